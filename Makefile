@@ -1,0 +1,27 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint test-real bench
+
+demo: .venv/ready
+	$(BIN)/python -m tests.demo
+
+test: .venv/ready
+	$(BIN)/pytest -q -n auto
+
+lint: .venv/ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+test-real: .venv/ready
+	tests/real/install-tools
+	$(BIN)/pytest -q tests/real
+
+bench: .venv/ready
+	$(BIN)/python -m tests.bench $(ONLY)
+
+.venv/ready: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@

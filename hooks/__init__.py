@@ -1,0 +1,1 @@
+"""Shims, client settings and CI templates, shipped as `refcoord.hooks`."""

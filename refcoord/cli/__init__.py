@@ -1,0 +1,1 @@
+"""The `refcoord` command: parse, call, print."""

@@ -1,0 +1,1 @@
+"""What calls `refcoord-hook`, coding clients and git: parse, call, print."""

@@ -1,0 +1,29 @@
+"""Expected failures and the exit codes that report them."""
+
+DONE = 0
+ERROR = 1
+USAGE = 2
+REFUSED = 3
+UNCONFIRMED = 4
+
+
+class RefcoordError(Exception):
+    """A failure that the user can act on. Its message names the cause and the next step."""
+
+    exit_code = ERROR
+
+
+class UsageError(RefcoordError):
+    """An argument that cannot mean anything."""
+
+    exit_code = USAGE
+
+
+class RefusedError(RefcoordError):
+    """Someone else's work is in the way."""
+
+    exit_code = REFUSED
+
+
+class GitError(RefcoordError):
+    """A git command failed."""

@@ -1,0 +1,1 @@
+"""Putting hooks in place, checking that they fire, and taking them out again."""

@@ -1,0 +1,1 @@
+"""Operations: what commands and hooks do, built from rules and storage."""

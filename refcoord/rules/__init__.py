@@ -1,0 +1,1 @@
+"""Rules: no I/O, and the time is passed in."""

@@ -1,0 +1,29 @@
+"""Whole-file reads and writes. Uses `os` alone, because hooks cannot afford `pathlib`."""
+
+import os
+
+
+def read_bytes(path: str) -> bytes | None:
+    """The file's content, or None if no file is there."""
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        return None
+
+
+def write_atomically(path: str, content: bytes, mode: int = 0o666) -> None:
+    """Replace the file so that neither a reader nor a kill finds it half written."""
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    draft = f"{path}.{os.getpid()}.tmp"
+    try:
+        with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(content)
+        os.replace(draft, path)
+    finally:
+        remove(draft)
+
+
+def remove(path: str) -> None:
+    if os.path.lexists(path):
+        os.unlink(path)

@@ -1,0 +1,67 @@
+"""Finding the worktree that holds a path, from the files on disk and without running git."""
+
+from __future__ import annotations
+
+import os
+
+from refcoord.storage.files import read_bytes
+
+TEAM_CONFIG = ".refcoord/config.toml"
+ROSTER = ".refcoord/allowed_signers"
+
+_UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
+
+
+class Worktree:
+    """One checkout. All paths are absolute, with symlinks resolved."""
+
+    __slots__ = ("common_dir", "git_dir", "root", "state_dir")
+
+    def __init__(self, root: str, git_dir: str) -> None:
+        self.root = root
+        self.git_dir = git_dir
+        self.common_dir = _follow(git_dir, read_bytes(os.path.join(git_dir, "commondir")))
+        self.state_dir = os.path.join(self.common_dir, "refcoord")
+
+    def relative(self, real_path: str) -> str | None:
+        """The repository's name for a resolved path: "" for the root, None if outside."""
+        if real_path == self.root:
+            return ""
+        inside = os.path.join(self.root, "")
+        if not os.path.normcase(real_path).startswith(os.path.normcase(inside)):
+            return None
+        return real_path[len(inside) :].replace(os.sep, "/")
+
+    def absolute(self, path: str) -> str:
+        return os.path.join(self.root, *path.split("/"))
+
+    def state_path(self, *names: str) -> str:
+        return os.path.join(self.state_dir, *names)
+
+    def has_git_file(self, name: str) -> bool:
+        return os.path.exists(os.path.join(self.git_dir, name))
+
+    def may_have_conflicts(self) -> bool:
+        """Whether a merge, rebase, cherry-pick or revert is waiting to be finished."""
+        return any(self.has_git_file(name) for name in _UNFINISHED)
+
+
+def find_worktree(real_path: str) -> Worktree | None:
+    """The innermost worktree around a resolved path, which need not exist."""
+    folder = real_path
+    while True:
+        dot_git = os.path.join(folder, ".git")
+        if os.path.exists(os.path.join(dot_git, "HEAD")):
+            return Worktree(folder, os.path.realpath(dot_git))
+        if os.path.isfile(dot_git):
+            git_dir = _follow(folder, (read_bytes(dot_git) or b"").removeprefix(b"gitdir:"))
+            return Worktree(folder, git_dir) if os.path.isdir(git_dir) else None
+        folder, name = os.path.split(folder)
+        if not name:
+            return None
+
+
+def _follow(folder: str, pointer: bytes | None) -> str:
+    if not pointer:
+        return folder
+    return os.path.realpath(os.path.join(folder, os.fsdecode(pointer.strip())))
