@@ -1,0 +1,134 @@
+"""Installing refcoord's hooks in the settings of coding clients."""
+
+import json
+import os
+from contextlib import suppress
+from enum import StrEnum
+from pathlib import Path
+from typing import NamedTuple
+
+from refcoord.errors import RefcoordError
+from refcoord.install.git_exclude import exclude, stop_excluding
+from refcoord.install.settings_file import Hooks, SettingsFile
+from refcoord.install.templates import template
+from refcoord.install.user_files import content_of, rewrite
+from refcoord.storage.account import account_path
+from refcoord.storage.worktree import Worktree
+
+
+class Scope(StrEnum):
+    """Whom a settings file reaches."""
+
+    TEAM = "team"  # committed; missed by an agent that starts in a subdirectory
+    CLONE = "clone"  # every folder and worktree of one clone
+    USER = "user"  # every agent of this account
+
+
+class _Layout(NamedTuple):
+    folder: str
+    file: str
+    clone_file: str
+    user_folder_variable: str
+    write_event: str
+
+
+_LAYOUTS = {
+    "claude": _Layout(
+        folder=".claude",
+        file="settings.json",
+        clone_file=".claude/settings.local.json",
+        user_folder_variable="CLAUDE_CONFIG_DIR",
+        write_event="PreToolUse",
+    ),
+}
+CLIENTS = tuple(_LAYOUTS)
+
+
+def settings_path(client: str, scope: Scope, tree: Worktree | None) -> Path:
+    layout = _LAYOUTS[client]
+    if scope is Scope.USER:
+        folder = os.environ.get(layout.user_folder_variable) or Path.home() / layout.folder
+        return Path(folder, layout.file)
+    if tree is None:
+        raise RefcoordError("This is not a git repository. Run this inside one.")
+    if scope is Scope.TEAM:
+        return Path(tree.root, layout.folder, layout.file)
+    return _main_root(tree) / layout.clone_file
+
+
+def install_client(client: str, scope: Scope, tree: Worktree | None) -> Path | None:
+    """Add or upgrade our entries. Returns the file if it changed."""
+    path = settings_path(client, scope, tree)
+    content = content_of(path)
+    settings = SettingsFile(path, content)
+    if tree and scope is Scope.CLONE:
+        exclude(tree, _LAYOUTS[client].clone_file)
+    current = _current_hooks(client)
+    if settings.our_hooks() == current:
+        return None
+    if not settings.our_hooks():
+        # Private, because settings can hold tokens.
+        rewrite(_backup_path(client, scope, tree), content, new_mode=0o600)
+    rewrite(path, settings.with_ours(current))
+    return path
+
+
+def uninstall_client(client: str, scope: Scope, tree: Worktree | None) -> Path | None:
+    """Restore the file, or if the user has changed it since, take only our entries out.
+
+    Returns the file if it changed.
+    """
+    path, backup = settings_path(client, scope, tree), _backup_path(client, scope, tree)
+    settings = SettingsFile(path, content_of(path))
+    changed_by_user = False
+    if settings.our_hooks():
+        original, current = content_of(backup), _current_hooks(client)
+        installed = SettingsFile(backup, original).with_ours(current)
+        changed_by_user = settings.with_ours(current) != installed
+        rewrite(path, settings.with_ours({}) if changed_by_user else original)
+        with suppress(OSError):  # the folder holds something else
+            path.parent.rmdir()
+    rewrite(backup, None)
+    # What the user added to an ignored file must not turn up in their next commit.
+    if tree and scope is Scope.CLONE and not changed_by_user:
+        stop_excluding(tree, _LAYOUTS[client].clone_file)
+    return path if settings.our_hooks() else None
+
+
+def installed_command(client: str, scope: Scope, tree: Worktree | None) -> str | None:
+    """The command that guards writes, if all our hooks are in the file and current."""
+    ours = _read(settings_path(client, scope, tree)).our_hooks()
+    if ours != _current_hooks(client):
+        return None
+    return str(ours[_LAYOUTS[client].write_event][0]["hooks"][0]["command"])
+
+
+def hooks_disabled_by(client: str, tree: Worktree | None) -> Path | None:
+    """The settings file that switches all hooks off. The narrowest one with an opinion wins."""
+    for scope in (Scope.CLONE, Scope.TEAM, Scope.USER) if tree else (Scope.USER,):
+        path = settings_path(client, scope, tree)
+        disabled = _read(path).values.get("disableAllHooks")
+        if disabled is not None:
+            return path if disabled else None
+    return None
+
+
+def _read(path: Path) -> SettingsFile:
+    return SettingsFile(path, content_of(path))
+
+
+def _current_hooks(client: str) -> Hooks:
+    hooks: Hooks = json.loads(template(f"{client}/{_LAYOUTS[client].file}"))["hooks"]
+    return hooks
+
+
+def _main_root(tree: Worktree) -> Path:
+    """The main worktree, or this one where the git directory does not tell, as in a bare clone."""
+    common = Path(tree.common_dir)
+    is_linked = tree.git_dir != tree.common_dir
+    return common.parent if is_linked and common.name == ".git" else Path(tree.root)
+
+
+def _backup_path(client: str, scope: Scope, tree: Worktree | None) -> Path:
+    name = f"{client}-{scope}-settings.original"
+    return Path(tree.state_path(name) if tree and scope is not Scope.USER else account_path(name))

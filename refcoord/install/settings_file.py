@@ -1,0 +1,81 @@
+"""refcoord's entries among the hooks in a coding client's settings file."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from refcoord.errors import RefcoordError
+from refcoord.install.json_text import with_member, without_member
+
+# Event name to matcher groups, each with a list of handlers under "hooks".
+Hooks = dict[str, list[dict[str, Any]]]
+
+_BOM = "\ufeff"
+_IN_OUR_COMMANDS = "/refcoord/launcher"
+
+
+class SettingsFile:
+    """A file's content, checked. Raises `RefcoordError` if it could not be edited safely."""
+
+    def __init__(self, path: Path, content: bytes | None) -> None:
+        try:
+            self._text = content.decode() if content and content.strip() else "{}\n"
+            self.values = json.loads(self._text.removeprefix(_BOM))
+        except ValueError as error:
+            raise RefcoordError(
+                f"{path} is not valid JSON ({error}). Fix it, then run this again."
+            ) from None
+        if not isinstance(self.values, dict):
+            raise RefcoordError(f"{path} must hold a JSON object. Fix it, then run this again.")
+        self._hooks: Hooks = self.values.get("hooks", {})
+        if not _is_well_formed(self._hooks):
+            raise RefcoordError(
+                f'In {path}, "hooks" must map each event to a list like [{{"hooks": [{{...}}]}}]. '
+                "Fix it, then run this again."
+            )
+
+    def our_hooks(self) -> Hooks:
+        return _select(self._hooks, ours=True)
+
+    def with_ours(self, ours: Hooks) -> bytes:
+        """The content with exactly these entries of ours, after the user's own."""
+        hooks = _select(self._hooks, ours=False)
+        for event, groups in ours.items():
+            hooks[event] = [*hooks.get(event, []), *groups]
+        if hooks:
+            text = with_member(self._text, "hooks", hooks)
+        else:
+            text = without_member(self._text, "hooks")
+        # Half a surrogate pair has no UTF-8 form. It goes back as the escape that it was read from.
+        return text.encode(errors="backslashreplace")
+
+
+def _is_well_formed(hooks: object) -> bool:
+    return isinstance(hooks, dict) and all(
+        _is_object_list(groups) and all(_is_object_list(group.get("hooks", [])) for group in groups)
+        for groups in hooks.values()
+    )
+
+
+def _is_object_list(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(item, dict) for item in value)
+
+
+def _select(hooks: Hooks, *, ours: bool) -> Hooks:
+    """Our handlers or the user's. Groups and events that were empty already are the user's."""
+    selected: Hooks = {}
+    for event, groups in hooks.items():
+        kept = []
+        for group in groups:
+            handlers = group.get("hooks", [])
+            if matching := [handler for handler in handlers if _is_ours(handler) == ours]:
+                kept.append(group | {"hooks": matching})
+            elif not handlers and not ours:
+                kept.append(group)
+        if kept or not (groups or ours):
+            selected[event] = kept
+    return selected
+
+
+def _is_ours(handler: dict[str, Any]) -> bool:
+    return _IN_OUR_COMMANDS in str(handler.get("command"))
