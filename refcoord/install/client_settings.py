@@ -82,10 +82,10 @@ def uninstall_client(client: str, scope: Scope, tree: Worktree | None) -> Path |
     settings = SettingsFile(path, content_of(path))
     changed_by_user = False
     if settings.our_hooks():
-        original, current = content_of(backup), _current_hooks(client)
-        installed = SettingsFile(backup, original).with_ours(current)
-        changed_by_user = settings.with_ours(current) != installed
-        rewrite(path, settings.with_ours({}) if changed_by_user else original)
+        original, theirs = content_of(backup), settings.with_ours({})
+        as_installed = SettingsFile(backup, original).with_ours(_current_hooks(client))
+        changed_by_user = theirs != SettingsFile(backup, as_installed).with_ours({})
+        rewrite(path, theirs if changed_by_user else original)
         with suppress(OSError):  # the folder holds something else
             path.parent.rmdir()
     rewrite(backup, None)

@@ -4,6 +4,7 @@ Where it can, refcoord adds a block to the scripts in the clone's own hooks fold
 pointed at a folder of scripts that forward to the user's. `docs/git-hooks.md` has the cases.
 """
 
+import shlex
 import tempfile
 from pathlib import Path
 
@@ -146,8 +147,8 @@ def _reaches_refcoord(tree: Worktree, event: str, script: Path) -> bool:
         log = Path(scratch, "probe")
         # `git hook run` would also start hooks that are defined in configuration. An alias
         # starts just this script, with git's own shell and PATH on every system.
-        git = Git(tree.root).using(REFCOORD_PROBE=str(log))
-        git.succeeds("-c", "alias.run-hook-script=!exec", "run-hook-script", script.as_posix())
+        alias = f"alias.run-hook-script=!{shlex.quote(script.as_posix())}"
+        Git(tree.root).using(REFCOORD_PROBE=str(log)).succeeds("-c", alias, "run-hook-script")
         return (content_of(log) or b"").split() == [event.encode()]
 
 

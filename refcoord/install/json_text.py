@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 _SEPARATORS = re.compile(r"[\s,:]*")
-_INDENT = re.compile(r'\n([ \t]*)"')
+_FIRST_INDENT = re.compile(r'[^"]*\n([ \t]*)"')
 
 
 class _Member(NamedTuple):
@@ -19,7 +19,7 @@ class _Member(NamedTuple):
 def with_member(text: str, name: str, value: object) -> str:
     """Set a member, in the text's own indentation and line endings. A new one goes last."""
     newline = "\r\n" if "\r\n" in text else "\n"
-    indent = found[1] if (found := _INDENT.search(text)) else "  "
+    indent = found[1] if (found := _FIRST_INDENT.match(text)) else "  "
     margin = newline + indent
     rendered = json.dumps(value, indent=indent, ensure_ascii=False).replace("\n", margin)
     members = list(_members(text))
