@@ -3,7 +3,7 @@
     folder="${0%/refcoord/forwarding-hooks/*}/hooks"
     while IFS= read -r setting; do
         case $setting in
-            "" | */refcoord/forwarding-hooks) ;;
+            */refcoord/forwarding-hooks) ;;
             *) folder=$setting ;;
         esac
     done <<REFCOORD

@@ -105,6 +105,7 @@ def _forwarded_events(tree: Worktree) -> list[str]:
 
 
 def _install_forwarding(tree: Worktree) -> None:
+    _drop_copies(tree)
     folder = hooks_path.forwarding_folder(tree)
     blocks = {folder / event: _block(event, forward=True) for event in _forwarded_events(tree)}
     for script in blocks:
@@ -124,6 +125,7 @@ def _remove_forwarding(tree: Worktree) -> None:
     if not folder.is_dir():
         return
     _set_blocks(folder, {})
+    _drop_copies(tree)
     # What is left was installed by other tools, which took this for the clone's hooks folder.
     for stray in sorted(folder.iterdir()):
         home = _own_folder(tree) / stray.name
@@ -132,6 +134,14 @@ def _remove_forwarding(tree: Worktree) -> None:
             home = home.with_name(f"{home.name}.saved")
         stray.rename(home)
     folder.rmdir()
+
+
+def _drop_copies(tree: Worktree) -> None:
+    """A manager that reinstalls itself into the forwarding folder would otherwise run twice."""
+    theirs = hooks_path.overridden_folder(tree)
+    for script in hooks_path.forwarding_folder(tree).glob("*"):
+        if script.is_file() and script.read_bytes() == content_of(theirs / script.name):
+            script.unlink()
 
 
 def _set_blocks(folder: Path, blocks: dict[Path, bytes]) -> None:
