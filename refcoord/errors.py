@@ -27,3 +27,11 @@ class RefusedError(RefcoordError):
 
 class GitError(RefcoordError):
     """A git command failed."""
+
+
+class RemoteError(RefcoordError):
+    """The remote did not answer, or failed in a way that may pass."""
+
+
+class PushDeniedError(RemoteError):
+    """The remote does not let this clone write the refs."""

@@ -1,0 +1,140 @@
+"""The settings in `config.toml`, their defaults and their validation."""
+
+import re
+import tomllib
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, field
+
+from refcoord.errors import RefcoordError, UsageError
+from refcoord.rules import limits
+from refcoord.rules.paths import is_repository_path
+from refcoord.rules.text import parse_duration, plain, quoted, span
+
+Pattern = Annotated[str, Meta(min_length=1, max_length=limits.GLOB_CHARS)]
+_CHOICES = ("overlap", "on_error")
+
+
+class _Section(msgspec.Struct, forbid_unknown_fields=True):
+    pass
+
+
+class Guard(_Section):
+    overlap: Literal["stop-once", "refuse", "note"] = "stop-once"
+    on_error: Literal["warn", "refuse"] = "warn"
+    shared_branches: list[Pattern] = field(
+        default_factory=lambda: ["main", "master", "trunk", "develop", "dev", "release/*"]
+    )
+
+
+class Claims(_Section):
+    # Written as a duration, kept as seconds.
+    max_ttl: str | int = limits.LONGEST_CLAIM
+
+    def __post_init__(self) -> None:
+        if isinstance(self.max_ttl, str):
+            self.max_ttl = parse_duration(self.max_ttl)
+        if not 0 < self.max_ttl <= limits.LONGEST_CLAIM:
+            raise UsageError(f"max_ttl must be between 1s and {span(limits.LONGEST_CLAIM)}.")
+
+
+class Paths(_Section):
+    inbox: list[Pattern] = []
+    exclusive: list[Pattern] = []
+    free: list[Pattern] = []
+
+    def __post_init__(self) -> None:
+        for patterns in (self.inbox, self.exclusive, self.free):
+            patterns[:] = map(_path_pattern, patterns)
+
+
+class Sync(_Section):
+    remote: str = ""
+    prefix: str = "refs/coord"
+    background: bool = True
+    pushes_per_minute: Annotated[float, Meta(ge=0.01, le=6000)] = 4
+    poll_seconds: Annotated[float, Meta(ge=1, le=3600)] = limits.VIEW_FRESH
+
+    def __post_init__(self) -> None:
+        # We rewrite and delete refs under the prefix, so it must never hold people's branches.
+        self.prefix = self.prefix.removesuffix("/*").rstrip("/")
+        if not re.fullmatch(r"refs/(heads/)?[a-z0-9-]*coord(-[a-z0-9-]+)?", self.prefix):
+            raise UsageError('sync.prefix must look like "refs/coord" or "refs/heads/coord".')
+
+
+class Check(_Section):
+    annotate_only: list[Pattern] = []
+
+
+class Settings(_Section):
+    repository: Annotated[str, Meta(pattern=r"\A[0-9A-Za-z-]{0,64}\Z")] = ""
+    guard: Guard = field(default_factory=Guard)
+    claims: Claims = field(default_factory=Claims)
+    paths: Paths = field(default_factory=Paths)
+    sync: Sync = field(default_factory=Sync)
+    check: Check = field(default_factory=Check)
+
+
+def is_remote_name(remote: str) -> bool:
+    return re.fullmatch(r"\w[\w.-]*", remote) is not None
+
+
+def parse_settings(team: bytes, team_file: str, own: bytes = b"", own_file: str = "") -> Settings:
+    """The team's committed settings, with this clone's own laid over them."""
+    values = _read(team, team_file)
+    remote = _validate(values, team_file).sync.remote
+    if remote and not is_remote_name(remote):  # spec T5
+        raise RefcoordError(
+            f"{team_file}: sync.remote must be the name of a remote, not a URL. "
+            "Add the URL with `git remote add`, and put its name here."
+        )
+    for key, value in _read(own, own_file).items():
+        section = values.get(key)
+        both_tables = isinstance(section, dict) and isinstance(value, dict)
+        values[key] = section | value if both_tables else value
+    return _validate(values, own_file)
+
+
+def _read(content: bytes, file: str) -> dict[str, Any]:
+    if len(content) > limits.CONFIG_BYTES:
+        raise RefcoordError(f"{file} is over {limits.CONFIG_BYTES >> 20} MiB. Shorten it.")
+    try:
+        return _in_lower_case(tomllib.loads(content.decode("utf-8-sig")))
+    except UnicodeDecodeError:
+        raise RefcoordError(f"{file} is not UTF-8. Save it as UTF-8.") from None
+    except (ValueError, RecursionError) as error:
+        raise RefcoordError(f"{file} is not valid TOML: {error}. Correct the file.") from None
+
+
+def _in_lower_case(table: dict[str, Any]) -> dict[str, Any]:
+    lowered: dict[str, Any] = {}
+    for spelling, value in table.items():
+        key = spelling.lower().replace("-", "_")
+        if key in lowered:
+            raise ValueError(f"{quoted(key)} is set twice")
+        if isinstance(value, dict):
+            value = _in_lower_case(value)
+        elif key in _CHOICES and isinstance(value, str):
+            value = value.strip().lower()
+        lowered[key] = value
+    return lowered
+
+
+def _validate(values: dict[str, Any], file: str) -> Settings:
+    try:
+        return msgspec.convert(values, Settings)
+    except UsageError as error:
+        raise RefcoordError(f"{file}: {error}") from None
+    except msgspec.ValidationError as error:
+        cause = plain(str(error)).replace("`$.", "`").replace("Object contains u", "U")
+        raise RefcoordError(
+            f"{file}: {cause}. Correct it, or upgrade refcoord if the setting is a newer one."
+        ) from None
+
+
+def _path_pattern(spelling: str) -> str:
+    pattern = spelling.strip().replace("\\", "/").removeprefix("./").removeprefix("/")
+    if not is_repository_path(pattern.rstrip("/")):
+        raise UsageError(f"{quoted(spelling)} must be a path inside the repository.")
+    return pattern

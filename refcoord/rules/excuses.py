@@ -1,0 +1,77 @@
+"""When a commit may change a file under someone else's claim (spec G7-G9)."""
+
+from __future__ import annotations
+
+from refcoord.rules.model import HERE, PERSON, Actor, Claim, Encounter, Struct
+from refcoord.rules.paths import fold, wildcard_match
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from refcoord.rules.config import Settings
+
+HOLDERS_COMMIT = "the holder made the commit"
+OWN_CLONE = "it is your own clone"
+IN_CONFLICT = "it resolves a conflict"
+HOLDERS_BRANCH = "this is the holder's branch"
+LISTED_AUTHOR = "its author is listed in check.annotate_only"
+ALREADY_MERGED = "it is already on the default branch"
+
+
+class Occasion(Struct):
+    """Where a change is being judged."""
+
+    branch: str
+    default_branch: str
+    # None in CI, where no session acts and only a commit's author tells who made it.
+    actor: Actor | None = None
+    own_email: str = ""
+    merged: bool = False
+
+
+class Finding(Struct):
+    path: str
+    claim: Claim
+    commit: str = ""
+    email: str = ""
+    author: str = ""
+    # Why the change passes anyway; "" if it does not.
+    excuse: str = ""
+
+
+def excuse(
+    finding: Finding, occasion: Occasion, conflicts: list[Encounter], settings: Settings
+) -> str:
+    claim, email = finding.claim, fold(finding.email)
+    if claim.clone == HERE and occasion.actor and occasion.actor.kind == PERSON:
+        return OWN_CLONE
+    # One's own email proves nothing: the holder may be another clone of the same person.
+    if claim.clone != HERE and email == fold(claim.email) != fold(occasion.own_email):
+        return HOLDERS_COMMIT
+    if any(_reports(encounter, finding, occasion.branch) for encounter in conflicts):
+        return IN_CONFLICT
+    if _is_holders_branch(claim, occasion, settings):
+        return HOLDERS_BRANCH
+    listed = () if occasion.actor else settings.check.annotate_only
+    if any(wildcard_match(pattern, who) for pattern in listed for who in (email, finding.author)):
+        return LISTED_AUTHOR
+    return ALREADY_MERGED if occasion.merged else ""
+
+
+def _reports(conflict: Encounter, finding: Finding, branch: str) -> bool:
+    """Whether the holder has been told of a conflict in this file, on this line of work."""
+    claim = finding.claim
+    return (
+        (conflict.to_clone, conflict.to_session) == (claim.clone, claim.session)
+        and fold(conflict.path) == fold(finding.path)
+        and conflict.at >= claim.created
+        and (conflict.branch == branch if branch else fold(conflict.email) == fold(finding.email))
+    )
+
+
+def _is_holders_branch(claim: Claim, occasion: Occasion, settings: Settings) -> bool:
+    shared = [occasion.default_branch, *settings.guard.shared_branches]
+    return (
+        claim.clone != HERE
+        and occasion.branch == claim.branch != ""
+        and not any(wildcard_match(pattern, claim.branch) for pattern in shared)
+    )

@@ -1,0 +1,149 @@
+"""The things that the view holds and the rules judge."""
+
+from __future__ import annotations
+
+# Importing `typing` or `dataclasses` would double a hook's run time. `Struct` is a dataclass to
+# the type checker and a plain namespace at run time.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import dataclass_transform
+
+    @dataclass_transform(kw_only_default=True)
+    class Struct: ...
+else:
+    from types import SimpleNamespace as Struct
+
+# In the view this clone has no id, so that nothing of its own moves when it takes a new one.
+HERE = ""
+
+# Kinds of session, and the name of a person's own.
+PERSON, NAMED, AGENT = "person", "named", "agent"
+TERMINAL = "terminal"
+
+# States of an edit. A released edit is the committed work that a release points to.
+OPEN, UNMERGED, RELEASED = "open", "unmerged", "released"
+
+# Causes of an encounter.
+OVERLAP, CONFLICT = "overlap", "conflict"
+
+
+class Caller(Struct):
+    """What the arguments, the environment or a payload say about who is acting."""
+
+    name: str = ""
+    client: str = ""
+    conversation: str = ""
+    subagent: str = ""
+
+
+class Actor(Struct):
+    """The session of this clone that is acting."""
+
+    session: str
+    kind: str
+    subagent: str = ""
+
+
+class Verdict(Struct):
+    """A guard's answer. With no refusal, the action goes ahead."""
+
+    refusal: str = ""
+    notes: list[str]
+
+
+class Owned(Struct):
+    """Something that belongs to one session of one clone."""
+
+    clone: str = HERE
+    session: str
+    session_kind: str
+    branch: str = ""
+    # Joined in from the clone's signer.
+    person: str = ""
+    email: str = ""
+    new_key: bool = False
+
+
+class Session(Owned):
+    client: str = ""
+    started: int
+    seen: int
+    live_until: float
+    ended: bool = False
+
+
+class Target(Struct):
+    """What a claim holds. `rules.paths` explains the kinds."""
+
+    kind: str
+    text: str
+
+
+class Claim(Owned):
+    id: str
+    kind: str
+    text: str
+    reason: str = ""
+    counter: int
+    created: int
+    renewed: int
+    expires: int
+    # When enforcement stops, by this clone's clock.
+    deadline: float
+    # The rest is known only of this clone's claims.
+    confirmed_until: int = 0
+    forces: str = ""
+    automatic: bool = False
+    tree: str = ""
+    holder_ended: bool = False
+
+    @property
+    def target(self) -> Target:
+        return Target(kind=self.kind, text=self.text)
+
+
+class Edit(Owned):
+    path: str
+    state: str
+    at: int
+    commit_id: str = ""
+    # Hashes by which the work is recognised after a squash or rebase, separated by spaces.
+    marks: str = ""
+    # Joined in from the session.
+    live_until: float = 0
+    # The rest is known only of this clone's edits.
+    tree: str = ""
+    subagent: str = ""
+    reviewed: bool = False
+
+    def is_active(self, now: float) -> bool:
+        """Uncommitted, in a session that is still there."""
+        return self.state == OPEN and now < self.live_until
+
+
+class Ending(Owned):
+    """How a claim ended: a release by its holder, or a takeover that names it."""
+
+    claim: str
+    takeover: bool = False
+    # The clone that held the claim.
+    holder: str = HERE
+    kind: str
+    text: str
+    cause: str
+    reason: str = ""
+    commit_id: str = ""
+    created: int
+    at: int
+    keep_until: int
+    published: bool = True
+
+
+class Encounter(Owned):
+    """A session went ahead on a file that another holds or edits, which must be told."""
+
+    to_clone: str
+    to_session: str
+    path: str
+    cause: str
+    at: int

@@ -1,0 +1,213 @@
+"""The signed documents that clones exchange: their shape, sealing and verification (spec R, S)."""
+
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Annotated, Literal
+
+import msgspec
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from msgspec import Meta
+
+from refcoord.rules import limits, sshsig
+from refcoord.rules.paths import GLOB, is_repository_path
+from refcoord.rules.text import plain
+
+VERSION = 1
+CLAIMS, PRESENCE = "claims", "presence"
+
+Number = Annotated[int, Meta(ge=0, le=limits.LARGEST_NUMBER)]
+CloneId = Annotated[str, Meta(pattern=r"\A[0-9a-f]{32}\Z")]
+Id = Annotated[str, Meta(pattern=r"\A[0-9a-f]{12}\Z")]
+Hash = Annotated[str, Meta(pattern=r"\A[0-9a-f]{0,64}\Z")]
+Word = Annotated[str, Meta(pattern=rf"\A[\w.-]{{0,{limits.SESSION_CHARS}}}\Z")]
+Name = Annotated[str, Meta(max_length=limits.NAME_CHARS)]
+Reason = Annotated[str, Meta(max_length=limits.REASON_CHARS)]
+Path = Annotated[str, Meta(min_length=1, max_length=limits.PATH_CHARS)]
+
+
+class _Entry(msgspec.Struct, kw_only=True, omit_defaults=True):
+    """Fields are named as in `rules.model`, so entries and rows convert into each other."""
+
+    session: Word
+    session_kind: Literal["person", "named", "agent"]
+    branch: Name = ""
+
+    def __post_init__(self) -> None:
+        self.branch = plain(self.branch)
+
+
+class _TargetEntry(_Entry, kw_only=True):
+    kind: Literal["file", "folder", "glob", "feature"]
+    text: Path
+    reason: Reason = ""
+    created: Number
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.reason = plain(self.reason)
+        _require_repository_path(self.text)
+        if self.kind == GLOB and len(self.text) > limits.GLOB_CHARS:
+            raise ValueError("a glob is too long")
+
+
+class _PathEntry(_Entry, kw_only=True):
+    path: Path
+    at: Number
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _require_repository_path(self.path)
+
+
+class ClaimEntry(_TargetEntry, kw_only=True):
+    id: Id
+    counter: Number
+    renewed: Number
+    expires: Number
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not 0 < self.expires - self.renewed <= limits.LONGEST_CLAIM:
+            raise ValueError("a claim's lifetime is out of range")
+
+
+class ReleaseEntry(_TargetEntry, kw_only=True):
+    claim: Id
+    cause: Word
+    commit_id: Hash = ""
+    at: Number
+    keep_until: Number
+
+
+class TakeoverEntry(ReleaseEntry, kw_only=True):
+    holder: CloneId
+
+
+class EditEntry(_PathEntry, kw_only=True):
+    state: Literal["open", "unmerged", "released"]
+    commit_id: Hash = ""
+    marks: Annotated[str, Meta(pattern=r"\A[0-9a-f ]{0,200}\Z")] = ""
+
+
+class SessionEntry(_Entry, kw_only=True):
+    client: Word = ""
+    started: Number
+    seen: Number
+
+
+class EncounterEntry(_PathEntry, kw_only=True):
+    to_clone: CloneId
+    to_session: Word
+    cause: Word
+
+
+class Signer(msgspec.Struct):
+    name: Name
+    email: Name
+    key: Name
+
+    def __post_init__(self) -> None:
+        self.name, self.email = plain(self.name), plain(self.email)
+
+
+class Document(msgspec.Struct, kw_only=True, omit_defaults=True, tag_field="kind"):
+    version: int
+    repository: Name
+    clone: CloneId
+    signer: Signer
+    sequence: Number
+    issued: Number
+    edits: Annotated[list[EditEntry], Meta(max_length=limits.EDITS_PER_CLONE)] = []
+
+    @property
+    def kind(self) -> str:
+        return str(self.__struct_config__.tag)
+
+
+class ClaimsDocument(Document, kw_only=True, tag=CLAIMS):
+    claims: Annotated[list[ClaimEntry], Meta(max_length=limits.CLAIMS_PER_CLONE)] = []
+    releases: Annotated[list[ReleaseEntry], Meta(max_length=limits.RECENT)] = []
+    takeovers: Annotated[list[TakeoverEntry], Meta(max_length=limits.CLAIMS_PER_CLONE)] = []
+
+
+class PresenceDocument(Document, kw_only=True, tag=PRESENCE):
+    sessions: Annotated[list[SessionEntry], Meta(max_length=limits.RECENT)] = []
+    encounters: Annotated[list[EncounterEntry], Meta(max_length=limits.RECENT)] = []
+
+
+AnyDocument = ClaimsDocument | PresenceDocument
+
+
+class _Versioned(msgspec.Struct):
+    version: int
+
+
+@dataclass(frozen=True)
+class Record:
+    """A document as it is stored and signed."""
+
+    body: bytes
+    signature: bytes
+
+
+class BadRecordError(Exception):
+    """A record that must be skipped. `code` is its stable name in the spec."""
+
+    def __init__(self, code: str, detail: str = "") -> None:
+        super().__init__(f"{code}: {plain(detail, 120)}" if detail else code)
+        self.code = code
+
+
+NEWER_VERSION = "newer-version"
+
+
+def key_prefix(key: str) -> str:
+    """How the id of every clone that signs with this key begins (spec S4)."""
+    return sha256(key.encode()).hexdigest()[:20]
+
+
+def seal(document: Document, key: Ed25519PrivateKey) -> Record:
+    body = msgspec.json.encode(document) + b"\n"
+    return Record(body, sshsig.sign(key, body))
+
+
+def decode(body: bytes) -> AnyDocument:
+    try:
+        version = msgspec.json.decode(body, type=_Versioned).version
+        if version != VERSION:
+            raise BadRecordError(NEWER_VERSION if version > VERSION else "malformed")
+        document: AnyDocument = msgspec.json.decode(body, type=AnyDocument)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise BadRecordError("malformed", str(error)) from None
+    return document
+
+
+def verify(record: Record, kind: str, clone: str, repository: str) -> AnyDocument:
+    """The document, if it is what its place says it is (spec S5). "" accepts any repository."""
+    if len(record.body) > limits.RECORD_BYTES or len(record.signature) > limits.SIGNATURE_BYTES:
+        raise BadRecordError("too-large")
+    key = sshsig.signer_of(record.body, record.signature)
+    if key is None:
+        raise BadRecordError("bad-signature")
+    if not clone.startswith(key_prefix(key)):
+        raise BadRecordError("wrong-key")
+    document = decode(record.body)
+    if (document.kind, document.clone, document.signer.key) != (kind, clone, key):
+        raise BadRecordError("misplaced")
+    if repository and document.repository != repository:
+        raise BadRecordError("other-repository")
+    return document
+
+
+def needed_until(document: AnyDocument) -> int:
+    """When nothing in the document matters any more, by its signer's clock (spec C10)."""
+    times = [document.issued, *(edit.at + limits.HISTORY_KEPT for edit in document.edits)]
+    if isinstance(document, ClaimsDocument):
+        times += [claim.expires for claim in document.claims]
+        times += [ending.keep_until for ending in (*document.releases, *document.takeovers)]
+    return min(max(times), document.issued + limits.HISTORY_KEPT) + limits.DEAD_RECORD_KEPT
+
+
+def _require_repository_path(text: str) -> None:
+    if not is_repository_path(text):
+        raise ValueError("a path leaves the repository")
