@@ -23,6 +23,20 @@ class Worktree:
         self.common_dir = _follow(git_dir, read_bytes(os.path.join(git_dir, "commondir")))
         self.state_dir = os.path.join(self.common_dir, "refcoord")
 
+    @property
+    def name(self) -> str:
+        """What tells this worktree from the clone's others, wherever it is moved to."""
+        return "" if self.git_dir == self.common_dir else os.path.basename(self.git_dir)
+
+    def branch(self) -> str | None:
+        """The branch checked out or being rebased: "" if detached, None if only git can say."""
+        for name in ("HEAD", "rebase-merge/head-name", "rebase-apply/head-name"):
+            pointer = read_bytes(os.path.join(self.git_dir, name)) or b""
+            if branch := pointer.partition(b"refs/heads/")[2].strip():
+                # Reftable keeps HEAD elsewhere and leaves this placeholder.
+                return None if branch == b".invalid" else branch.decode(errors="replace")
+        return ""
+
     def relative(self, real_path: str) -> str | None:
         """The repository's name for a resolved path: "" for the root, None if outside."""
         if real_path == self.root:

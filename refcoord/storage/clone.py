@@ -1,0 +1,124 @@
+"""A coordinated clone, as seen from one of its worktrees: its view, settings and standing."""
+
+from __future__ import annotations
+
+import os
+
+from refcoord import __version__
+from refcoord.errors import RefcoordError
+from refcoord.rules.model import Struct
+from refcoord.storage import fastjson
+from refcoord.storage.database import Database
+from refcoord.storage.files import read_bytes
+from refcoord.storage.view import View
+from refcoord.storage.worktree import TEAM_CONFIG, Worktree, find_worktree
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from refcoord.rules.config import Settings
+    from refcoord.storage.git import Git
+
+# Files in the state folder.
+VIEW = "view.db"
+OWN_CONFIG = "config.toml"
+ID = "id"  # `init` has run: this clone publishes
+OBSERVER = "observer"  # enforces others' claims by choice, and publishes nothing
+OFF = "off"  # `uninstall` has run: the committed hooks do nothing here
+
+
+def is_coordinated(tree: Worktree) -> bool:
+    adopted = os.path.exists(tree.absolute(TEAM_CONFIG)) or os.path.exists(tree.state_path(ID))
+    return adopted and not os.path.exists(tree.state_path(OFF))
+
+
+class Clone(View):
+    settings: Settings
+
+    def __init__(self, tree: Worktree) -> None:
+        if not os.path.isdir(tree.state_dir):
+            os.makedirs(tree.state_dir, exist_ok=True)
+        super().__init__(Database(tree.state_path(VIEW)))
+        self.tree = tree
+        self._branch: str | None = None
+        # Set if the settings on disk are broken. The last good ones then stay in force.
+        self.config_error: RefcoordError | None = None
+        self.load_settings()
+
+    @property
+    def git(self) -> Git:
+        from refcoord.storage.git import Git
+
+        return Git(self.tree.root)
+
+    @property
+    def publishes(self) -> bool:
+        return os.path.exists(self.tree.state_path(ID))
+
+    @property
+    def branch(self) -> str:
+        """The branch that is checked out or being rebased; "" if HEAD is detached."""
+        if self._branch is None:
+            self._branch = self.tree.branch()
+        if self._branch is None:
+            self._branch = self.git.text("branch", "--show-current")
+        return self._branch
+
+    def worktree_named(self, name: str) -> Worktree | None:
+        """One of this clone's worktrees, unless it has been removed."""
+        if name == self.tree.name:
+            return self.tree
+        root = self.db.value("SELECT root FROM trees WHERE name = ?", name)
+        tree = find_worktree(os.fsdecode(root)) if root else None
+        return tree if tree and (tree.name, tree.state_dir) == (name, self.tree.state_dir) else None
+
+    def load_settings(self) -> None:
+        """Parsing TOML takes longer than a whole hook, so the result is kept in the view."""
+        files = (self.tree.absolute(TEAM_CONFIG), self.tree.state_path(OWN_CONFIG))
+        stamp = ascii((__version__, self.tree.root, *map(_stamp, files)))
+        query = "SELECT settings FROM trees WHERE name = ? AND stamp = ?"
+        cached = self.db.value(query, self.tree.name, stamp) or self._parse_settings(stamp)
+        self.settings = fastjson.loads(cached, lambda fields: Struct(**fields))
+
+    def _parse_settings(self, stamp: str) -> str:
+        import msgspec
+
+        from refcoord.rules.config import Settings
+
+        try:
+            # A branch from before the adoption has no config, and is coordinated all the same.
+            settings = read_settings(self.tree, fallback=self.db.get("team_config", b""))
+        except RefcoordError as error:
+            self.config_error, stamp = error, ""
+            last_good = self.db.value("SELECT settings FROM trees WHERE name = ?", self.tree.name)
+            settings = msgspec.json.decode(last_good or "{}", type=Settings)
+        else:
+            self.config_error = None
+            if team := read_bytes(self.tree.absolute(TEAM_CONFIG)):
+                self.db.set({"team_config": team})
+        encoded = msgspec.json.encode(settings).decode()
+        root = os.fsencode(self.tree.root)
+        self.db.run("REPLACE INTO trees VALUES (?, ?, ?, ?)", self.tree.name, root, stamp, encoded)
+        return encoded
+
+
+def open_around(path: str) -> Clone | None:
+    """The coordinated clone that holds a file or folder, if any does."""
+    tree = find_worktree(os.path.realpath(path))
+    return Clone(tree) if tree and is_coordinated(tree) else None
+
+
+def read_settings(tree: Worktree, fallback: bytes = b"") -> Settings:
+    from refcoord.rules.config import parse_settings
+
+    team, own_file = read_bytes(tree.absolute(TEAM_CONFIG)), tree.state_path(OWN_CONFIG)
+    return parse_settings(
+        fallback if team is None else team, TEAM_CONFIG, read_bytes(own_file) or b"", own_file
+    )
+
+
+def _stamp(path: str) -> tuple[int, ...]:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ()
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -1,0 +1,56 @@
+"""The repository's default branch, as this clone knows it and as the remote has it now."""
+
+import re
+from dataclasses import dataclass
+
+from refcoord.storage.git import Git
+from refcoord.storage.transport import Transport
+
+_USUAL_NAMES = ("main", "master", "trunk")
+FETCH_OBJECTS = (
+    *("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"),
+    *("--no-prune", "--refmap="),
+)
+
+
+@dataclass(frozen=True)
+class DefaultBranch:
+    name: str = ""
+    tip: str = ""
+    on_remote: bool = False
+
+
+def known_default_branch(git: Git, remote: str, name_hint: str) -> DefaultBranch:
+    """The remote's default branch as last fetched, or else the local one."""
+    names = [name for name in (name_hint, *_USUAL_NAMES) if name]
+    tracking = f"refs/remotes/{remote}/"
+    wanted = [tracking + name for name in ("HEAD", *names)] if remote else []
+    wanted += [f"refs/heads/{name}" for name in names]
+    lines = git.text("for-each-ref", "--format=%(refname) %(objectname) %(symref)", *wanted)
+    found = {ref: rest for ref, *rest in (line.split(" ") for line in lines.split("\n") if line)}
+    for ref in filter(found.__contains__, wanted):
+        tip, points_to = found[ref]
+        name = (points_to or ref).removeprefix(tracking).removeprefix("refs/heads/")
+        return DefaultBranch(name, tip, on_remote=ref.startswith(tracking))
+    return DefaultBranch()
+
+
+def fetch_default_branch(git: Git, transport: Transport, remote: str) -> DefaultBranch:
+    """Ask the remote, and bring the commit here without moving any of the user's refs."""
+    listing = transport.output("ls-remote", "--symref", remote, "HEAD").decode(errors="replace")
+    name = re.search(r"^ref: refs/heads/(.*)\tHEAD$", listing, re.MULTILINE)
+    tip = re.search(r"^([0-9a-f]+)\tHEAD$", listing, re.MULTILINE)
+    if not tip:
+        return DefaultBranch()
+    if not git.succeeds("cat-file", "-e", tip[1]):
+        transport.output(*FETCH_OBJECTS, remote, "HEAD")
+    return DefaultBranch(name[1] if name else "", tip[1], on_remote=True)
+
+
+def committed_file(git: Git, transport: Transport, commit: str, path: str) -> bytes | None:
+    """A file's content in a commit. A partial clone may have to download it."""
+    if git.succeeds("cat-file", "-e", f"{commit}:{path}"):
+        return git.raw("cat-file", "blob", f"{commit}:{path}")
+    if not transport.output("ls-tree", "--full-tree", commit, path):
+        return None
+    return transport.output("cat-file", "blob", f"{commit}:{path}")

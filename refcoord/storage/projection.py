@@ -1,0 +1,91 @@
+"""Turning verified documents into the view's rows."""
+
+from typing import Any
+
+import msgspec
+
+from refcoord.rules import clocks, limits
+from refcoord.rules.model import HERE, RELEASED, Claim, Edit, Encounter, Ending, Session
+from refcoord.rules.records import CLAIMS, AnyDocument, ClaimsDocument, PresenceDocument
+from refcoord.storage.view import View
+
+
+def project(view: View, document: AnyDocument, own_id: str, now: float) -> None:
+    if document.clone == own_id:
+        if isinstance(document, ClaimsDocument):
+            _confirm_own(view, document)
+    elif isinstance(document, ClaimsDocument):
+        _project_claims(view, document, own_id, now)
+    else:
+        _project_presence(view, document, own_id, now)
+
+
+def erase(view: View, kind: str, clone: str) -> None:
+    """Remove the rows that came from another clone's document."""
+    for table in ("claims", "endings") if kind == CLAIMS else ("sessions", "encounters"):
+        view.db.run(f"DELETE FROM {table} WHERE clone = ?", clone)
+    query = "DELETE FROM edits WHERE clone = ? AND (state = ?) = ?"
+    view.db.run(query, clone, RELEASED, kind == CLAIMS)
+
+
+def _project_claims(view: View, document: ClaimsDocument, own_id: str, now: float) -> None:
+    clone = document.clone
+    # A claim's lifetime runs from when it was first seen, not from its document's last change.
+    deadlines = {(c.id, c.renewed, c.expires): c.deadline for c in view.claims.of_clone(clone)}
+    erase(view, CLAIMS, clone)
+    claims = []
+    for entry in document.claims:
+        deadline = clocks.deadline(entry.renewed, entry.expires, now)
+        deadline = deadlines.get((entry.id, entry.renewed, entry.expires), deadline)
+        claims.append(Claim(clone=clone, deadline=deadline, **_fields(entry)))
+    view.claims.put(claims)
+    releases = [Ending(clone=clone, holder=clone, **_fields(e)) for e in document.releases]
+    view.claims.put_endings(releases + _takeovers(document, own_id))
+    view.edits.put([Edit(clone=clone, **_fields(e)) for e in document.edits if e.state == RELEASED])
+
+
+def _project_presence(view: View, document: PresenceDocument, own_id: str, now: float) -> None:
+    clone, issued = document.clone, document.issued
+    erase(view, document.kind, clone)
+    sessions = []
+    for entry in document.sessions:
+        lapses = min(entry.seen, issued) + limits.SESSION_LAPSES
+        live_until = clocks.deadline(issued, lapses, now)
+        sessions.append(Session(clone=clone, live_until=live_until, **_fields(entry)))
+    view.sessions.put(sessions)
+    view.edits.put([Edit(clone=clone, **_fields(e)) for e in document.edits if e.state != RELEASED])
+    encounters = [Encounter(clone=clone, **_fields(entry)) for entry in document.encounters]
+    for encounter in encounters:
+        encounter.to_clone = _in_view(encounter.to_clone, own_id)
+    view.edits.put_encounters(encounters)
+
+
+def _confirm_own(view: View, document: ClaimsDocument) -> None:
+    """What the remote holds of ours is confirmed, even if we missed the reply or lost the view."""
+    known = {claim.id: claim for claim in view.claims.of_clone()}
+    ended = {ending.claim for ending in view.claims.own_endings() if ending.holder == HERE}
+    for entry in document.claims:
+        if entry.id in ended:
+            query = "UPDATE endings SET published = 1 WHERE holder = '' AND claim = ?"
+            view.db.run(query, entry.id)
+            continue
+        claim = known.get(entry.id) or Claim(deadline=entry.expires, **_fields(entry))
+        claim.confirmed_until = entry.expires
+        view.claims.put([claim])
+    view.claims.put_endings(_takeovers(document, document.clone))
+
+
+def _takeovers(document: ClaimsDocument, own_id: str) -> list[Ending]:
+    taker = _in_view(document.clone, own_id)
+    takeovers = [Ending(clone=taker, takeover=True, **_fields(e)) for e in document.takeovers]
+    for takeover in takeovers:
+        takeover.holder = _in_view(takeover.holder, own_id)
+    return takeovers
+
+
+def _in_view(clone: str, own_id: str) -> str:
+    return HERE if clone == own_id else clone
+
+
+def _fields(entry: msgspec.Struct) -> dict[str, Any]:
+    return msgspec.structs.asdict(entry)
