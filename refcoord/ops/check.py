@@ -1,0 +1,171 @@
+"""The gate for CI and servers. It needs no key, no local state and no right to push."""
+
+import os
+import re
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+
+from refcoord.errors import RefcoordError, RemoteError
+from refcoord.ops.commits import Update, carries_code
+from refcoord.ops.exchange import Exchange
+from refcoord.ops.findings import judge, less_shared, under_claims
+from refcoord.ops.trust import roster_from
+from refcoord.rules.config import Settings, parse_settings
+from refcoord.rules.excuses import Finding, Occasion
+from refcoord.rules.roster import Roster
+from refcoord.storage import history
+from refcoord.storage.clone import OWN_CONFIG
+from refcoord.storage.database import MEMORY, Database
+from refcoord.storage.default_branch import committed_file, fetch_default_branch
+from refcoord.storage.files import read_bytes
+from refcoord.storage.git import Git
+from refcoord.storage.git_config import GitConfig
+from refcoord.storage.ledger import Ledger
+from refcoord.storage.marks import fork_point
+from refcoord.storage.remote import GitRemote
+from refcoord.storage.revisions import Revisions
+from refcoord.storage.store import Store
+from refcoord.storage.transport import Attendance, Transport
+from refcoord.storage.view import View
+from refcoord.storage.worktree import ROSTER, TEAM_CONFIG, Worktree
+
+_ON_THE_SERVER = Attendance(timeout=60, background=True)
+
+
+@dataclass
+class Report:
+    findings: list[Finding]
+    commits: int
+    warnings: list[str]
+
+    @property
+    def violations(self) -> list[Finding]:
+        return [finding for finding in self.findings if not finding.excuse]
+
+
+@dataclass
+class _Policy:
+    """The settings and roster of one commit, which no refresh can change."""
+
+    settings: Settings
+    repository: str
+    roster: Roster | None
+
+    def refresh(self) -> None:
+        pass
+
+
+def check(
+    tree: Worktree, base: str, head: str, branch: str | None, remote: str, attendance: Attendance
+) -> Report:
+    """Judge the commits in `base..head` by the policy of `base`."""
+    git = Git(tree.root)
+    config = GitConfig(git)
+    origin = config.code_remote()
+    if not origin:
+        raise RefcoordError("cannot check: there is no remote to fetch claims from. Add one.")
+    transport = Transport(tree.root, config, attendance)
+    revisions = Revisions(git, transport, origin, tree.common_dir)
+    try:
+        default = fetch_default_branch(git, transport, origin)
+        head_id = revisions.resolve(head)
+        base_id = revisions.resolve(default.tip if history.is_null(base) else base)
+        revisions.connect(base_id, head_id)
+        own_file = tree.state_path(OWN_CONFIG)
+        policy = _policy_at(git, transport, base_id, read_bytes(own_file) or b"", own_file)
+        source = remote or policy.settings.sync.remote or origin
+        merged = bool(default.tip) and git.succeeds(
+            "merge-base", "--is-ancestor", head_id, default.tip
+        )
+        occasion = Occasion(
+            branch=_branch_named(git, head, origin) if branch is None else branch,
+            default_branch=default.name,
+            merged=merged,
+        )
+        upstream = [base_id] if merged or not default.tip else [base_id, default.tip]
+        with _fetched_view(config, transport, source, policy) as view:
+            return _judge(git, view, policy, occasion, head_id, upstream, upstream)
+    except RemoteError as error:
+        raise RefcoordError(f"cannot check: {error}. Make sure the remote can be read.") from None
+
+
+def check_received(git: Git, updates: list[Update]) -> Report:
+    """Judge a push on the server, by the policy of its default branch."""
+    config = GitConfig(git)
+    transport = Transport(git.folder, config, _ON_THE_SERVER)
+    default_ref, tip = (
+        git.text("symbolic-ref", "HEAD"),
+        git.maybe("rev-parse", "-q", "--verify", "HEAD"),
+    )
+    report = Report([], 0, [])
+    policy = _policy_at(git, transport, tip) if tip else None
+    if not (policy and tip):
+        return report
+    updates = [update for update in updates if carries_code(update, policy.settings.sync.prefix)]
+    if not updates:
+        return report
+    with _fetched_view(
+        config, transport, policy.settings.sync.remote or git.folder, policy
+    ) as view:
+        for update in updates:
+            occasion = Occasion(
+                branch=update.ref.removeprefix("refs/heads/"),
+                default_branch=default_ref.removeprefix("refs/heads/"),
+            )
+            known = [tip] if update.ref == default_ref else ["--branches"]
+            shared = [tip] if history.is_null(update.old) else [tip, update.old]
+            part = _judge(git, view, policy, occasion, update.new, known, shared)
+            report = Report(
+                report.findings + part.findings, report.commits + part.commits, part.warnings
+            )
+    return report
+
+
+def _judge(
+    git: Git,
+    view: View,
+    policy: _Policy,
+    occasion: Occasion,
+    head: str,
+    known: list[str],
+    shared: list[str],
+) -> Report:
+    now, settings, ledger = time.time(), policy.settings, Ledger(view.db)
+    changes = history.committed_changes(git, [head, "--not", *known])
+    findings = [f for change in changes for f in under_claims(view, settings, change, None, now)]
+    findings = judge(view, settings, findings, occasion)
+    if findings:
+        fork_points = [fork_point(git, commit, head) for commit in shared]
+        findings = less_shared(git, findings, head, [*shared, *fork_points])
+    return Report(findings, len(changes), view.problems() + ledger.doubts(now))
+
+
+def _policy_at(
+    git: Git, transport: Transport, commit: str, own: bytes = b"", own_file: str = ""
+) -> _Policy:
+    config, roster = (committed_file(git, transport, commit, p) for p in (TEAM_CONFIG, ROSTER))
+    settings = parse_settings(config or b"", f"{TEAM_CONFIG} in {commit[:10]}", own, own_file)
+    return _Policy(settings, settings.repository, roster_from(roster))
+
+
+@contextmanager
+def _fetched_view(
+    config: GitConfig, transport: Transport, source: str, policy: _Policy
+) -> Iterator[View]:
+    with (
+        tempfile.TemporaryDirectory(prefix="refcoord-") as scratch,
+        closing(Store(os.path.join(scratch, "store"), config.object_format())) as store,
+        closing(Database(MEMORY)) as db,
+    ):
+        remote = GitRemote(store, transport, config, source, policy.settings.sync.prefix)
+        Exchange(View(db), remote, policy).pull()
+        yield View(db)
+
+
+def _branch_named(git: Git, head: str, remote: str) -> str:
+    ref = git.maybe("rev-parse", "--symbolic-full-name", "--verify", "-q", "--end-of-options", head)
+    found = re.fullmatch(rf"refs/(?:heads|remotes/{re.escape(remote)})/(.*)", ref or "")
+    return found[1] if found else ""

@@ -1,0 +1,134 @@
+"""Claiming: staked in this clone, then confirmed by the remote (spec C1-C6)."""
+
+import random
+import time
+from dataclasses import dataclass
+
+from refcoord.errors import RefcoordError, UsageError
+from refcoord.ops.edits import lacking
+from refcoord.ops.enrol import identify, require_init
+from refcoord.ops.settle import loss_topic
+from refcoord.ops.stake import ClaimConflictError, Request, conflicts_of, stake
+from refcoord.ops.survey import edits_under
+from refcoord.ops.sync import Fetch, Outcome, Plan, sync
+from refcoord.rules import messages
+from refcoord.rules.decisions import COMPATIBLE, CONTESTED, bearing, default_lifetime
+from refcoord.rules.model import HERE, Actor, Claim, Target
+from refcoord.rules.paths import FEATURE, FILE, FOLDER
+from refcoord.rules.text import plain, span
+from refcoord.storage.clone import Clone
+from refcoord.storage.git_config import GitConfig
+from refcoord.storage.status import ignored_among
+from refcoord.storage.transport import Attendance
+
+# A claim is lost without a live rival if it was taken over and the taker has released since.
+_TRIES = 3
+_WAIT_POLL = 3
+
+
+@dataclass
+class Grant:
+    claims: list[Claim]
+    outcome: Outcome
+
+    @property
+    def confirmed(self) -> bool:
+        return self.outcome.listed and all(c.confirmed_until == c.expires for c in self.claims)
+
+
+def make_request(
+    clone: Clone,
+    actor: Actor,
+    targets: list[Target],
+    reason: str,
+    lifetime: int | None,
+    *,
+    force: bool = False,
+) -> Request:
+    longest = int(clone.settings.claims.max_ttl)
+    if not targets:
+        raise UsageError("name a path or a --feature to claim, as in: refcoord claim src/auth")
+    if force and not reason:
+        raise UsageError("--force needs a reason, which the holder will see. Add: -m 'the reason'")
+    if lifetime and lifetime > longest:
+        raise UsageError(f"a claim can last {span(longest)} at most. Give a shorter --ttl.")
+    return Request(
+        targets=targets,
+        lifetime=lifetime or default_lifetime(actor, clone.settings),
+        reason=reason,
+        force=force,
+        branch=clone.branch,
+        tree=clone.tree.name,
+    )
+
+
+def drop_ignored(clone: Clone, request: Request) -> list[str]:
+    """Ignored files are never guarded, and their names are never published. Returns notes."""
+    names = [t.text + "/" * (t.kind == FOLDER) for t in request.targets if t.kind in (FILE, FOLDER)]
+    ignored = {name.rstrip("/") for name in ignored_among(clone.git, names)}
+    request.targets = [t for t in request.targets if t.kind == FEATURE or t.text not in ignored]
+    notes = [f"git ignores {plain(path)}, so it needs no claim" for path in sorted(ignored)]
+    if not request.targets:
+        raise UsageError(f"{notes[0]}. Name a path that git tracks or would track.")
+    return messages.listing(notes)
+
+
+def claim(
+    clone: Clone, actor: Actor, request: Request, attendance: Attendance, give_up: float = 0
+) -> Grant:
+    """All the targets or none, waiting for them until `give_up`. Raises `ClaimConflictError`."""
+    while True:
+        try:
+            return _attempt(clone, actor, request, attendance)
+        except ClaimConflictError:
+            if (left := give_up - time.time()) <= 0:
+                raise
+            time.sleep(min(left, _WAIT_POLL * random.uniform(0.5, 1)))
+
+
+def _attempt(clone: Clone, actor: Actor, request: Request, attendance: Attendance) -> Grant:
+    require_init(clone)
+    identify(clone, GitConfig(clone.git), time.time())
+    conflicts = conflicts_of(clone, actor, request.targets, time.time())
+    if request.force or any(other.clone != HERE for _, other in conflicts):
+        sync(clone, Plan(push=False), attendance)  # the rival may be gone, or another have come
+    before = {held.id for held in clone.claims.of_session(actor.session)}
+    staked: list[Claim] = []
+    try:
+        for _ in range(_TRIES):
+            batch = stake(clone, actor, request, time.time())
+            staked += batch
+            outcome = sync(clone, Plan(fetch=Fetch.IF_NEEDED), attendance)
+            standing = {held.id: held for held in clone.claims.of_session(actor.session)}
+            if all(new.id in standing for new in batch):
+                return Grant([standing[new.id] for new in batch], outcome)
+            for counter_of in {new.counter: new for new in batch}.values():
+                clone.sessions.withdraw_notices(loss_topic(counter_of))
+        raise _still_standing(clone, request.targets, outcome)
+    except RefcoordError:
+        made = {new.id for new in staked} - before
+        with clone.db:
+            for held in clone.claims.of_session(actor.session):
+                if held.id in made:
+                    clone.claims.end(held, "withdrawn", time.time())
+        raise
+
+
+def work_in_the_way(clone: Clone, actor: Actor, targets: list[Target], now: float) -> list[str]:
+    """Notes on others' changes under these targets that the current branch lacks."""
+    tree = clone.tree.name
+    edits = [edit for target in targets for edit in edits_under(clone, target)]
+    others = [edit for edit in edits if bearing(edit, actor, tree, now) != COMPATIBLE]
+    notes = [
+        messages.being_edited(edit, tree, now)
+        if bearing(edit, actor, tree, now) == CONTESTED
+        else messages.missing_work(edit, now)
+        for edit in lacking(clone, others)
+    ]
+    return messages.listing(notes)
+
+
+def _still_standing(clone: Clone, targets: list[Target], outcome: Outcome) -> ClaimConflictError:
+    """Expired claims that this clone may not take over by itself."""
+    found = [(t, c) for t in targets for c in clone.claims.overlapping(t) if c.clone != HERE]
+    return ClaimConflictError(found, time.time(), *outcome.warnings)

@@ -1,0 +1,147 @@
+"""The guards on `git commit` and `git push` (spec G7-G9)."""
+
+from __future__ import annotations
+
+from refcoord.ops import freshness
+from refcoord.ops.findings import judge, less_shared, under_claims
+from refcoord.rules import limits, messages
+from refcoord.rules.decisions import barrier
+from refcoord.rules.excuses import Finding, Occasion
+from refcoord.rules.model import CONFLICT, OPEN, PERSON, TERMINAL, Actor, Struct, Verdict
+from refcoord.rules.paths import file_target
+from refcoord.storage import history
+from refcoord.storage.clone import Clone
+from refcoord.storage.git import Git
+from refcoord.storage.marks import fork_point
+from refcoord.storage.status import conflicted_files, dirty_files
+
+# What the hooks may wait for the remote, less the time that they need themselves.
+_COMMIT_PATIENCE, _PUSH_PATIENCE = 1.8, 4.7
+_PATHS_IN_A_HINT = 20
+
+
+class Update(Struct):
+    """One ref that a push moves."""
+
+    ref: str
+    old: str
+    new: str
+
+
+def before_commit(
+    clone: Clone, actor: Actor, git: Git, shell: messages.Shell, now: float
+) -> Verdict:
+    """`git` must see the index being committed, which may be a temporary one."""
+    freshness.refresh(clone, now, limits.VIEW_FRESH, _COMMIT_PATIENCE)
+    change = history.staged_change(git, clone.tree)
+    _report_conflicts(clone, actor, change.resolved, now)
+    findings = under_claims(clone, clone.settings, change, actor, now)
+    if findings:
+        from refcoord.ops.edits import default_branch
+
+        default = default_branch(clone)
+        shared = [default.tip, fork_point(git, default.tip, "HEAD")]
+        findings = less_shared(git, findings, history.INDEX, shared)
+        occasion = Occasion(branch=clone.branch, default_branch=default.name, actor=actor)
+        findings = judge(clone, clone.settings, findings, occasion)
+    verdict = _verdict(findings, "commit", shell, now)
+    if verdict.refusal:
+        barred = [finding.path for finding in findings if not finding.excuse]
+        unstage = shell.git("restore --staged", *barred[:_PATHS_IN_A_HINT])
+        verdict.refusal += f"\nTo commit the rest, unstage these and commit without -a: {unstage}"
+    verdict.notes += freshness.old_view_warning(clone, actor, "commit", now)
+    return verdict
+
+
+def after_commit(clone: Clone, actor: Actor, now: float) -> None:
+    """Note whose commit it is, and let go of what it has settled."""
+    if clone.tree.may_have_conflicts():
+        # A rebase, whose commits are not new, and which runs no hook before them.
+        _report_conflicts(clone, actor, conflicted_files(clone.git), now)
+        return
+    if actor.kind != PERSON:
+        clone.sessions.credit_commit(clone.git.text("rev-parse", "HEAD"), actor.session, now)
+    here = clone.tree.name
+    automatic = [c for c in clone.claims.all_here() if c.automatic and c.tree == here]
+    if not automatic and not any(e.state == OPEN and e.tree == here for e in clone.edits.own()):
+        return
+    from refcoord.ops.edits import review
+    from refcoord.ops.endings import end_claims
+
+    committed = {p for c in history.committed_changes(clone.git, ["-1", "HEAD"]) for p in c.paths}
+    committed -= dirty_files(clone.git, [claim.text for claim in automatic])
+    end_claims(clone, [claim for claim in automatic if claim.text in committed], "committed", now)
+    review(clone)
+    freshness.keep_syncing(clone, now)
+
+
+def before_push(
+    clone: Clone, actor: Actor, updates: list[Update], shell: messages.Shell, now: float
+) -> Verdict:
+    from refcoord.ops.edits import default_branch
+    from refcoord.storage.git_config import GitConfig
+
+    updates = [u for u in updates if carries_code(u, clone.settings.sync.prefix)]
+    if not updates:
+        return Verdict(notes=[])
+    # CI lets a resolved conflict pass only if it has heard of it.
+    has_conflicts = clone.edits.encounters("clone = '' AND cause = ?", CONFLICT)
+    job = freshness.SEND if has_conflicts else freshness.FETCH
+    freshness.refresh(clone, now, 0, _PUSH_PATIENCE, job)
+    git, config = clone.git, GitConfig(clone.git)
+    default, findings = default_branch(clone, config), []
+    for update in updates:
+        old = update.old if git.succeeds("cat-file", "-e", update.old) else None
+        # A commit that was only rebased has been pushed before.
+        new = [f"{old}...{update.new}", "--right-only", "--cherry-pick"] if old else [update.new]
+        for change in history.committed_changes(git, [*new, "--not", "--remotes"]):
+            maker = _maker(clone, actor, change.commit)
+            found = under_claims(clone, clone.settings, change, maker, now)
+            occasion = Occasion(
+                branch=update.ref.removeprefix("refs/heads/"),
+                default_branch=default.name,
+                actor=maker,
+                own_email=config.get("user.email"),
+            )
+            if found := judge(clone, clone.settings, found, occasion):
+                shared = [old, default.tip, fork_point(git, default.tip, update.new)]
+                findings += less_shared(
+                    git, found, update.new, shared[: 3 if default.on_remote else 1]
+                )
+    verdict = _verdict(findings, "push", shell, now)
+    verdict.notes += freshness.old_view_warning(clone, actor, "push", now)
+    return verdict
+
+
+def carries_code(update: Update, prefix: str) -> bool:
+    is_ours = update.ref.startswith((prefix + "/", "refs/coord/", "refs/notes/"))
+    return not (is_ours or history.is_null(update.new))
+
+
+def _maker(clone: Clone, pusher: Actor, commit: str) -> Actor:
+    """Who answers for a commit being pushed: the session that made it, unless a person pushes."""
+    name = None if pusher.kind == PERSON else clone.sessions.committer(commit)
+    session = clone.sessions.named(name) if name else None
+    if session is None:
+        return Actor(session=TERMINAL, kind=PERSON)
+    return Actor(session=session.session, kind=session.session_kind)
+
+
+def _report_conflicts(clone: Clone, actor: Actor, paths: set[str], now: float) -> None:
+    for path in paths:
+        if claim := barrier(clone.claims.covering(path), actor, now):
+            from refcoord.ops.encounters import tell
+
+            tell(clone, actor, claim, path, CONFLICT, now)
+            freshness.keep_syncing(clone, now)
+
+
+def _verdict(findings: list[Finding], action: str, shell: messages.Shell, now: float) -> Verdict:
+    barred = {finding.path: finding for finding in findings if not finding.excuse}
+    excused = {f.path: f for f in findings if f.path not in barred}
+    verdict = Verdict(notes=messages.listing([messages.finding(f, now) for f in excused.values()]))
+    if barred:
+        facts = messages.listing([messages.finding(finding, now) for finding in barred.values()])
+        ways = messages.ways_past_claim(shell, [*map(file_target, barred)][:_PATHS_IN_A_HINT])
+        verdict.refusal = "\n".join([f"this {action} is refused.", *facts, ways])
+    return verdict

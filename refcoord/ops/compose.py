@@ -1,0 +1,95 @@
+"""Writing this clone's own documents from the view."""
+
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+import msgspec
+
+from refcoord.rules import limits, records
+from refcoord.rules.model import HERE, RELEASED, Ending, Struct
+from refcoord.rules.records import AnyDocument, ClaimsDocument, PresenceDocument
+from refcoord.storage.identity import Identity
+from refcoord.storage.view import View
+
+Entry = TypeVar("Entry")
+
+
+def claims_document(
+    view: View, identity: Identity, repository: str, new_takeovers: list[Ending], now: float
+) -> ClaimsDocument:
+    endings = [e for e in view.claims.own_endings() if e.published and now < e.keep_until]
+    named = {(e.holder, e.claim): e for e in (*new_takeovers, *endings) if e.takeover}
+    # One that its holder has not seen yet must stay. The others are only for the log.
+    takeovers = [
+        _with(takeover, holder=takeover.holder or identity.clone)
+        for age, takeover in enumerate(sorted(named.values(), key=lambda e: (-e.at, e.claim)))
+        if age < limits.RECENT or view.claims.is_listed_by(takeover.holder, takeover.claim)
+    ]
+    return ClaimsDocument(
+        **_header(identity, repository, now),
+        claims=_entries(records.ClaimEntry, view.claims.of_clone(), limits.CLAIMS_PER_CLONE),
+        releases=_entries(records.ReleaseEntry, (e for e in endings if not e.takeover)),
+        takeovers=_entries(records.TakeoverEntry, takeovers, limits.CLAIMS_PER_CLONE),
+        edits=_entries(
+            records.EditEntry,
+            (edit for edit in view.edits.own() if edit.state == RELEASED),
+            limits.EDITS_PER_CLONE,
+        ),
+    )
+
+
+def presence_document(
+    view: View, identity: Identity, repository: str, now: float
+) -> PresenceDocument:
+    # An edit is published only once git has said that its file is not ignored.
+    edits = (edit for edit in view.edits.own() if edit.state != RELEASED and edit.reviewed)
+    sessions = (session for session in view.sessions.live(now) if session.clone == HERE)
+    return PresenceDocument(
+        **_header(identity, repository, now),
+        sessions=_entries(records.SessionEntry, sessions),
+        edits=_entries(records.EditEntry, edits, limits.EDITS_PER_CLONE),
+        encounters=_entries(records.EncounterEntry, view.edits.encounters("clone = ''")),
+    )
+
+
+def is_news(document: AnyDocument, published: records.Record | None) -> bool:
+    """Whether a document says more than the last one did."""
+    if published is None:
+        return any(value for value in _gist(document).values() if isinstance(value, list))
+    return _gist(document) != _gist(records.decode(published.body))
+
+
+def _gist(document: AnyDocument) -> dict[str, Any]:
+    gist: dict[str, Any] = msgspec.to_builtins(document) | {"sequence": 0, "issued": 0}
+    if isinstance(document, PresenceDocument):
+        # Mere signs of life are worth a push only once in a heartbeat.
+        for section, time in (("sessions", "seen"), ("edits", "at")):
+            coarse = (e | {time: e[time] // limits.HEARTBEAT} for e in gist.get(section, ()))
+            gist[section] = sorted(map(msgspec.json.encode, coarse))
+    return gist
+
+
+def _header(identity: Identity, repository: str, now: float) -> dict[str, Any]:
+    return {
+        "version": records.VERSION,
+        "repository": repository,
+        "clone": identity.clone,
+        "signer": identity.signer,
+        "sequence": 0,
+        "issued": int(now),
+    }
+
+
+def _entries(shape: type[Entry], rows: Iterable[Struct], most: int = limits.RECENT) -> list[Entry]:
+    """A row that peers would reject, such as one with an overlong path, stays local."""
+    entries: list[Entry] = []
+    for row in rows:
+        try:
+            entries.append(msgspec.convert(row, shape, from_attributes=True))
+        except msgspec.ValidationError:
+            continue
+    return entries[:most]
+
+
+def _with(ending: Ending, **changes: Any) -> Ending:
+    return Ending(**vars(ending) | changes)

@@ -1,0 +1,126 @@
+"""Following this clone's edits from open to unmerged to merged (spec W1-W4)."""
+
+from collections import defaultdict
+from hashlib import sha256
+
+from refcoord.rules import limits
+from refcoord.rules.decisions import is_free
+from refcoord.rules.model import OPEN, RELEASED, UNMERGED, Claim, Edit
+from refcoord.rules.paths import covers, fold, is_storable
+from refcoord.storage import marks
+from refcoord.storage.clone import Clone
+from refcoord.storage.default_branch import DefaultBranch, known_default_branch
+from refcoord.storage.git import Git
+from refcoord.storage.git_config import GitConfig
+from refcoord.storage.status import dirty_files
+
+
+def default_branch(clone: Clone, config: GitConfig | None = None) -> DefaultBranch:
+    config = config or GitConfig(clone.git)
+    hint = clone.db.get("default_branch") or config.get("init.defaultbranch")
+    return known_default_branch(clone.git, config.code_remote(), hint)
+
+
+def review(clone: Clone, config: GitConfig | None = None) -> None:
+    """Ask git what has become of each edit."""
+    groups: dict[tuple[str, str], list[Edit]] = defaultdict(list)
+    for edit in clone.edits.own():
+        if edit.state != RELEASED:
+            groups[edit.state, edit.tree if edit.state == OPEN else edit.branch].append(edit)
+    if not groups:
+        return
+    default = default_branch(clone, config)
+    branches = clone.git.raw("for-each-ref", "--format=%(objectname)%(refname)", "refs/heads")
+    moment = sha256(branches + default.tip.encode()).hexdigest()
+    for (state, place), edits in groups.items():
+        if state == OPEN:
+            _review_open(clone, place, edits, default)
+        elif moment != clone.db.get("branches_reviewed"):
+            ref = f"refs/heads/{place}" if place else edits[0].commit_id
+            _follow_commits(
+                clone, edits, clone.git.maybe("rev-parse", "-q", "--verify", ref), default
+            )
+    if moment != clone.db.get("branches_reviewed"):
+        clone.db.set({"branches_reviewed": moment})
+
+
+def _review_open(clone: Clone, tree_name: str, edits: list[Edit], default: DefaultBranch) -> None:
+    tree = clone.worktree_named(tree_name)
+    git = Git(tree.root) if tree else None
+    dirty = dirty_files(git, [edit.path for edit in edits]) if git else set()
+    clone.edits.mark_reviewed([edit for edit in edits if edit.path in dirty and not edit.reviewed])
+    by_branch = defaultdict(list)
+    for edit in edits:
+        if edit.path not in dirty:
+            by_branch[edit.branch].append(edit)
+    for branch, clean in by_branch.items():
+        ref = f"refs/heads/{branch}" if branch else "HEAD"
+        _follow_commits(
+            clone, clean, (git or clone.git).maybe("rev-parse", "-q", "--verify", ref), default
+        )
+
+
+def _follow_commits(
+    clone: Clone, edits: list[Edit], tip: str | None, default: DefaultBranch
+) -> None:
+    """Keep the edits that `tip` holds and the default branch lacks, as unmerged."""
+    git, found = clone.git, {}
+    if tip and (base := marks.fork_point(git, default.tip, tip)):
+        changed = marks.changed_between(git, base, tip) & {edit.path for edit in edits}
+        found = marks.marks_of(git, base, tip, sorted(changed))
+        for path in marks.changed_between(git, base, default.tip) & found.keys():
+            if marks.has_work(git, default.tip, path, tip, found[path]):
+                del found[path]
+    with clone.db:
+        for edit in edits:
+            if edit.state == UNMERGED and edit.marks == found.get(edit.path):
+                continue
+            if clone.edits.drop(edit) and tip and edit.path in found:
+                edit.state, edit.commit_id, edit.marks = UNMERGED, tip, found[edit.path]
+                edit.subagent, edit.reviewed = "", True
+                clone.edits.put([edit])
+
+
+def released_work(
+    clone: Clone, git: Git, branch: str, claims: list[Claim], now: float
+) -> tuple[str, list[Edit]]:
+    """The commit that carries these claims' work, and the files under them that it changed."""
+    head = git.maybe("rev-parse", "-q", "--verify", "HEAD")
+    if not head:
+        return "", []
+    first = min(claims, key=lambda claim: claim.created)
+    base = marks.fork_point(git, default_branch(clone).tip, head)
+    changed = marks.changed_by_author(git, head, first.email, first.created)
+    changed |= marks.changed_between(git, base, head) if base else set()
+    held = [
+        path
+        for path in sorted(changed)
+        if is_storable(path) and any(covers(claim.target, path) for claim in claims)
+    ]
+    return head, [
+        Edit(
+            session=first.session,
+            session_kind=first.session_kind,
+            branch=branch,
+            path=path,
+            state=RELEASED,
+            at=int(now),
+            commit_id=head,
+            marks=found,
+        )
+        for path, found in marks.marks_of(git, base, head, held[: limits.RECENT]).items()
+    ]
+
+
+def lacking(clone: Clone, edits: list[Edit]) -> list[Edit]:
+    """Of these edits, one for each file and session whose work the current branch lacks."""
+    missing: dict[tuple[str, str, str], Edit] = {}
+    for edit in edits:
+        whose = (fold(edit.path), edit.clone, edit.session)
+        if whose in missing or is_free(edit.path, clone.settings):
+            continue
+        if edit.state == OPEN or not marks.has_work(
+            clone.git, "HEAD", edit.path, edit.commit_id, edit.marks
+        ):
+            missing[whose] = edit
+    return list(missing.values())

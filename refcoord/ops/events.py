@@ -1,0 +1,109 @@
+"""What each event in a coding client's life sets off, whichever client it is."""
+
+from __future__ import annotations
+
+import os
+
+from refcoord.ops import freshness
+from refcoord.ops.sessions import attend, recognise
+from refcoord.ops.writes import after_write, before_write
+from refcoord.rules import limits
+from refcoord.rules.model import Actor, Caller, Struct, Verdict
+from refcoord.storage.clone import OBSERVER, Clone, open_around
+
+START, PROMPT, END = "start", "prompt", "end"
+BEFORE_WRITE, AFTER_WRITE = "before write", "after write"
+SUBAGENT_END = "subagent end"
+
+# Of the second that a start or prompt may wait, the rest goes to starting the fetch.
+_PATIENCE = 0.9
+_NOTICE_CHARS = limits.CONTEXT_CHARS // 3
+
+
+class Event(Struct):
+    kind: str
+    caller: Caller
+    # Where the agent's shell stands, and the files that it writes. Symlinks are resolved.
+    folder: str
+    files: tuple[str, ...] = ()
+    # Set when the conversation is cleared: names the client across the end and the next start.
+    relay: str = ""
+
+
+class Answer(Verdict):
+    # For the person rather than the agent.
+    warnings: list[str]
+
+
+def handle(event: Event, now: float) -> Answer:
+    answer = Answer(notes=[], warnings=[])
+    if event.kind == END or event.relay:
+        _part(event, now)
+    if event.kind == END:
+        return answer
+    # The file being written picks the repository, wherever the agent was started.
+    for place in event.files or (event.folder,):
+        if not answer.refusal and (clone := open_around(place)):
+            _handle_in(clone, event, place, answer, now)
+            clone.db.trim_log()
+    return answer
+
+
+def _handle_in(clone: Clone, event: Event, place: str, answer: Answer, now: float) -> None:
+    path = clone.tree.relative(place) or ""
+    if event.kind == SUBAGENT_END:
+        clone.edits.pass_to_parent(recognise(clone, event.caller).session, event.caller.subagent)
+        return
+    if event.files and ".git" in path.split("/"):
+        return
+    actor = attend(clone, event.caller, now)
+    if event.kind == BEFORE_WRITE:
+        verdict = before_write(clone, actor, path, event.folder, now)
+        answer.refusal = verdict.refusal
+        answer.notes += verdict.notes
+    elif event.kind == AFTER_WRITE:
+        after_write(clone, actor, path, now)
+    else:
+        freshness.refresh(clone, now, limits.VIEW_OLD, _PATIENCE)
+    freshness.keep_syncing(clone, now)
+    _add_news(clone, actor, event, answer, now)
+    if event.kind == START:
+        _brief(clone, actor, event.folder, answer, now)
+
+
+def _add_news(clone: Clone, actor: Actor, event: Event, answer: Answer, now: float) -> None:
+    if not actor.subagent:
+        answer.notes += clone.sessions.take_notices(actor.session, _NOTICE_CHARS)
+    if event.kind in (BEFORE_WRITE, START):
+        answer.notes += freshness.old_view_warning(clone, actor, "agent", now)
+    error = clone.config_error
+    if error and clone.sessions.first_time(f"config {actor.session} {error}", now):
+        from refcoord.rules import messages
+
+        warning = messages.last_good_settings(str(error))
+        answer.warnings.append(warning)
+        answer.notes.append(warning)
+
+
+def _brief(clone: Clone, actor: Actor, folder: str, answer: Answer, now: float) -> None:
+    from refcoord.ops import briefing
+    from refcoord.rules import messages
+
+    if not (clone.publishes or os.path.exists(clone.tree.state_path(OBSERVER))):
+        answer.warnings.append(messages.RUN_INIT)
+        answer.notes.append(messages.RUN_INIT)
+    answer.notes += messages.listing(clone.problems(), most=5)
+    room = limits.CONTEXT_CHARS - sum(len(note) + 1 for note in answer.notes)
+    answer.notes += briefing.claims_briefing(clone, actor, folder, room, now)
+
+
+def _part(event: Event, now: float) -> None:
+    from refcoord.ops import parting
+
+    if not event.relay:
+        parting.end_session(event.caller, event.folder, now)
+    elif event.kind == END:
+        parting.hand_over(event.caller, event.relay, event.folder)
+    else:
+        cleared = Caller(conversation=event.relay)
+        parting.hand_over(cleared, event.caller.conversation, event.folder)

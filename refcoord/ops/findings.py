@@ -1,0 +1,52 @@
+"""Judging commits against the claims: the part that the git hooks and CI share."""
+
+from __future__ import annotations
+
+from refcoord.rules.decisions import barrier, is_free
+from refcoord.rules.excuses import HOLDERS_COMMIT, Finding, Occasion, excuse
+from refcoord.rules.model import CONFLICT, HERE, Actor
+from refcoord.storage.git import Git
+from refcoord.storage.history import Change, differing
+from refcoord.storage.view import View
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from refcoord.rules.config import Settings
+
+
+def under_claims(
+    view: View, settings: Settings, change: Change, actor: Actor | None, now: float
+) -> list[Finding]:
+    """The files of a change that are under a claim which binds the actor."""
+    return [
+        Finding(
+            path=path, claim=claim, commit=change.commit, email=change.email, author=change.author
+        )
+        for path in sorted(change.paths)
+        if (claim := barrier(view.claims.covering(path), actor, now))
+        and not is_free(path, settings)
+    ]
+
+
+def judge(
+    view: View, settings: Settings, findings: list[Finding], occasion: Occasion
+) -> list[Finding]:
+    """Give each finding its excuse, if it has one. A holder's own commit is no finding at all."""
+    conflicts = view.edits.encounters("cause = ?", CONFLICT) if findings else []
+    for finding in findings:
+        finding.excuse = excuse(finding, occasion, conflicts, settings)
+    return [finding for finding in findings if finding.excuse != HOLDERS_COMMIT]
+
+
+def less_shared(
+    git: Git, findings: list[Finding], state: str, shared: list[str | None]
+) -> list[Finding]:
+    """Drop the files that end up as in a commit which other clones already have.
+
+    Such a change only arrives from upstream, or backs an earlier one out.
+    """
+    for commit in filter(None, dict.fromkeys(shared)):
+        if any(finding.claim.clone != HERE for finding in findings):
+            changed = differing(git, state, commit)
+            findings = [f for f in findings if f.claim.clone == HERE or f.path in changed]
+    return findings

@@ -1,0 +1,27 @@
+"""Dropping what is too old to matter, so that the view levels off."""
+
+from refcoord.rules import limits
+from refcoord.storage.view import View
+
+_AGED = (
+    "DELETE FROM edits WHERE clone = '' AND state != 'open' AND at < :history",
+    "DELETE FROM encounters WHERE clone = '' AND at < :history",
+    "DELETE FROM endings WHERE clone = '' AND keep_until < :now",
+    "DELETE FROM commits WHERE at < :history",
+    "DELETE FROM notices WHERE at < :history",
+    "DELETE FROM told WHERE at < :history",
+    """DELETE FROM sessions WHERE clone = '' AND seen < :history
+        AND session NOT IN (SELECT session FROM edits WHERE clone = '')""",
+    """DELETE FROM conversations
+        WHERE session NOT IN (SELECT session FROM sessions WHERE clone = '')""",
+)
+
+
+def tidy(view: View, now: float, interval: float = limits.HOUR) -> None:
+    if abs(now - view.db.get("tidied_at", 0)) < interval:
+        return
+    with view.db:
+        for statement in _AGED:
+            dated = statement.replace(":history", f"{now - limits.HISTORY_KEPT:f}")
+            view.db.run(dated.replace(":now", f"{now:f}"))
+        view.db.set({"tidied_at": now})

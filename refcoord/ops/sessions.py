@@ -1,0 +1,87 @@
+"""Who is acting, and keeping that session and its claims alive."""
+
+from __future__ import annotations
+
+import os
+
+from refcoord.rules import limits
+from refcoord.rules.decisions import is_due_for_renewal
+from refcoord.rules.model import AGENT, NAMED, PERSON, TERMINAL, Actor, Caller, Session
+from refcoord.storage.clone import Clone
+
+CLAUDE = "claude"
+
+
+def caller_from_environment(chosen_name: str | None = None) -> Caller:
+    """Who is running this command or git hook."""
+    conversation = os.environ.get("CLAUDE_CODE_SESSION_ID", "")
+    return Caller(
+        name=chosen_name or os.environ.get("REFCOORD_SESSION", ""),
+        client=CLAUDE if conversation else "",
+        conversation=conversation,
+    )
+
+
+def recognise(clone: Clone, caller: Caller) -> Actor:
+    """The caller's session, without recording anything."""
+    if caller.name:
+        from refcoord.rules.text import session_name
+
+        name = session_name(caller.name)
+        known = clone.sessions.named(name)
+        kind = known.session_kind if known else PERSON if name == TERMINAL else NAMED
+    elif caller.conversation:
+        name, kind = _conversation_name(clone, caller.conversation), AGENT
+    else:
+        name, kind = TERMINAL, PERSON
+    return Actor(session=name, kind=kind, subagent=caller.subagent)
+
+
+def attend(clone: Clone, caller: Caller, now: float) -> Actor:
+    """The caller's session, marked as alive. Most calls find nothing to write."""
+    actor = recognise(clone, caller)
+    session = clone.sessions.named(actor.session)
+    is_current = (
+        session is not None
+        and not session.ended
+        and abs(now - session.seen) < limits.SIGN_OF_LIFE
+        and caller.client in ("", session.client)
+    )
+    if is_current or actor.kind == PERSON:
+        return actor
+    with clone.db:
+        actor = recognise(clone, caller)  # another conversation may have taken the name
+        _revive(clone, caller, actor, now)
+    if caller.conversation:
+        from refcoord.storage.visits import note_visit
+
+        note_visit(caller.conversation, clone.tree.root)
+    return actor
+
+
+def _revive(clone: Clone, caller: Caller, actor: Actor, now: float) -> None:
+    before = clone.sessions.named(actor.session)
+    running = before if before and now < before.live_until else None
+    session = Session(
+        session=actor.session,
+        session_kind=actor.kind,
+        branch=clone.branch,
+        client=caller.client or (running.client if running else ""),
+        started=running.started if running else int(now),
+        seen=int(now),
+        live_until=now + limits.SESSION_LAPSES,
+    )
+    clone.sessions.put([session])
+    if not caller.name:
+        clone.sessions.link(caller.conversation, actor.session)
+    for claim in clone.claims.of_session(actor.session):
+        if is_due_for_renewal(claim, now):
+            clone.claims.renew(claim, claim.expires - claim.renewed, now)
+
+
+def _conversation_name(clone: Clone, conversation: str) -> str:
+    if name := clone.sessions.name_for(conversation):
+        return name
+    from refcoord.rules.names import candidate_names
+
+    return next(n for n in candidate_names(conversation) if clone.sessions.named(n) is None)

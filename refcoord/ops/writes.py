@@ -1,0 +1,95 @@
+"""What an agent's write meets (spec G1-G6).
+
+A write that meets nothing costs two index look-ups. All else is loaded only when it is needed.
+"""
+
+from __future__ import annotations
+
+from refcoord.rules.decisions import COMPATIBLE, barrier, bearing, is_free, is_left_behind, is_live
+from refcoord.rules.model import CONFLICT, OPEN, Actor, Claim, Edit, Verdict
+from refcoord.rules.paths import FILE, file_target, is_storable, matches_any
+from refcoord.storage.clone import Clone
+
+
+def before_write(clone: Clone, actor: Actor, path: str, folder: str, now: float) -> Verdict:
+    """Judge a write to `path` by an agent whose shell stands in `folder`."""
+    if is_free(path, clone.settings):
+        return Verdict(notes=[])
+    claims = [claim for claim in clone.claims.covering(path) if is_live(claim, now)]
+    if holder := barrier(claims, actor, now):
+        return _meet_claim(clone, actor, path, holder, folder, now)
+    verdict, tree = Verdict(notes=[]), clone.tree.name
+    edits = [e for e in clone.edits.of_file(path) if bearing(e, actor, tree, now) != COMPATIBLE]
+    if edits or any(is_left_behind(claim, actor) for claim in claims):
+        from refcoord.ops.overlaps import meet_edits
+
+        verdict = meet_edits(clone, actor, path, edits, claims, folder, now)
+    if not (claims or verdict.refusal) and matches_any(clone.settings.paths.exclusive, path):
+        return _claim_exclusive(clone, actor, path, verdict, folder, now)
+    return verdict
+
+
+def after_write(clone: Clone, actor: Actor, path: str, now: float) -> None:
+    """Record the edit. Whether git ignores the file is asked later, before anyone sees it."""
+    if is_storable(path) and not is_free(path, clone.settings):
+        edit = Edit(
+            session=actor.session,
+            session_kind=actor.kind,
+            subagent=actor.subagent,
+            tree=clone.tree.name,
+            branch=clone.branch,
+            path=path,
+            state=OPEN,
+            at=int(now),
+        )
+        clone.edits.note_write(edit)
+
+
+def _meet_claim(
+    clone: Clone, actor: Actor, path: str, claim: Claim, folder: str, now: float
+) -> Verdict:
+    from refcoord.rules import messages
+
+    # `claim` turns down an ignored file, so only a folder or glob can cover one.
+    if claim.kind != FILE and _is_ignored(clone, path):
+        return Verdict(notes=[])
+    if clone.tree.may_have_conflicts():
+        from refcoord.ops.encounters import tell
+        from refcoord.storage.status import conflicted_files
+
+        if path in conflicted_files(clone.git):
+            tell(clone, actor, claim, path, CONFLICT, now)
+            return Verdict(notes=[messages.conflict_allowed(path, claim, now)])
+    ways = messages.ways_past_claim(messages.shell_in(folder, clone.tree.root), [file_target(path)])
+    return Verdict(refusal=f"{messages.claimed(path, claim, now)}\n{ways}", notes=[])
+
+
+def _claim_exclusive(
+    clone: Clone, actor: Actor, path: str, verdict: Verdict, folder: str, now: float
+) -> Verdict:
+    from refcoord.ops.stake import ClaimConflictError, Request, stake
+    from refcoord.rules import messages
+    from refcoord.rules.decisions import default_lifetime
+
+    if not is_storable(path) or _is_ignored(clone, path):
+        return verdict
+    request = Request(
+        targets=[file_target(path)],
+        lifetime=default_lifetime(actor, clone.settings),
+        reason="editing an exclusive path",
+        automatic=True,
+        branch=clone.branch,
+        tree=clone.tree.name,
+    )
+    try:
+        stake(clone, actor, request, now)
+    except ClaimConflictError as error:
+        return _meet_claim(clone, actor, path, error.conflicts[0][1], folder, now)
+    verdict.notes.append(messages.auto_claimed(path))
+    return verdict
+
+
+def _is_ignored(clone: Clone, path: str) -> bool:
+    from refcoord.storage.status import is_ignored
+
+    return is_ignored(clone.git, path)
