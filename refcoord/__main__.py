@@ -1,0 +1,3 @@
+from refcoord.cli.main import main
+
+main()

@@ -1,0 +1,147 @@
+"""One run of one command: who is calling, from where, and how the result is printed."""
+
+from __future__ import annotations
+
+import inspect
+import json
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property, wraps
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from refcoord.errors import DONE, ERROR, RefcoordError
+from refcoord.ops.sessions import attend, caller_from_environment, recognise
+from refcoord.rules import limits
+from refcoord.rules.model import Actor
+from refcoord.storage.clone import Clone, is_coordinated
+from refcoord.storage.worktree import Worktree, find_worktree
+
+if TYPE_CHECKING:
+    from refcoord.rules.messages import Shell
+    from refcoord.storage.transport import Attendance
+
+SessionOption = Annotated[
+    str | None, typer.Option("--session", metavar="NAME", help="Act as this session.")
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+_REMOTE_TIMEOUT = 15
+
+
+class Result:
+    """What a command has to say. `text` is for people, `data` for `--json`."""
+
+    def __init__(
+        self, text: str, data: dict[str, Any], code: int = DONE, *, failed: bool = False
+    ) -> None:
+        self.text, self.data, self.code, self.failed = text, data, code, failed
+
+
+class Call:
+    def __init__(self, session: str | None, as_json: bool) -> None:
+        self.caller = caller_from_environment(session)
+        self.as_json = as_json
+        self.notes: list[str] = []
+        self._session_option = session
+
+    @cached_property
+    def folder(self) -> str:
+        return os.path.realpath(os.getcwd())
+
+    @cached_property
+    def tree(self) -> Worktree:
+        tree = find_worktree(self.folder)
+        if tree is None:
+            raise RefcoordError("this is not a git working tree. Run the command inside one.")
+        return tree
+
+    @cached_property
+    def clone(self) -> Clone:
+        if not is_coordinated(self.tree):
+            raise RefcoordError("refcoord is not set up in this repository. Run: refcoord init")
+        clone = Clone(self.tree)
+        if clone.config_error:
+            raise clone.config_error
+        return clone
+
+    @cached_property
+    def actor(self) -> Actor:
+        return recognise(self.clone, self.caller)
+
+    @property
+    def shell(self) -> Shell:
+        from refcoord.rules.messages import Shell
+
+        session = f" --session {self.actor.session}" if self._session_option else ""
+        return Shell(program="refcoord" + session, at_root=self.folder == self.tree.root)
+
+    def attend(self) -> Actor:
+        """The calling session, marked as at work."""
+        self.actor = attend(self.clone, self.caller, time.time())
+        return self.actor
+
+    @contextmanager
+    def network(self, activity: str = "Talking to the remote") -> Iterator[Attendance]:
+        """Shows a spinner on a terminal."""
+        from refcoord.storage.transport import Attendance
+
+        if not sys.stderr.isatty():
+            yield Attendance(_REMOTE_TIMEOUT)
+            return
+        from rich.console import Console
+
+        with Console(stderr=True).status(activity) as spinner:
+            yield Attendance(
+                _REMOTE_TIMEOUT, before_prompt=spinner.stop if sys.stdin.isatty() else None
+            )
+
+    def finish(self, result: Result) -> None:
+        if "actor" in vars(self):
+            self.notes += self.clone.sessions.take_notices(self.actor.session, limits.CONTEXT_CHARS)
+        notes = list(dict.fromkeys(self.notes))
+        if self.as_json:
+            print(json.dumps(result.data | {"notes": notes}, indent=2))
+        else:
+            if result.failed:
+                print(f"refcoord: {result.text}", file=sys.stderr)
+            elif result.text:
+                print(result.text, flush=True)
+            sys.stderr.writelines(f"note: {note}\n" for note in notes)
+        raise typer.Exit(result.code)
+
+
+def command(function: Callable[..., Result]) -> Callable[..., None]:
+    """Turns `function(call, ...)` into a typer command that takes `--session` and `--json`."""
+
+    @wraps(function)
+    def run(context: typer.Context, session: str | None, as_json: bool, **arguments: Any) -> None:
+        before = context.find_root().params
+        call = Call(session or before["session"], as_json or before["as_json"])
+        try:
+            result = function(call, **arguments)
+        except Exception as error:
+            result = _failure(error)
+        call.finish(result)
+
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    own = list(inspect.signature(function).parameters.values())[1:]
+    shared = [
+        inspect.Parameter("context", keyword, annotation=typer.Context),
+        inspect.Parameter("session", keyword, default=None, annotation=SessionOption),
+        inspect.Parameter("as_json", keyword, default=False, annotation=JsonOption),
+    ]
+    run.__dict__["__signature__"] = inspect.Signature([*own, *shared])
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in [*own, *shared]}
+    return run
+
+
+def _failure(error: Exception) -> Result:
+    from refcoord.ops.faults import describe
+
+    code = error.exit_code if isinstance(error, RefcoordError) else ERROR
+    return Result(describe(error), {"error": describe(error)}, code, failed=True)

@@ -1,0 +1,87 @@
+"""The `check` command, and its three kinds of output."""
+
+import time
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from refcoord.cli import present
+from refcoord.cli.call import Call, Result
+from refcoord.errors import DONE, REFUSED
+from refcoord.rules import messages
+from refcoord.rules.text import count, plain
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    GITHUB = "github"
+
+
+def check(
+    call: Call,
+    base: Annotated[
+        str, typer.Option(metavar="REV", help="What the commits would join; it sets the policy.")
+    ],
+    head: Annotated[str, typer.Option(metavar="REV", help="The last commit to check.")] = "HEAD",
+    branch: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Its branch, if --head does not tell.")
+    ] = None,
+    remote: Annotated[
+        str,
+        typer.Option(metavar="NAME|URL", help="Where the claims are, if not on the usual remote."),
+    ] = "",
+    output: Annotated[
+        Format, typer.Option("--format", case_sensitive=False, help="`github` adds annotations.")
+    ] = Format.TEXT,
+) -> Result:
+    """Check commits against everyone's claims, for CI; exit 3 if one is under someone else's."""
+    from refcoord.ops.check import check as check_commits
+
+    call.as_json |= output is Format.JSON
+    with call.network("Fetching claims") as attendance:
+        report = check_commits(call.tree, base, head, branch, remote, attendance)
+    now, lines = time.time(), []
+    for finding in report.findings:
+        level, text = "notice" if finding.excuse else "error", messages.finding(finding, now)
+        lines.append(_line(output, level, text, finding.path))
+    lines += [_line(output, "warning", warning) for warning in report.warnings]
+    summary = f"Checked {count(report.commits, 'commit')}: "
+    if report.violations:
+        summary += (
+            f"{count(len(report.violations), 'change')} under someone else's claim. "
+            "Back the change out, or run this again after the release. To see claims: refcoord who"
+        )
+    else:
+        summary += "clear."
+    findings = [
+        {
+            "path": finding.path,
+            "commit": finding.commit,
+            "author": finding.email,
+            "passes_because": finding.excuse or None,
+            "claim": present.claim_data(finding.claim, now),
+        }
+        for finding in report.findings
+    ]
+    data = {
+        "clear": not report.violations,
+        "commits": report.commits,
+        "findings": findings,
+        "warnings": report.warnings,
+    }
+    return Result("\n".join([*lines, summary]), data, REFUSED if report.violations else DONE)
+
+
+def _line(output: Format, level: str, text: str, path: str = "") -> str:
+    if output is not Format.GITHUB:
+        # Runners obey this older form of command anywhere in a line.
+        return f"{level}: {text}".replace("##[", "## [")
+    file = _escaped(plain(path)).replace(":", "%3A").replace(",", "%2C")
+    return f"::{level} {f'file={file},' if path else ''}title=refcoord::{_escaped(text)}"
+
+
+def _escaped(text: str) -> str:
+    """Line breaks are already gone: peers' text is plain."""
+    return text.replace("%", "%25")

@@ -1,0 +1,124 @@
+"""The commands that set refcoord up and look after it: `init`, `uninstall`, `doctor` and `key`."""
+
+import os
+from typing import Annotated
+
+import typer
+
+from refcoord.cli.call import Call, Result
+from refcoord.errors import DONE, ERROR, UNCONFIRMED, UsageError
+from refcoord.rules.text import plain, quoted, shell_word
+from refcoord.storage.worktree import find_worktree
+
+_PUBLISHED = (
+    "Whoever can read the remote will see your git name and email, session and branch names, the "
+    "paths that you claim or edit, and your reasons. Never prompts, file contents or ignored files."
+)
+
+
+def init(
+    call: Call,
+    clients: Annotated[
+        list[str] | None,
+        typer.Option("--client", metavar="NAME", help="A coding client to guard. Default: claude."),
+    ] = None,
+    user: Annotated[
+        bool, typer.Option("--user", help="Also guard agents started outside this repository.")
+    ] = False,
+    observe: Annotated[
+        bool, typer.Option("--observe", help="Only heed others' claims, and stop the reminders.")
+    ] = False,
+) -> Result:
+    """Set up this clone: a key, git hooks, client hooks and the team's settings."""
+    from refcoord.install import setup
+    from refcoord.install.client_settings import CLIENTS
+    from refcoord.ops.sync import NO_REMOTE, Plan, sync
+
+    clients = [client.lower() for client in clients or ["claude"]]
+    for unknown in set(clients) - set(CLIENTS):
+        raise UsageError(
+            f"{quoted(unknown)} is not a known client. Choose from: {', '.join(CLIENTS)}"
+        )
+    lines, to_commit = [], []
+    if observe:
+        with call.network() as attendance:
+            setup.observe(call.tree, attendance)
+        lines.append(
+            "This clone heeds others' claims and publishes nothing. To join: refcoord init"
+        )
+    elif not user or find_worktree(call.folder):
+        shared = setup.set_up_clone(call.tree, clients)
+        to_commit = [os.path.relpath(path).replace(os.sep, "/") for path in shared]
+        with call.network() as attendance:
+            outcome = sync(call.clone, Plan(thorough=True), attendance)
+        call.notes += outcome.warnings
+        if outcome.failure:
+            call.notes.append(f"Cannot sync yet: {outcome.failure}. To try again: refcoord sync")
+        lines.append(
+            f"refcoord now guards commits, pushes and writes by {', '.join(clients)} here."
+        )
+        lines.append(
+            _PUBLISHED
+            if outcome.mode != NO_REMOTE
+            else f"With no remote, nothing is published. If you add one: {_PUBLISHED}"
+        )
+    if user:
+        setup.set_up_account(clients)
+        lines.append(
+            "Agents started in any folder are guarded in every repository that uses refcoord."
+        )
+    if to_commit:
+        words = " ".join(map(shell_word, to_commit))
+        lines.append(
+            f"Share the set-up: git add -f {words} && git commit -m 'Adopt refcoord' {words}"
+        )
+    return Result("\n".join(lines), {"clients": clients, "to_commit": to_commit})
+
+
+def uninstall(
+    call: Call,
+    team: Annotated[
+        bool, typer.Option("--team", help="Also take refcoord out of the committed files.")
+    ] = False,
+    user: Annotated[
+        bool, typer.Option("--user", help="Undo `init --user`, and only that.")
+    ] = False,
+) -> Result:
+    """Release this clone's claims and undo `init`."""
+    from refcoord.install import setup
+
+    if user:
+        changed = [str(path) for path in setup.take_down_account()]
+        return Result("Your own client settings no longer run refcoord.", {"changed": changed})
+    with call.network() as attendance:
+        outcome = setup.take_down_clone(call.tree, attendance, team=team)
+    text = "refcoord no longer runs in this clone. To bring it back: refcoord init"
+    if outcome and outcome.unsent:
+        text += "\nThe remote could not be told, so this clone's claims stand until they expire."
+        return Result(text, {"released": False}, UNCONFIRMED)
+    return Result(text, {"released": True})
+
+
+def doctor(call: Call) -> Result:
+    """Prove that each guard fires, and say how to fix those that do not."""
+    from refcoord.install import doctor as doctoring
+
+    with call.network("Examining") as attendance:
+        found = doctoring.examine(call.tree, attendance)
+    healthy = all(diagnosis.status != doctoring.PROBLEM for diagnosis in found)
+    text = "\n".join(f"{d.status:8} {d.subject:10} {plain(d.detail)}" for d in found)
+    data = {"healthy": healthy, "checks": [vars(diagnosis) for diagnosis in found]}
+    return Result(text, data, DONE if healthy else ERROR)
+
+
+def key(call: Call) -> Result:
+    """Print this account's line for the roster, .refcoord/allowed_signers."""
+    from refcoord.rules.roster import roster_line
+    from refcoord.storage.git import Git
+    from refcoord.storage.git_config import GitConfig
+    from refcoord.storage.identity import signer_for
+    from refcoord.storage.keys import account_key
+
+    signer = signer_for(GitConfig(Git(call.folder)), account_key())
+    line = roster_line(signer.email, signer.key)
+    return Result(line, {"email": signer.email, "key": signer.key, "line": line})

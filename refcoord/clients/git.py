@@ -1,0 +1,83 @@
+"""One call from git: a hook's name and input in, an exit code out."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+
+from refcoord.errors import DONE, ERROR, REFUSED, USAGE
+from refcoord.ops import commits
+from refcoord.ops.sessions import attend, caller_from_environment
+from refcoord.rules import limits, messages
+from refcoord.rules.model import Verdict
+from refcoord.storage.clone import open_around
+from refcoord.storage.git import Git, inherited_locators
+
+_LOCAL_HOOKS = ("pre-commit", "post-commit", "pre-push")
+
+
+def answer_git(hook: str) -> int:
+    if hook == "pre-receive":
+        return _on_the_server()
+    if hook not in _LOCAL_HOOKS:
+        _say(["refcoord-hook is run by git and by coding clients. You may want: refcoord --help"])
+        return USAGE
+    try:
+        verdict = _in_a_clone(hook, time.time())
+    except Exception as error:
+        from refcoord.ops.faults import could_not_check
+
+        verdict = could_not_check(error, os.getcwd(), may_refuse=hook != "post-commit")
+    _say([verdict.refusal, *verdict.notes])
+    return REFUSED if verdict.refusal else DONE
+
+
+def _in_a_clone(hook: str, now: float) -> Verdict:
+    clone = open_around(os.getcwd())
+    if clone is None:
+        return Verdict(notes=[])
+    actor = attend(clone, caller_from_environment(), now)
+    shell = messages.Shell(at_root=not os.environ.get("GIT_PREFIX"))
+    if hook == "post-commit":
+        commits.after_commit(clone, actor, now)
+        verdict = Verdict(notes=[])
+    else:
+        if hook == "pre-commit":
+            git = Git(clone.tree.root, inherited_locators())
+            verdict = commits.before_commit(clone, actor, git, shell, now)
+        else:
+            updates = [commits.Update(ref=ref, old=old, new=new) for *_, new, ref, old in _input()]
+            verdict = commits.before_push(clone, actor, updates, shell, now)
+        verdict.notes += clone.sessions.take_notices(actor.session, limits.CONTEXT_CHARS)
+        if clone.config_error:
+            verdict.notes.append(messages.last_good_settings(str(clone.config_error)))
+    clone.db.trim_log()
+    return verdict
+
+
+def _on_the_server() -> int:
+    from refcoord.ops.check import check_received
+    from refcoord.ops.faults import describe
+
+    try:
+        updates = [commits.Update(ref=ref, old=old, new=new) for old, new, ref in _input()]
+        report = check_received(Git(os.getcwd(), inherited_locators()), updates)
+    except Exception as error:
+        _say([f"cannot check this push: {describe(error)}"])
+        return ERROR
+    facts = [messages.finding(finding, time.time()) for finding in report.findings]
+    _say([*messages.listing(facts, most=50), *report.warnings])
+    if report.violations:
+        _say(
+            ["this push is refused. Push again after the release. To see the claims: refcoord who"]
+        )
+    return REFUSED if report.violations else DONE
+
+
+def _input() -> list[list[str]]:
+    return [line.split() for line in os.fsdecode(sys.stdin.buffer.read()).splitlines()]
+
+
+def _say(texts: list[str]) -> None:
+    sys.stderr.writelines(f"refcoord: {text}\n" for text in texts if text)

@@ -1,0 +1,34 @@
+"""`refcoord-hook`: the entry point for coding clients and git.
+
+It runs on every tool call, and imports are nearly all of its cost. Nothing on this path may load
+typer, dulwich, cryptography, `re`, `json`, `typing` or `subprocess` before it needs them.
+"""
+
+import gc
+import os
+import sys
+
+from refcoord.errors import DONE, REFUSED
+
+
+def main() -> None:
+    gc.disable()
+    git_hook = sys.argv[1] if len(sys.argv) > 1 else None
+    if probe := os.environ.get("REFCOORD_PROBE"):
+        # `doctor` only wants to know that we were called.
+        with open(probe, "a", encoding="utf-8") as file:
+            file.write(f"{git_hook or 'client'}\n")
+        code = REFUSED if git_hook else DONE
+    elif git_hook:
+        from refcoord.clients.git import answer_git
+
+        code = answer_git(git_hook)
+    else:
+        from refcoord.clients.agent import answer_client
+
+        sys.stdout.write(answer_client(sys.stdin.buffer.read()))
+        code = DONE
+    sys.stdout.flush()
+    sys.stderr.flush()
+    # Everything is committed. Tearing the interpreter down would only take time.
+    os._exit(code)

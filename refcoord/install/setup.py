@@ -1,0 +1,137 @@
+"""Setting a clone or an account up, and undoing it."""
+
+import os
+import shutil
+import time
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+from refcoord.install.client_settings import (
+    CLIENTS,
+    Scope,
+    install_client,
+    installed_command,
+    uninstall_client,
+)
+from refcoord.install.git_hooks import install_git_hooks, uninstall_git_hooks
+from refcoord.install.launcher import install_launcher
+from refcoord.install.templates import template
+from refcoord.ops.endings import end_claims
+from refcoord.ops.enrol import identify
+from refcoord.ops.sync import Outcome, Plan, sync
+from refcoord.storage.clone import ID, OBSERVER, OFF, VIEW, Clone, read_settings
+from refcoord.storage.default_branch import known_default_branch
+from refcoord.storage.files import read_bytes, remove, write_atomically
+from refcoord.storage.git import Git
+from refcoord.storage.git_config import GitConfig
+from refcoord.storage.keys import account_key
+from refcoord.storage.transport import Attendance
+from refcoord.storage.worktree import TEAM_CONFIG, Worktree
+
+# What can be made again. The user's own settings are not among them.
+_DISPOSABLE = (f"{VIEW}*", "store*", f"{ID}*", "*.lock", OBSERVER, OFF)
+
+
+def set_up_clone(tree: Worktree, clients: list[str]) -> list[Path]:
+    """Returns the files that changed and are meant to be committed."""
+    # Whatever can be wrong with the user's files is found before any is changed.
+    config = GitConfig(Git(tree.root))
+    config.author()
+    account_key()
+    has_id = bool(read_settings(tree).repository)
+    for client in clients:
+        for scope in (Scope.TEAM, Scope.CLONE):
+            installed_command(client, scope, tree)
+
+    shared = [] if has_id else [_write_team_config(tree, config)]
+    for marker in (OBSERVER, OFF):
+        remove(tree.state_path(marker))
+    identify(Clone(tree), config, time.time())
+    install_launcher()
+    install_git_hooks(tree)
+    for client in clients:
+        shared += filter(None, [install_client(client, Scope.TEAM, tree)])
+        install_client(client, Scope.CLONE, tree)
+    return shared
+
+
+def set_up_account(clients: list[str]) -> list[Path]:
+    install_launcher()
+    return [path for client in clients if (path := install_client(client, Scope.USER, None))]
+
+
+def observe(tree: Worktree, attendance: Attendance) -> Outcome | None:
+    """Keep enforcing others' claims, publish nothing, and stop the reminders."""
+    outcome = _withdraw(tree, attendance)
+    for marker in (ID, OFF):
+        remove(tree.state_path(marker))
+    write_atomically(tree.state_path(OBSERVER), b"")
+    return outcome
+
+
+def take_down_account() -> list[Path]:
+    return [path for client in CLIENTS if (path := uninstall_client(client, Scope.USER, None))]
+
+
+def take_down_clone(tree: Worktree, attendance: Attendance, *, team: bool) -> Outcome | None:
+    """The team's files go only on request, or if they have never been committed."""
+    outcome = _withdraw(tree, attendance)
+    uninstall_git_hooks(tree)
+    is_committed = Git(tree.root).succeeds("cat-file", "-e", f"HEAD:{TEAM_CONFIG}")
+    for client in CLIENTS:
+        uninstall_client(client, Scope.CLONE, tree)
+        if team or not is_committed:
+            uninstall_client(client, Scope.TEAM, tree)
+    config = tree.absolute(TEAM_CONFIG)
+    if (team and is_committed) or (not is_committed and _is_as_written(tree)):
+        remove(config)
+    for pattern in _DISPOSABLE:
+        for path in Path(tree.state_dir).glob(pattern):
+            shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+    if os.path.exists(config):
+        write_atomically(tree.state_path(OFF), b"")
+    for folder in (tree.state_dir, os.path.dirname(config)):
+        with suppress(OSError):  # it holds something else
+            os.rmdir(folder)
+    return outcome
+
+
+def _withdraw(tree: Worktree, attendance: Attendance) -> Outcome | None:
+    """Release every claim and end every session, so that nobody waits for this clone."""
+    if not os.path.exists(tree.state_path(ID)):
+        return None
+    clone = Clone(tree)
+    end_claims(clone, clone.claims.all_here(), "released", time.time())
+    with clone.db:
+        clone.db.run("UPDATE sessions SET ended = 1, live_until = 0 WHERE clone = ''")
+        clone.db.run("DELETE FROM edits WHERE clone = '' AND state != 'released'")
+    outcome = sync(clone, Plan(), attendance)
+    clone.db.close()
+    return outcome
+
+
+def _write_team_config(tree: Worktree, config: GitConfig) -> Path:
+    path, git = tree.absolute(TEAM_CONFIG), Git(tree.root)
+    repository = uuid.uuid4().hex
+    default = known_default_branch(git, config.code_remote(), "")
+    if own := read_bytes(path):
+        newline = "\r\n" if b"\r\n" in own else "\n"
+        content = f'repository = "{repository}"{newline}{own.decode("utf-8-sig")}'.encode()
+    elif default.tip and git.succeeds("cat-file", "-e", f"{default.tip}:{TEAM_CONFIG}"):
+        # A branch from before the adoption: the same file will merge without a conflict.
+        content = git.raw("cat-file", "blob", f"{default.tip}:{TEAM_CONFIG}")
+    else:
+        content = _fresh_config(repository)
+    write_atomically(path, content)
+    return Path(path)
+
+
+def _fresh_config(repository: str) -> bytes:
+    return template("config.toml").format(repository=repository).encode()
+
+
+def _is_as_written(tree: Worktree) -> bool:
+    content = read_bytes(tree.absolute(TEAM_CONFIG)) or b""
+    repository = content.partition(b'repository = "')[2].partition(b'"')[0]
+    return content == _fresh_config(repository.decode(errors="replace"))

@@ -1,0 +1,65 @@
+"""Plays refcoord's main job with the real commands, on two scratch clones and a bare remote."""
+
+import shlex
+import tempfile
+import textwrap
+from pathlib import Path
+
+from tests.support.world import World
+
+
+def heading(text):
+    print(f"\n# {text}")
+
+
+def show(checkout, command, code=0, env=None):
+    print(f"{checkout.machine.name.lower()}$ {command}")
+    print(checkout.run(*shlex.split(command), code=code, env=env).text, end="")
+
+
+def show_write(agent, path, content="changed\n", *, denied):
+    answer = agent.write(path, content)
+    assert bool(answer.denied) == denied, answer
+    print(f"{agent.checkout.machine.name.lower()}'s agent> Write {path}")
+    print(textwrap.indent(answer.denied or answer.context or "(allowed)", "  "))
+
+
+def claims_cross_machines(alice, bob):
+    heading("Alice claims a file")
+    show(alice, "refcoord claim src/auth.py -m 'rotating tokens'")
+
+    heading("Bob's clone sees it through the git remote")
+    show(bob, "refcoord who src/auth.py", code=3)
+
+    heading("His agent is refused; its payloads are recorded ones, sent to the installed hook")
+    agent = bob.agent()
+    show_write(agent, "src/auth.py", denied=True)
+
+    heading("So are his commit, his push and CI")
+    bob.git("switch", "-c", "tweak")
+    bob.write("src/auth.py", "auth = 2\n")
+    show(bob, "git commit -am Tweak", code=1)
+    show(bob, "git commit --quiet --no-verify -am Tweak")
+    show(bob, "git push --quiet origin tweak", code=1)
+    show(bob, "refcoord check --base origin/main", code=3)
+
+    heading("After the release, all of it passes")
+    show(alice, "refcoord release --all")
+    show(bob, "git push --quiet origin tweak")
+    show(bob, "refcoord check --base origin/main")
+
+    heading("An edit is seen elsewhere without any claim")
+    show_write(agent, "src/app.py", denied=False)
+    show(bob, "refcoord sync")
+    show(alice, "refcoord who")
+    show_write(alice.agent(), "src/app.py", denied=True)
+
+
+def main():
+    with tempfile.TemporaryDirectory() as scratch:
+        world = World(Path(scratch).resolve())
+        claims_cross_machines(world.found("Alice"), world.clone("Bob"))
+
+
+if __name__ == "__main__":
+    main()
