@@ -158,13 +158,24 @@ class Agent:
         ids = {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": self.id, "CLAUDE_PID": self.pid}
         return ids | self.extra_env
 
+    @property
+    def hook_env(self):
+        return self.env | {"CLAUDE_PROJECT_DIR": str(self.checkout.path)}
+
+    def payload(self, fixture, **fields):
+        recorded = json.loads((PAYLOADS / "claude" / f"{fixture}.json").read_text())
+        return recorded | {"session_id": self.id, "cwd": str(self.checkout.path), **fields}
+
+    def command(self, event):
+        groups = json.loads(self.settings.read_text())["hooks"][event]
+        return next(h["command"] for g in groups for h in g["hooks"] if "refcoord" in h["command"])
+
     def send(self, fixture, **fields):
-        payload = json.loads((PAYLOADS / "claude" / f"{fixture}.json").read_text())
-        payload |= {"session_id": self.id, "cwd": str(self.checkout.path), **fields}
-        groups = json.loads(self.settings.read_text())["hooks"][payload["hook_event_name"]]
-        [command] = [h["command"] for g in groups for h in g["hooks"] if "refcoord" in h["command"]]
-        env = self.env | {"CLAUDE_PROJECT_DIR": str(self.checkout.path)}
-        out = self.checkout.run("sh", "-c", command, stdin=json.dumps(payload), env=env).out
+        payload = self.payload(fixture, **fields)
+        command = self.command(payload["hook_event_name"])
+        out = self.checkout.run(
+            "sh", "-c", command, stdin=json.dumps(payload), env=self.hook_env
+        ).out
         answer = json.loads(out or "{}")
         specific = answer.get("hookSpecificOutput", {})
         assert specific.get("permissionDecision", "deny") == "deny"

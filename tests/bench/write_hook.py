@@ -1,0 +1,36 @@
+"""The write hook against the fastest peer, with few claims in view and with many."""
+
+from itertools import count
+
+from tests.bench.stage import bare_python, crowded_clone, hook_case, install
+from tests.bench.timing import race, report
+
+
+def run(root, scripts):
+    small = crowded_clone(root / "small", scripts, claims=10, clones=2)
+    large = crowded_clone(root / "large", scripts, claims=10_000, clones=200)
+    agents = {"10 claims": small.agent(), "10,000 claims": large.agent()}
+    peer = _write("`agent-file-claim`", agents["10 claims"], "PreToolUse", "src/app.py", "")
+    peer.command = f"exec {install('peers', 'agent-file-claim==0.1.0') / 'agent-file-claim'} hook"
+    python = bare_python(small, scripts)
+    cases = [python, peer]
+    for name, event, path, expect in [
+        ("pass", "PreToolUse", "src/app.py", ""),
+        ("refuse a claimed file", "PreToolUse", "packages/p0/src/m17.py", '"deny"'),
+        ("refuse under a glob", "PreToolUse", "packages/p0/tests/unit/test_{}.py", '"deny"'),
+        ("record the edit", "PostToolUse", "src/app.py", ""),
+    ]:
+        cases += [_write(f"{name}, {size}", a, event, path, expect) for size, a in agents.items()]
+    race(cases, rounds=150)
+    report("The write hook", cases, [python, peer])
+
+
+def _write(name, agent, event, path, expect):
+    """A `{}` in the path makes it a new file on every run."""
+    numbers = count()
+
+    def fields():
+        file = agent.checkout.path / path.format(next(numbers))
+        return {"tool_input": {"file_path": str(file), "content": "changed\n"}}
+
+    return hook_case(name, agent, f"{event}-Write", fields, expect=expect)

@@ -1,0 +1,49 @@
+"""Many clones' signed records, put on a remote without running the clones."""
+
+import os
+
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+from refcoord.rules import records, sshsig
+from refcoord.storage.store import Store
+
+
+def publish_crowd(world, repository, targets_by_clone, now):
+    """Each clone gets a live session that claims its list of (kind, text) and edits one file."""
+    store, now = Store(str(world.remote), "sha1"), int(now)
+    session = {"session": "worker", "session_kind": "agent", "branch": "work"}
+    claim_files, refs = {}, {}
+    for number, targets in enumerate(targets_by_clone):
+        key = Ed25519PrivateKey.generate()
+        line = sshsig.public_key_line(key.public_key())
+        header = {
+            "version": records.VERSION,
+            "repository": repository,
+            "clone": records.key_prefix(line) + os.urandom(6).hex(),
+            "signer": records.Signer(f"Peer {number}", f"peer{number}@example.com", line),
+            "sequence": 1,
+            "issued": now,
+        }
+        times = {"created": now, "renewed": now, "expires": now + 6 * 3600}
+        claims = [
+            records.ClaimEntry(
+                **session, **times, id=os.urandom(6).hex(), kind=kind, text=text, counter=counter
+            )
+            for counter, (kind, text) in enumerate(targets, start=1)
+        ]
+        presence = records.PresenceDocument(
+            **header,
+            sessions=[records.SessionEntry(**session, client="claude", started=now, seen=now)],
+            edits=[records.EditEntry(**session, path=f"notes/{number}.md", state="open", at=now)],
+        )
+        claim_files |= _files(records.ClaimsDocument(**header, claims=claims), key)
+        refs[f"presence/{header['clone']}"] = store.commit(None, _files(presence, key), now)
+    refs["claims"] = store.commit(None, claim_files, now)
+    store.close()
+    updates = "".join(f"update refs/coord/{ref} {commit}\n" for ref, commit in refs.items())
+    world.server().git("update-ref", "--stdin", stdin=updates)
+
+
+def _files(document, key):
+    record = records.seal(document, key)
+    return {f"{document.clone}.json": record.body, f"{document.clone}.json.sig": record.signature}
