@@ -13,7 +13,7 @@ def answer_client(stdin: bytes) -> str:
     """Never raises: a fault of ours must not look like the agent's."""
     payload = None
     try:
-        payload = fastjson.loads(stdin.decode("utf-8-sig", "replace"))
+        payload = fastjson.loads(stdin.decode(errors="replace").removeprefix("\ufeff"))
         event = claude.parse(payload)
     except ValueError as error:
         warning = (

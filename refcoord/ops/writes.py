@@ -49,9 +49,10 @@ def _meet_claim(
     clone: Clone, actor: Actor, path: str, claim: Claim, folder: str, now: float
 ) -> Verdict:
     from refcoord.rules import messages
+    from refcoord.storage.ignores import is_ignored
 
     # `claim` turns down an ignored file, so only a folder or glob can cover one.
-    if claim.kind != FILE and _is_ignored(clone, path):
+    if claim.kind != FILE and is_ignored(clone, path):
         return Verdict(notes=[])
     if clone.tree.may_have_conflicts():
         from refcoord.ops.encounters import tell
@@ -70,8 +71,9 @@ def _claim_exclusive(
     from refcoord.ops.stake import ClaimConflictError, Request, stake
     from refcoord.rules import messages
     from refcoord.rules.decisions import default_lifetime
+    from refcoord.storage.ignores import is_ignored
 
-    if not is_storable(path) or _is_ignored(clone, path):
+    if not is_storable(path) or is_ignored(clone, path):
         return verdict
     request = Request(
         targets=[file_target(path)],
@@ -87,9 +89,3 @@ def _claim_exclusive(
         return _meet_claim(clone, actor, path, error.conflicts[0][1], folder, now)
     verdict.notes.append(messages.auto_claimed(path))
     return verdict
-
-
-def _is_ignored(clone: Clone, path: str) -> bool:
-    from refcoord.storage.status import is_ignored
-
-    return is_ignored(clone.git, path)

@@ -9,7 +9,7 @@ from refcoord.errors import RefcoordError
 from refcoord.rules.model import Struct
 from refcoord.storage import fastjson
 from refcoord.storage.database import Database
-from refcoord.storage.files import read_bytes
+from refcoord.storage.files import read_bytes, stamp
 from refcoord.storage.view import View
 from refcoord.storage.worktree import TEAM_CONFIG, Worktree, find_worktree
 
@@ -74,12 +74,12 @@ class Clone(View):
     def load_settings(self) -> None:
         """Parsing TOML takes longer than a whole hook, so the result is kept in the view."""
         files = (self.tree.absolute(TEAM_CONFIG), self.tree.state_path(OWN_CONFIG))
-        stamp = ascii((__version__, self.tree.root, *map(_stamp, files)))
+        current = ascii((__version__, self.tree.root, *map(stamp, files)))
         query = "SELECT settings FROM trees WHERE name = ? AND stamp = ?"
-        cached = self.db.value(query, self.tree.name, stamp) or self._parse_settings(stamp)
+        cached = self.db.value(query, self.tree.name, current) or self._parse_settings(current)
         self.settings = fastjson.loads(cached, lambda fields: Struct(**fields))
 
-    def _parse_settings(self, stamp: str) -> str:
+    def _parse_settings(self, current: str) -> str:
         import msgspec
 
         from refcoord.rules.config import Settings
@@ -88,7 +88,7 @@ class Clone(View):
             # A branch from before the adoption has no config, and is coordinated all the same.
             settings = read_settings(self.tree, fallback=self.db.get("team_config", b""))
         except RefcoordError as error:
-            self.config_error, stamp = error, ""
+            self.config_error, current = error, ""
             last_good = self.db.value("SELECT settings FROM trees WHERE name = ?", self.tree.name)
             settings = msgspec.json.decode(last_good or "{}", type=Settings)
         else:
@@ -97,7 +97,9 @@ class Clone(View):
                 self.db.set({"team_config": team})
         encoded = msgspec.json.encode(settings).decode()
         root = os.fsencode(self.tree.root)
-        self.db.run("REPLACE INTO trees VALUES (?, ?, ?, ?)", self.tree.name, root, stamp, encoded)
+        self.db.run(
+            "REPLACE INTO trees VALUES (?, ?, ?, ?)", self.tree.name, root, current, encoded
+        )
         return encoded
 
 
@@ -114,11 +116,3 @@ def read_settings(tree: Worktree, fallback: bytes = b"") -> Settings:
     return parse_settings(
         fallback if team is None else team, TEAM_CONFIG, read_bytes(own_file) or b"", own_file
     )
-
-
-def _stamp(path: str) -> tuple[int, ...]:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return ()
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

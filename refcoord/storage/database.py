@@ -5,19 +5,16 @@ from __future__ import annotations
 import os
 
 from refcoord.errors import RefcoordError
+from refcoord.storage.sqlite import connect
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    import sqlite3
     from collections.abc import Iterable, Mapping
     from typing import Any, TypeVar
 
     from refcoord.rules.model import Struct
 
     Row = TypeVar("Row", bound=Struct)
-else:
-    # The same C module, without the wrapper's import of `datetime`.
-    import _sqlite3 as sqlite3
 
 VERSION = 1
 MEMORY = ":memory:"
@@ -35,7 +32,7 @@ class Database:
     def __init__(self, path: str) -> None:
         self._path = path
         self._depth = 0
-        self._connection = sqlite3.connect(path, timeout=_PATIENCE, isolation_level=None)
+        self._connection = connect(path, timeout=_PATIENCE, isolation_level=None)
         self.run("PRAGMA synchronous = NORMAL")
         if self.value("PRAGMA user_version") != VERSION:
             self._migrate()

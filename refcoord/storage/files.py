@@ -27,3 +27,12 @@ def write_atomically(path: str, content: bytes, mode: int = 0o666) -> None:
 def remove(path: str) -> None:
     if os.path.lexists(path):
         os.unlink(path)
+
+
+def stamp(path: str) -> tuple[int, ...]:
+    """Changes whenever the file does. Empty if there is none."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ()
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -25,13 +25,6 @@ def dirty_files(git: Git, paths: list[str] | None = None) -> set[str]:
     return dirty if paths is None else dirty.intersection(paths)
 
 
-def is_ignored(git: Git, path: str) -> bool:
-    git = git.using(GIT_LITERAL_PATHSPECS="0")  # check-ignore takes names, and rejects the mode
-    question = ("check-ignore", "--quiet", "./" + path)
-    # The patterns alone answer most paths, without reading a large index.
-    return git.succeeds(*question, "--no-index") and git.succeeds(*question)
-
-
 def ignored_among(git: Git, paths: list[str]) -> list[str]:
     names = "".join(f"./{path}\0" for path in paths).encode()
     git = git.using(GIT_LITERAL_PATHSPECS="0")

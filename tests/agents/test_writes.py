@@ -196,3 +196,26 @@ def test_the_file_picks_the_repository(world, alice):
     agent.end()
     assert alice.refcoord("list", "--json").json["claims"] == []
     assert not (elsewhere.path / ".git/refcoord").exists()
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "*.TMP",
+        "/src/**/a.tmp",
+        "**/cache/",
+        "a.t[lm]p",
+        "\\a.tmp",
+        "\ufeffcache\r",
+        "src/*/?.*",
+        "*",
+    ],
+)
+def test_ignore_patterns_of_every_shape_count_wherever_they_are(solo, pattern):
+    solo.refcoord("claim", "src", "--session", "other")
+    agent = solo.agent()
+    assert agent.write("src/cache/a.tmp").denied
+    (solo.machine.home / "ignores").write_text(pattern + "\n", encoding="utf-8", newline="")
+    solo.git("config", "--global", "core.excludesFile", "~/ignores")
+    solo.git("config", "core.ignoreCase", "true")
+    assert agent.write("src/cache/a.tmp").silent

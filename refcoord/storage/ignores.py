@@ -1,0 +1,59 @@
+"""Whether git ignores a file."""
+
+from __future__ import annotations
+
+import os
+
+from refcoord.storage.account import config_home, home
+from refcoord.storage.clone import Clone
+from refcoord.storage.files import read_bytes, stamp
+
+
+def is_ignored(clone: Clone, path: str) -> bool:
+    """Git decides. It is not even started when no pattern has anything in common with the path."""
+    name = os.fsencode(f"/{path}/").lower()
+    lines = b"\n".join(read_bytes(file) or b"" for file in _pattern_files(clone, path)).lower()
+    if path.isascii() and not any(_may_match(line, name) for line in lines.split(b"\n")):
+        return False
+    git = clone.git.using(
+        GIT_LITERAL_PATHSPECS="0"
+    )  # check-ignore takes names, and rejects the mode
+    question = ("check-ignore", "--quiet", "./" + path)
+    # The patterns alone answer most paths, without reading a large index.
+    return git.succeeds(*question, "--no-index") and git.succeeds(*question)
+
+
+def _may_match(line: bytes, name: bytes) -> bool:
+    """False only if some fixed text of the pattern is missing from the name."""
+    pattern = line.strip().removeprefix(b"\xef\xbb\xbf")
+    if not pattern or line.startswith((b"#", b"!")):
+        return False
+    start = pattern.partition(b"[")[0].partition(b"\\")[0]
+    return all(piece in name for piece in start.replace(b"?", b"*").split(b"*"))
+
+
+def _pattern_files(clone: Clone, path: str) -> list[str]:
+    folders = path.split("/")[:-1]
+    return [
+        _global_file(clone),
+        os.path.join(clone.tree.common_dir, "info", "exclude"),
+        *(
+            os.path.join(clone.tree.root, *folders[:i], ".gitignore")
+            for i in range(len(folders) + 1)
+        ),
+    ]
+
+
+def _global_file(clone: Clone) -> str:
+    """`core.excludesFile`, asked for again when a configuration file has changed."""
+    configs = (
+        os.path.join(clone.tree.common_dir, "config"),
+        os.path.join(home(), ".gitconfig"),
+        os.path.join(config_home(), "git", "config"),
+    )
+    current = ascii([*map(stamp, configs)])
+    if clone.db.get("excludes_stamp") != current:
+        setting = clone.git.raw("config", "--path", "core.excludesFile", ok=(0, 1)).rstrip(b"\n")
+        clone.db.set({"excludes_stamp": current, "excludes_file": setting})
+    default = os.path.join(config_home(), "git", "ignore")
+    return os.path.join(clone.tree.root, os.fsdecode(clone.db.get("excludes_file")) or default)
