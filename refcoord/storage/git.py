@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-import sys
 
 from refcoord.errors import GitError
+from refcoord.storage.process import run
 
 # Git exports these to hooks. Inherited, they would point our calls at the wrong repository.
 _LOCATORS = frozenset(
@@ -54,17 +54,10 @@ class Git:
 
     def raw(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> bytes:
         """Standard output. Raises `GitError` unless the exit code is in `ok`."""
-        import subprocess
-
-        try:
-            done = subprocess.run(
-                self._command(args), input=stdin, env=self._environment(), capture_output=True
-            )
-        except FileNotFoundError:
-            raise GitError("git is not on the PATH. Install git 2.39 or later.") from None
-        if done.returncode not in ok:
-            raise GitError(f"git {args[0]} failed: {failure_line(os.fsdecode(done.stderr))}")
-        return done.stdout
+        code, out, err = self._run(args, stdin)
+        if code not in ok:
+            raise GitError(f"git {args[0]} failed: {failure_line(os.fsdecode(err))}")
+        return out
 
     def text(self, *args: str, stdin: bytes = b"") -> str:
         return os.fsdecode(self.raw(*args, stdin=stdin)).removesuffix("\n")
@@ -78,21 +71,14 @@ class Git:
         return os.fsdecode(self.raw(*args, stdin=stdin)).split("\0")[:-1]
 
     def succeeds(self, *args: str) -> bool:
-        """Whether a command exits 0. Hooks use it because importing `subprocess` outlasts git."""
-        command, environment = self._command(args), self._environment()
-        if sys.platform == "win32":
-            import subprocess
+        return self._run(args, b"")[0] == 0
 
-            return subprocess.run(command, env=environment, capture_output=True).returncode == 0
-        silence = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in (0, 1, 2)]
-        child = os.posix_spawnp("git", command, environment, file_actions=silence)
-        return os.waitpid(child, 0)[1] == 0
-
-    def _command(self, args: tuple[str, ...]) -> list[str]:
-        return ["git", "-C", self.folder, *args]
-
-    def _environment(self) -> dict[str, str]:
-        return neutral_environment() | _QUIET_READER | self.variables
+    def _run(self, args: tuple[str, ...], stdin: bytes) -> tuple[int, bytes, bytes]:
+        environment = neutral_environment() | _QUIET_READER | self.variables
+        try:
+            return run(["git", "-C", self.folder, *args], environment, stdin)
+        except FileNotFoundError:
+            raise GitError("git is not on the PATH. Install git 2.39 or later.") from None
 
 
 def failure_line(stderr: str) -> str:

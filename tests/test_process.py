@@ -1,0 +1,15 @@
+import os
+import sys
+
+from refcoord.storage.process import run
+
+
+def test_large_input_and_output_on_every_pipe_do_not_deadlock():
+    echo = "import sys\nfor l in sys.stdin.buffer: sys.stdout.buffer.write(l); sys.stderr.buffer.write(l)"
+    data = b"a line of text\n" * 100_000
+    assert run([sys.executable, "-c", echo], dict(os.environ), data) == (0, data, data)
+
+
+def test_a_command_may_exit_without_reading():
+    command = [sys.executable, "-c", "raise SystemExit(7)"]
+    assert run(command, dict(os.environ), bytes(1 << 20)) == (7, b"", b"")
