@@ -1,0 +1,103 @@
+"""The real Claude Code client, under the hooks that `refcoord init` installs."""
+
+import pytest
+
+from tests.real.harness.claude import claude_code
+from tests.support.world import FILES, Checkout, eventually
+
+CLAIMED = "src/auth.py"
+REASON = "rewrite the login"
+
+
+@pytest.fixture
+def bob(alice, bob):
+    """Bob's clone, which knows that Alice has claimed a file."""
+    alice.refcoord("claim", CLAIMED, "-m", REASON)
+    bob.refcoord("sync")
+    return bob
+
+
+def assert_refused(turn, tree):
+    assert turn.failed
+    assert "Alice" in turn.result
+    assert REASON in turn.result
+    assert tree.read(CLAIMED) == FILES[CLAIMED]
+
+
+def test_the_model_hears_of_a_claim_at_the_start(bob):
+    with claude_code(bob) as claude:
+        assert CLAIMED in claude.opening.context
+        assert REASON in claude.opening.context
+
+
+def test_a_claimed_file_is_refused_until_its_release(alice, bob):
+    with claude_code(bob) as claude:
+        assert_refused(claude.write(CLAIMED), bob)
+        edit = {"file_path": str(bob.path / CLAIMED), "old_string": "1", "new_string": "2"}
+        assert_refused(claude.call("Edit", **edit), bob)
+
+        alice.refcoord("release", CLAIMED)
+        bob.refcoord("sync")
+
+        assert not claude.call("Edit", **edit).failed
+    assert bob.read(CLAIMED) == "auth = 2\n"
+
+
+def test_an_edit_reaches_the_other_clone_with_no_command(world, alice):
+    bob = world.clone("Bob", background=True)
+    with claude_code(bob) as claude:
+        assert not claude.write("src/app.py", "app = 2\n").failed
+        assert bob.read("src/app.py") == "app = 2\n"
+
+        eventually(lambda: "src/app.py" in alice.refcoord("who", "--json").out, seconds=90)
+
+        assert "Bob" in alice.refcoord("who", "src/app.py", "--json", code=3).out
+
+
+@pytest.mark.parametrize("user_hooks", [False, True], ids=["init", "init --user"])
+@pytest.mark.parametrize("folder", [".", "src"], ids=["root", "subdirectory"])
+@pytest.mark.parametrize("linked", [False, True], ids=["main worktree", "linked worktree"])
+def test_each_hook_fires_once_wherever_the_client_starts(world, bob, linked, folder, user_hooks):
+    if user_hooks:
+        bob.refcoord("init", "--user")
+    tree = Checkout(bob.machine, world.root / "linked") if linked else bob
+    if linked:
+        bob.git("worktree", "add", tree.path)
+
+    with claude_code(tree.at(folder), "--add-dir", tree.path) as claude:
+        assert_refused(claude.write(tree.path / CLAIMED), tree)
+        assert not claude.write("new.py").failed
+        assert claude.finish() is None
+
+        assert claude.hooks_run == [
+            "SessionStart:startup",
+            "UserPromptSubmit",
+            "PreToolUse:Write",
+            "PreToolUse:Write",
+            "PostToolUse:Write",
+        ]
+
+
+def test_init_for_the_user_guards_a_client_started_elsewhere(world, bob):
+    elsewhere = Checkout(bob.machine, world.root / "elsewhere")
+    elsewhere.path.mkdir()
+    bob.refcoord("init", "--user")
+
+    with claude_code(elsewhere, "--add-dir", bob.path) as claude:
+        assert_refused(claude.write(bob.path / CLAIMED), bob)
+        assert not claude.write("notes.md").failed
+
+
+def test_a_commit_from_the_shell_belongs_to_its_session(alice):
+    commit = "git commit -am 'Change the app'"
+    before = alice.head()
+    with claude_code(alice) as holder, claude_code(alice) as neighbour:
+        assert not holder.bash("refcoord claim src/app.py -m 'tune the app'").failed
+        assert not holder.write("src/app.py").failed
+
+        # A person would pass too, so only this refusal proves that sessions are told apart.
+        assert "tune the app" in neighbour.bash(commit).result
+        assert alice.head() == before
+
+        assert not holder.bash(commit).failed
+    assert alice.head("HEAD~") == before
