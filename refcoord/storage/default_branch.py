@@ -1,10 +1,15 @@
 """The repository's default branch, as this clone knows it and as the remote has it now."""
 
-import re
-from dataclasses import dataclass
+from __future__ import annotations
 
+import re
+
+from refcoord.rules.model import Struct
 from refcoord.storage.git import Git
-from refcoord.storage.transport import Transport
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from refcoord.storage.transport import Transport
 
 _USUAL_NAMES = ("main", "master", "trunk")
 FETCH_OBJECTS = (
@@ -13,8 +18,7 @@ FETCH_OBJECTS = (
 )
 
 
-@dataclass(frozen=True)
-class DefaultBranch:
+class DefaultBranch(Struct):
     name: str = ""
     tip: str = ""
     on_remote: bool = False
@@ -31,7 +35,7 @@ def known_default_branch(git: Git, remote: str, name_hint: str) -> DefaultBranch
     for ref in filter(found.__contains__, wanted):
         tip, points_to = found[ref]
         name = (points_to or ref).removeprefix(tracking).removeprefix("refs/heads/")
-        return DefaultBranch(name, tip, on_remote=ref.startswith(tracking))
+        return DefaultBranch(name=name, tip=tip, on_remote=ref.startswith(tracking))
     return DefaultBranch()
 
 
@@ -44,7 +48,7 @@ def fetch_default_branch(git: Git, transport: Transport, remote: str) -> Default
         return DefaultBranch()
     if not git.succeeds("cat-file", "-e", tip[1]):
         transport.output(*FETCH_OBJECTS, remote, "HEAD")
-    return DefaultBranch(name[1] if name else "", tip[1], on_remote=True)
+    return DefaultBranch(name=name[1] if name else "", tip=tip[1], on_remote=True)
 
 
 def committed_file(git: Git, transport: Transport, commit: str, path: str) -> bytes | None:
