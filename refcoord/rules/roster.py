@@ -8,6 +8,8 @@ from datetime import UTC, datetime
 from refcoord.rules.paths import wildcard_match
 from refcoord.rules.sshsig import NAMESPACE
 
+_OPTIONS = {"cert-authority", "namespaces", "valid-after", "valid-before"}
+
 
 @dataclass(frozen=True)
 class _Grant:
@@ -35,7 +37,8 @@ def roster_line(email: str, key: str) -> str:
 def parse_roster(text: str) -> Roster:
     """A line that cannot be read grants nothing and leaves the others standing."""
     roster = Roster()
-    for number, line in enumerate(map(str.strip, text.splitlines()), start=1):
+    # Not `splitlines`: a key could hide behind a separator that reviewers see as a comment.
+    for number, line in enumerate(map(str.strip, text.split("\n")), start=1):
         if line and not line.startswith("#"):
             try:
                 _add_line(roster, line)
@@ -54,6 +57,8 @@ def _add_line(roster: Roster, line: str) -> None:
     lexer = shlex.shlex(option_text, posix=True)
     lexer.whitespace, lexer.whitespace_split = ",", True
     options = {name.lower(): value for name, _, value in (word.partition("=") for word in lexer)}
+    if options.keys() - _OPTIONS:
+        raise ValueError(line)  # a misspelt limit must not grant without it
     if "cert-authority" in options or not _in_list(options.get("namespaces", "*"), NAMESPACE):
         return
     grant = _Grant(

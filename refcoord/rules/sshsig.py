@@ -30,7 +30,10 @@ def sign(key: Ed25519PrivateKey, message: bytes) -> bytes:
 
 def signer_of(message: bytes, signature: bytes) -> str | None:
     """The public key that signed the message, or None if the signature is not good."""
-    text = b"".join(signature.strip().removeprefix(_BEGIN).removesuffix(_END).split())
+    armoured = signature.rstrip()
+    if not (armoured.startswith(_BEGIN) and armoured.endswith(_END)):
+        return None
+    text = b"".join(armoured[len(_BEGIN) : -len(_END)].split())
     try:
         envelope = b64decode(text, validate=True)
         # Every field has a fixed size, so rebuilding the envelope checks all of its framing.

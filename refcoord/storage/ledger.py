@@ -81,7 +81,8 @@ class Ledger:
     def note_signer(self, clone: str, signer: Signer, now: float) -> None:
         self.db.run(
             """INSERT INTO clones VALUES (?, ?, ?, ?, 0, 0, ?, NULL, 0) ON CONFLICT DO UPDATE
-            SET person = excluded.person, email = excluded.email, key = excluded.key
+            SET person = excluded.person, email = excluded.email, key = excluded.key,
+                first_seen = iif(id = '' OR email = excluded.email, first_seen, excluded.first_seen)
             WHERE (person, email, key) != (excluded.person, excluded.email, excluded.key)""",
             *(clone, signer.name, signer.email, signer.key, now),
         )
@@ -95,9 +96,9 @@ class Ledger:
             "SELECT id, lower(email), key, first_seen, listed, new_key FROM clones ORDER BY 4"
         )
         email_since: dict[str, float] = {}
-        key_since: dict[str, float] = {}
+        key_since: dict[tuple[str, str], float] = {}
         for clone, email, key, first_seen, *before in signers:
-            since = key_since.setdefault(key, first_seen)
+            since = key_since.setdefault((email, key), first_seen)
             new = email_since.setdefault(email, first_seen) < since > now - limits.KEY_IS_NEW
             listed = clone == HERE or roster is None or roster.lists(email, key, now)
             if before != [listed, new]:
