@@ -27,6 +27,7 @@ _OVERRIDES: Config = [
     ("push.pushOption", ""),
     ("push.negotiate", "false"),
 ]
+_QUOTED_URL = re.compile(r"'\S*[/:]\S*'")
 _RACE = re.compile(r"stale info|cannot lock ref|failed to (update ref|lock)|incorrect old value")
 _DENIAL = re.compile(
     r"error: 403|declined|den(y|ied)(?! \()|prohibited|forbidden|not (allowed|permitted)"
@@ -79,8 +80,20 @@ class GitRemote:
 
     def push(self, changes: Changes) -> None:
         tips = self.tips()
+        new_roots = {ref for ref in changes if self._store.is_long(tips.get(ref))}
+        try:
+            self._push(changes, new_roots)
+        except PushDeniedError:
+            if not new_roots:
+                raise
+            self._push(changes, set())  # a host may forbid rewriting its branches (spec R4)
+
+    def _push(self, changes: Changes, new_roots: set[str]) -> None:
+        tips, now = self.tips(), time.time()
         commits = {
-            ref: None if files is None else self._store.commit(tips.get(ref), files, time.time())
+            ref: None
+            if files is None
+            else self._store.commit(tips.get(ref), files, now, chain=ref not in new_roots)
             for ref, files in changes.items()
         }
         reply = self._transport.run(
@@ -101,7 +114,7 @@ class GitRemote:
 
 def _push_failure(reply: Reply, report: str) -> RemoteError:
     rejection = "; ".join(sorted(set(re.findall(r"^!\t\S*\t(.*)", report, re.MULTILINE))))
-    said = f"{rejection}\n{reply.err}"
+    said = _QUOTED_URL.sub("", f"{rejection}\n{reply.err}")  # a repository may be named anything
     denied = _DENIAL.search(said) and not _RACE.search(said)
     return (PushDeniedError if denied else RemoteError)(rejection or reply.cause)
 

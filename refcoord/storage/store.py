@@ -65,17 +65,22 @@ class Store:
             raise BadRecordError("not-a-record")
         return found.data
 
-    def commit(self, parent: str | None, files: Mapping[str, bytes | None], now: float) -> str:
-        """A commit that changes or removes these files, and carries all others along."""
+    def is_long(self, commit: str | None) -> bool:
+        """Whether a chain should end here. Chained commits push small, new roots bound history."""
+        found = self._usable(commit)
+        return found is not None and _depth(found) + 1 >= limits.COMMITS_PER_ROOT
+
+    def commit(
+        self, base: str | None, files: Mapping[str, bytes | None], now: float, *, chain: bool
+    ) -> str:
+        """A commit that changes or removes these files of `base`, and carries all others along."""
         tree, parents, depth = Tree(), [], 0
         tree.object_format = self._repo.object_format
-        if previous := self._usable(parent):
+        if previous := self._usable(base):
             for name, mode, blob in self._tree(previous).iteritems():
                 tree.add(name, mode, blob)
-            found = re.search(rb"^depth (\d{1,9})$", previous.message, re.MULTILINE)
-            # Chained commits push small. A new root now and then keeps history bounded.
-            if found and int(found[1]) + 1 < limits.COMMITS_PER_ROOT:
-                parents, depth = [self._id(previous)], int(found[1]) + 1
+            if chain:
+                parents, depth = [self._id(previous)], _depth(previous) + 1
         for file, content in files.items():
             if content is not None:
                 tree.add(file.encode(), _FILE_MODE, self._add(Blob.from_string(content)))
@@ -98,7 +103,8 @@ class Store:
         sampled_loose = 16 * len(list(objects.glob("?0/*")))
         if sampled_loose > _LOOSE_OBJECTS or len(list(objects.glob("pack/*.pack"))) > _PACKS:
             self.close()
-            Git(self.path).raw("--git-dir=.", "gc", "--quiet", "--force", "--prune=now")
+            options = ("--git-dir=.", "-c", f"core.hooksPath={os.devnull}")
+            Git(self.path).raw(*options, "gc", "--quiet", "--force", "--prune=now")
             self.reopen()
 
     def _usable(self, commit: str | None) -> Commit | None:
@@ -132,6 +138,11 @@ class Store:
 
     def _id(self, thing: ShaFile) -> ObjectID:
         return ObjectID(thing.get_id(self._repo.object_format))
+
+
+def _depth(commit: Commit) -> int:
+    found = re.search(rb"^depth (\d{1,9})$", commit.message, re.MULTILINE)
+    return int(found[1]) if found else limits.COMMITS_PER_ROOT
 
 
 def _create(path: str, object_format: str) -> None:
