@@ -6,8 +6,9 @@ from typing import Any, TypeVar
 import msgspec
 
 from refcoord.rules import limits, records
-from refcoord.rules.model import HERE, RELEASED, Ending, Struct
+from refcoord.rules.model import HERE, RELEASED, Ending, Owned
 from refcoord.rules.records import AnyDocument, ClaimsDocument, PresenceDocument
+from refcoord.rules.text import plain
 from refcoord.storage.identity import Identity
 from refcoord.storage.view import View
 
@@ -80,12 +81,13 @@ def _header(identity: Identity, repository: str, now: float) -> dict[str, Any]:
     }
 
 
-def _entries(shape: type[Entry], rows: Iterable[Struct], most: int = limits.RECENT) -> list[Entry]:
+def _entries(shape: type[Entry], rows: Iterable[Owned], most: int = limits.RECENT) -> list[Entry]:
     """A row that peers would reject, such as one with an overlong path, stays local."""
     entries: list[Entry] = []
     for row in rows:
+        fields = vars(row) | {"branch": plain(row.branch, limits.NAME_CHARS)}
         try:
-            entries.append(msgspec.convert(row, shape, from_attributes=True))
+            entries.append(msgspec.convert(fields, shape))
         except msgspec.ValidationError:
             continue
     return entries[:most]

@@ -1,6 +1,7 @@
 """Giving a clone the identity that it publishes under, and a new one when it must (spec S7)."""
 
 from refcoord.errors import RefcoordError
+from refcoord.ops.takeovers import takeover_of
 from refcoord.rules import records
 from refcoord.rules.model import HERE
 from refcoord.storage import projection
@@ -44,7 +45,7 @@ def _disown_old_records(clone: Clone, new_id: str, *, key_was_lost: bool, now: f
     clone.db.run("DELETE FROM endings WHERE '' IN (clone, holder)")
     if key_was_lost:
         for claim in published:
-            claim.confirmed_until, claim.forces = 0, claim.id
+            claim.confirmed_until = 0
         clone.claims.put(published)
     for held in ledger.held():
         # Its old presence is left out: the same sessions would stand in their own way.
@@ -52,3 +53,7 @@ def _disown_old_records(clone: Clone, new_id: str, *, key_was_lost: bool, now: f
             document = records.decode(record.body)
             ledger.note_signer(held.clone, document.signer, now)
             projection.project(clone, document, new_id, now)
+    if key_was_lost:
+        # All that the old record lists, or a claim released since would stand until it expires.
+        former = clone.claims.of_clone(clone.db.get("clone_id"))
+        clone.claims.put_endings([takeover_of(c, c, "forced", "new key", now) for c in former])

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from refcoord.errors import PushDeniedError, RemoteError
+from refcoord.errors import PushDeniedError, RefcoordError, RemoteError
 from refcoord.ops import compose, settle
 from refcoord.ops.receive import BODY, SIGNATURE, Receiver, deliver_encounters, forget, ref_of
 from refcoord.rules import limits, records
@@ -133,6 +133,11 @@ class Exchange:
 
     def _settle(self) -> list[Ending]:
         now = self.clock()
+        if self.identity and self._ledger.sequence(CLAIMS, self.identity.clone) is None:
+            # Confirmed while there was no remote, they must not outrank the remote's claims.
+            self.view.db.run(
+                "UPDATE claims SET confirmed_until = 0 WHERE clone = '' AND confirmed_until"
+            )
         clock_is_off = bool(self._ledger.own_clock_error(now))
         return settle.settle(self.view, now, clock_is_off=clock_is_off, listed=self.is_listed)
 
@@ -186,7 +191,10 @@ class Exchange:
             self._ledger.sequence(document.kind, document.clone) or 0,
         )
         self.view.db.set({"sequence": document.sequence})
-        return records.seal(document, identity.key)
+        record = records.seal(document, identity.key)
+        if len(record.body) > limits.RECORD_BYTES:
+            raise RefcoordError("this clone has too much to publish. Claim folders, not files.")
+        return record
 
     def _lost_records(self) -> dict[tuple[str, str], Record]:
         """The verified records that the remote has lost, or holds an older version of."""

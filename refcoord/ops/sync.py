@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -104,7 +104,9 @@ def _run(clone: Clone, exchange: Exchange, trust: DefaultBranchTrust, plan: Plan
     if plan.fetch is not Fetch.IF_NEEDED or not may_push:
         roster_age = time.time() - clone.db.get("trust_refreshed_at", 0)
         if plan.thorough or not 0 <= roster_age < limits.ROSTER_FRESH:
-            trust.refresh()
+            # A separate coordination remote may well answer while the code's does not.
+            with suppress(RemoteError) if clone.settings.sync.remote else nullcontext():
+                trust.refresh()
         exchange.pull()
     if may_push:
         exchange.publish(presence=presence, prune=plan.prune)
