@@ -1,0 +1,32 @@
+import json
+import shlex
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from refcoord.errors import UsageError
+from refcoord.rules.text import parse_duration, plain, quoted, shell_word, span
+
+
+@given(st.text(st.characters()), st.integers(1, 40))
+def test_plain_text_is_printable_and_capped(text, limit):
+    assert plain(text, limit).isprintable()
+    assert len(plain(text, limit)) <= limit
+
+
+@given(st.text() | st.text("\"'\\\n\x1b $"))
+def test_text_cannot_leave_its_quotes(text):
+    assert json.loads(quoted(text)) == plain(text)
+    assert shlex.split(shell_word(text)) == [plain(text)]
+
+
+@given(st.integers(1, 24 * 60))
+def test_a_printed_duration_can_be_typed_back(minutes):
+    assert parse_duration(span(minutes * 60)) == minutes * 60
+
+
+@pytest.mark.parametrize("spelling", ["", "2", "0s", "-1h", "1 fortnight", "1h and more"])
+def test_a_bad_duration_is_a_usage_error(spelling):
+    with pytest.raises(UsageError, match="is not a duration"):
+        parse_duration(spelling)
