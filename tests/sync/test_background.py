@@ -1,0 +1,93 @@
+"""The sync that hooks start, which nobody has to run or stop."""
+
+import shutil
+import sqlite3
+import time
+from contextlib import closing
+
+from refcoord.ops import background
+from refcoord.ops.sync import PUBLISHING, Fetch, Outcome
+from refcoord.storage.clone import open_around
+from tests.support.world import eventually
+
+QUICK = "[sync]\npushes_per_minute = 600\npoll_seconds = 1\n"
+
+
+def is_watched(lock):
+    with closing(sqlite3.connect(lock, timeout=0)) as connection:
+        try:
+            connection.execute("BEGIN EXCLUSIVE")
+        except sqlite3.OperationalError:
+            return True
+    return False
+
+
+def is_published(world, text):
+    server = world.server()
+    refs = server.git("for-each-ref", "--format=%(refname)", "refs/coord/presence").out.split()
+    return bool(refs) and server.git("grep", text, *refs, code=None).code == 0
+
+
+def watch(checkout, monkeypatch, seconds):
+    """Runs the watcher's loop on a clock of our own, with an edit every second."""
+    clone, start, plans = open_around(str(checkout.path)), time.time(), []
+    elapsed = 0
+
+    def pretend_to_sync(_, plan):
+        plans.append(plan)
+        if plan.presence:
+            clone.db.set({"presence_at": start + elapsed})
+        if plan.fetch is Fetch.ALWAYS:
+            clone.db.set({"fetched_at": start + elapsed})
+        return Outcome(PUBLISHING, unsent=not plan.presence)
+
+    monkeypatch.setattr(background, "_sync", pretend_to_sync)
+    watcher = background.Watcher(clone)
+    for elapsed in range(seconds):
+        checkout.sql("REPLACE INTO meta VALUES ('touched', ?)", elapsed)
+        watcher._step(start + elapsed)
+    return plans
+
+
+def test_an_edit_is_published_with_no_command_and_the_sync_ends_with_the_session(world, alice):
+    alice.configure(QUICK)
+    agent = alice.agent()
+    agent.write("src/app.py")
+    agent.write("debug.log")
+    eventually(lambda: is_published(world, "src/app.py"))
+    assert not is_published(world, "debug.log")
+    agent.end()
+    eventually(lambda: not is_watched(alice.path / ".git/refcoord/watch.lock"))
+    assert not is_published(world, '"sessions"')
+
+
+def test_the_sync_holds_one_lock_for_the_clone_and_ends_when_that_is_deleted(world, alice):
+    alice.configure(QUICK)
+    alice.agent()
+    eventually(lambda: is_published(world, '"sessions"'))
+    lock = world.root / "watch.lock"
+    lock.hardlink_to(alice.path / ".git/refcoord/watch.lock")
+    assert is_watched(lock)
+    shutil.rmtree(alice.path, ignore_errors=True)
+    eventually(lambda: not is_watched(lock))
+
+
+def test_constant_edits_stay_within_the_push_budget(alice, monkeypatch):
+    alice.agent()
+    plans = watch(alice, monkeypatch, seconds=120)
+    assert plans[0].presence
+    assert sum(plan.presence for plan in plans) == 2 * 4
+
+
+def test_a_clone_with_no_live_session_never_polls(alice, monkeypatch):
+    assert {plan.fetch for plan in watch(alice, monkeypatch, seconds=60)} == {Fetch.BEFORE_SENDING}
+
+
+def test_the_presence_of_a_killed_session_lapses(alice, bob):
+    alice.agent().write("src/app.py")
+    alice.refcoord("sync")
+    bob.refcoord("who", "src/app.py", code=3)
+    bob.sql("UPDATE sessions SET live_until = live_until - 3601")
+    answer = bob.agent().write("src/app.py")
+    assert not answer.denied
+    assert "left it uncommitted" in answer.context
