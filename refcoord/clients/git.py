@@ -76,7 +76,8 @@ def _on_the_server() -> int:
 
 
 def _input() -> list[list[str]]:
-    return [line.split() for line in os.fsdecode(sys.stdin.buffer.read()).splitlines()]
+    # Split as bytes: a branch's name may hold Unicode spaces.
+    return [[*map(os.fsdecode, line.split())] for line in sys.stdin.buffer]
 
 
 def _say(texts: list[str]) -> None:

@@ -15,6 +15,10 @@ from refcoord.storage.git import Git
 from refcoord.storage.marks import fork_point
 from refcoord.storage.status import conflicted_files, dirty_files
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
 # What the hooks may wait for the remote, less the time that they need themselves.
 _COMMIT_PATIENCE, _PUSH_PATIENCE = 1.8, 4.7
 _PATHS_IN_A_HINT = 20
@@ -47,7 +51,7 @@ def before_commit(
     verdict = _verdict(findings, "commit", shell, now)
     if verdict.refusal:
         barred = [finding.path for finding in findings if not finding.excuse]
-        unstage = shell.git("restore --staged", *barred[:_PATHS_IN_A_HINT])
+        unstage = shell.git("reset --quiet", *barred[:_PATHS_IN_A_HINT])
         verdict.refusal += f"\nTo commit the rest, unstage these and commit without -a: {unstage}"
     verdict.notes += freshness.old_view_warning(clone, actor, "commit", now)
     return verdict
@@ -92,9 +96,7 @@ def before_push(
     default, findings = default_branch(clone, config), []
     for update in updates:
         old = update.old if git.succeeds("cat-file", "-e", update.old) else None
-        # A commit that was only rebased has been pushed before.
-        new = [f"{old}...{update.new}", "--right-only", "--cherry-pick"] if old else [update.new]
-        for change in history.committed_changes(git, [*new, "--not", "--remotes"]):
+        for change in _unpushed_changes(git, old, update.new):
             maker = _maker(clone, actor, change.commit)
             found = under_claims(clone, clone.settings, change, maker, now)
             occasion = Occasion(
@@ -104,10 +106,10 @@ def before_push(
                 own_email=config.get("user.email"),
             )
             if found := judge(clone, clone.settings, found, occasion):
-                shared = [old, default.tip, fork_point(git, default.tip, update.new)]
-                findings += less_shared(
-                    git, found, update.new, shared[: 3 if default.on_remote else 1]
-                )
+                shared = [old]
+                if default.on_remote:
+                    shared += [default.tip, fork_point(git, default.tip, update.new)]
+                findings += less_shared(git, found, update.new, shared)
     verdict = _verdict(findings, "push", shell, now)
     verdict.notes += freshness.old_view_warning(clone, actor, "push", now)
     return verdict
@@ -116,6 +118,13 @@ def before_push(
 def carries_code(update: Update, prefix: str) -> bool:
     is_ours = update.ref.startswith((prefix + "/", "refs/coord/", "refs/notes/"))
     return not (is_ours or history.is_null(update.new))
+
+
+def _unpushed_changes(git: Git, old: str | None, new: str) -> list[history.Change]:
+    """A commit that was only rebased counts as pushed before."""
+    changes = history.committed_changes(git, [new, "--not", "--remotes", *filter(None, [old])])
+    rebased = history.only_rebased(git, old, new) if old and changes else set()
+    return [change for change in changes if change.commit not in rebased]
 
 
 def _maker(clone: Clone, pusher: Actor, commit: str) -> Actor:
@@ -127,7 +136,7 @@ def _maker(clone: Clone, pusher: Actor, commit: str) -> Actor:
     return Actor(session=session.session, kind=session.session_kind)
 
 
-def _report_conflicts(clone: Clone, actor: Actor, paths: set[str], now: float) -> None:
+def _report_conflicts(clone: Clone, actor: Actor, paths: Iterable[str], now: float) -> None:
     for path in paths:
         if claim := barrier(clone.claims.covering(path), actor, now):
             from refcoord.ops.encounters import tell

@@ -20,7 +20,14 @@ def under_claims(
     """The files of a change that are under a claim which binds the actor."""
     return [
         Finding(
-            path=path, claim=claim, commit=change.commit, email=change.email, author=change.author
+            path=path,
+            claim=claim,
+            commit=change.commit,
+            email=change.email,
+            author=change.author,
+            authored=change.authored,
+            committer_email=change.committer_email,
+            resolved=path in change.resolved,
         )
         for path in sorted(change.paths)
         if (claim := barrier(view.claims.covering(path), actor, now))

@@ -34,6 +34,10 @@ class Finding(Struct):
     commit: str = ""
     email: str = ""
     author: str = ""
+    authored: int = 0
+    committer_email: str = ""
+    # Whether the index shows it as a conflict. A finished commit no longer does.
+    resolved: bool = False
     # Why the change passes anyway; "" if it does not.
     excuse: str = ""
 
@@ -47,7 +51,7 @@ def excuse(
     # One's own email proves nothing: the holder may be another clone of the same person.
     if claim.clone != HERE and email == fold(claim.email) != fold(occasion.own_email):
         return HOLDERS_COMMIT
-    if any(_reports(encounter, finding, occasion.branch) for encounter in conflicts):
+    if finding.resolved or any(_reports(conflict, finding) for conflict in conflicts):
         return IN_CONFLICT
     if _is_holders_branch(claim, occasion, settings):
         return HOLDERS_BRANCH
@@ -57,14 +61,19 @@ def excuse(
     return ALREADY_MERGED if occasion.merged else ""
 
 
-def _reports(conflict: Encounter, finding: Finding, branch: str) -> bool:
-    """Whether the holder has been told of a conflict in this file, on this line of work."""
-    claim = finding.claim
+def _reports(conflict: Encounter, finding: Finding) -> bool:
+    """Whether the holder has been told of a conflict that this commit may have been through.
+
+    Rebasing and cherry-picking keep the author's date, so a later commit is new work.
+    """
+    claim, makers = finding.claim, (fold(finding.email), fold(finding.committer_email))
     return (
         (conflict.to_clone, conflict.to_session) == (claim.clone, claim.session)
         and fold(conflict.path) == fold(finding.path)
         and conflict.at >= claim.created
-        and (conflict.branch == branch if branch else fold(conflict.email) == fold(finding.email))
+        and finding.commit != ""
+        and finding.authored <= conflict.at
+        and (conflict.clone == HERE or fold(conflict.email) in makers)
     )
 
 

@@ -2,8 +2,8 @@
 
 import os
 import re
-from dataclasses import dataclass, field
 
+from refcoord.rules.model import Struct
 from refcoord.storage.files import read_bytes
 from refcoord.storage.git import Git
 from refcoord.storage.marks import changed_between, fork_point
@@ -13,24 +13,25 @@ from refcoord.storage.worktree import Worktree
 INDEX = "--cached"
 
 
-@dataclass
-class Change:
+class Change(Struct):
     """One commit's own changes. A rename is a deletion and an addition."""
 
     paths: set[str]
     commit: str = ""
     email: str = ""
     author: str = ""
+    authored: int = 0
+    committer_email: str = ""
     # Files that were in conflict, which whoever merges has no choice but to change.
-    resolved: set[str] = field(default_factory=set)
+    resolved: frozenset[str] = frozenset()
 
 
 def staged_change(git: Git, tree: Worktree) -> Change:
     """What the index would commit, less what only arrives from a branch being merged."""
-    change = Change(differing(git, INDEX))
+    change = Change(paths=differing(git, INDEX))
     merging = (read_bytes(os.path.join(tree.git_dir, "MERGE_HEAD")) or b"").decode().split()
-    if tree.may_have_conflicts():
-        change.resolved = conflicted_files(git) & change.paths
+    if tree.may_have_conflicts() or tree.has_git_file("SQUASH_MSG"):
+        change.resolved = frozenset(conflicted_files(git) & change.paths)
     for other in merging:
         change.paths &= differing(git, INDEX, other) - _changed_by_both(git, "HEAD", other)
     change.paths |= change.resolved
@@ -39,12 +40,20 @@ def staged_change(git: Git, tree: Worktree) -> Change:
 
 def committed_changes(git: Git, revisions: list[str]) -> list[Change]:
     """The changes of the commits that `git rev-list` selects with these arguments."""
-    described = "--format=%H %P%x00%ae%x00%an"
+    described = "--format=%H %P%x00%ae%x00%an%x00%at%x00%ce"
     listing = git.text("rev-list", "--no-commit-header", described, *revisions, "--")
     changes, parents = {}, {}
-    for ids, email, author in (line.split("\0") for line in listing.split("\n") if line):
+    for line in filter(None, listing.split("\n")):
+        ids, email, author, authored, committer_email = line.split("\0")
         commit, *parents[commit] = ids.split()
-        changes[commit] = Change(set(), commit, email, author)
+        changes[commit] = Change(
+            paths=set(),
+            commit=commit,
+            email=email,
+            author=author,
+            authored=int(authored or 0),
+            committer_email=committer_email,
+        )
     # `-c` lists, of a merge, only the files that differ from every parent.
     for name in git.fields(
         *("diff-tree", "--stdin", "-r", "-z", "-c", "--root", "--name-only", "--no-renames"),
@@ -58,6 +67,12 @@ def committed_changes(git: Git, revisions: list[str]) -> list[Change]:
         for other in parents[commit][1:] if change.paths else ():
             change.paths -= _changed_by_both(git, parents[commit][0], other)
     return list(changes.values())
+
+
+def only_rebased(git: Git, old: str, new: str) -> set[str]:
+    """The commits of `new` that make the same change as one of `old`."""
+    marked = git.text("rev-list", "--cherry-mark", "--right-only", f"{old}...{new}", "--")
+    return {line[1:] for line in marked.split() if line.startswith("=")}
 
 
 def is_null(commit: str) -> bool:
