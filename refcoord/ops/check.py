@@ -1,11 +1,10 @@
 """The gate for CI and servers. It needs no key, no local state and no right to push."""
 
 import os
-import re
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 
 from refcoord.errors import RefcoordError, RemoteError
@@ -13,13 +12,17 @@ from refcoord.ops.commits import Update, carries_code
 from refcoord.ops.exchange import Exchange
 from refcoord.ops.findings import judge, less_shared, under_claims
 from refcoord.ops.trust import roster_from
-from refcoord.rules.config import Settings, parse_settings
+from refcoord.rules.config import Settings, Sync, parse_settings
 from refcoord.rules.excuses import Finding, Occasion
 from refcoord.rules.roster import Roster
 from refcoord.storage import history
 from refcoord.storage.clone import OWN_CONFIG
 from refcoord.storage.database import MEMORY, Database
-from refcoord.storage.default_branch import committed_file, fetch_default_branch
+from refcoord.storage.default_branch import (
+    committed_file,
+    fetch_default_branch,
+    known_default_branch,
+)
 from refcoord.storage.files import read_bytes
 from refcoord.storage.git import Git
 from refcoord.storage.git_config import GitConfig
@@ -81,7 +84,7 @@ def check(
             "merge-base", "--is-ancestor", head_id, default.tip
         )
         occasion = Occasion(
-            branch=_branch_named(git, head, origin) if branch is None else branch,
+            branch=revisions.branch_named(head) if branch is None else branch,
             default_branch=default.name,
             merged=merged,
         )
@@ -94,29 +97,26 @@ def check(
 
 def check_received(git: Git, updates: list[Update]) -> Report:
     """Judge a push on the server, by the policy of its default branch."""
-    config = GitConfig(git)
-    transport = Transport(git.folder, config, _ON_THE_SERVER)
-    default_ref, tip = (
-        git.text("symbolic-ref", "HEAD"),
-        git.maybe("rev-parse", "-q", "--verify", "HEAD"),
-    )
     report = Report([], 0, [])
-    policy = _policy_at(git, transport, tip) if tip else None
-    if not (policy and tip):
+    # HEAD may name a branch that nobody has pushed, as after a plain `git init --bare`.
+    default = known_default_branch(git, "", git.text("branch", "--show-current"))
+    updates = [update for update in updates if carries_code(update, Sync().prefix)]
+    if not (updates and default.tip):
         return report
-    updates = [update for update in updates if carries_code(update, policy.settings.sync.prefix)]
+    config, default_ref = GitConfig(git), f"refs/heads/{default.name}"
+    transport = Transport(git.folder, config, _ON_THE_SERVER)
+    pushed = next((update.new for update in updates if update.ref == default_ref), default.tip)
+    policy = _server_policy(git, transport, default.tip, pushed)
+    sync = policy.settings.sync
+    updates = [update for update in updates if carries_code(update, sync.prefix)]
     if not updates:
         return report
-    with _fetched_view(
-        config, transport, policy.settings.sync.remote or git.folder, policy
-    ) as view:
+    with _fetched_view(config, transport, sync.remote or git.folder, policy) as view:
         for update in updates:
-            occasion = Occasion(
-                branch=update.ref.removeprefix("refs/heads/"),
-                default_branch=default_ref.removeprefix("refs/heads/"),
-            )
-            known = [tip] if update.ref == default_ref else ["--branches"]
-            shared = [tip] if history.is_null(update.old) else [tip, update.old]
+            branch = update.ref.removeprefix("refs/heads/")
+            occasion = Occasion(branch=branch, default_branch=default.name)
+            known = [default.tip] if update.ref == default_ref else ["--branches"]
+            shared = [default.tip] if history.is_null(update.old) else [default.tip, update.old]
             part = _judge(git, view, policy, occasion, update.new, known, shared)
             report = Report(
                 report.findings + part.findings, report.commits + part.commits, part.warnings
@@ -151,6 +151,16 @@ def _policy_at(
     return _Policy(settings, settings.repository, roster_from(roster))
 
 
+def _server_policy(git: Git, transport: Transport, tip: str, pushed: str) -> _Policy:
+    """Broken settings must not lock out the push that repairs them."""
+    with suppress(RefcoordError):
+        return _policy_at(git, transport, tip)
+    config = git.raw("cat-file", "blob", f"{pushed}:{TEAM_CONFIG}", ok=(0, 128))
+    settings = parse_settings(config, f"{TEAM_CONFIG} on the default branch")
+    roster = roster_from(committed_file(git, transport, tip, ROSTER))
+    return _Policy(settings, settings.repository, roster)
+
+
 @contextmanager
 def _fetched_view(
     config: GitConfig, transport: Transport, source: str, policy: _Policy
@@ -163,9 +173,3 @@ def _fetched_view(
         remote = GitRemote(store, transport, config, source, policy.settings.sync.prefix)
         Exchange(View(db), remote, policy).pull()
         yield View(db)
-
-
-def _branch_named(git: Git, head: str, remote: str) -> str:
-    ref = git.maybe("rev-parse", "--symbolic-full-name", "--verify", "-q", "--end-of-options", head)
-    found = re.fullmatch(rf"refs/(?:heads|remotes/{re.escape(remote)})/(.*)", ref or "")
-    return found[1] if found else ""

@@ -45,6 +45,14 @@ class Revisions:
                 return
             self._deepen(step)
 
+    def branch_named(self, revision: str) -> str:
+        """The branch that a revision stands for, here or on the remote; "" if none."""
+        question = ("rev-parse", "--symbolic-full-name", "--verify", "-q", "--end-of-options")
+        is_here = self._local(revision) is not None
+        ref = self.git.maybe(*question, revision) if is_here else self._remote_ref(revision)
+        found = re.fullmatch(rf"refs/(?:heads|remotes/{re.escape(self.remote)})/(.*)", ref or "")
+        return found[1] if found else ""
+
     def _local(self, revision: str) -> str | None:
         return self.git.maybe(
             "rev-parse", "-q", "--verify", "--end-of-options", revision + "^{commit}"
@@ -52,15 +60,19 @@ class Revisions:
 
     def _fetched(self, revision: str) -> str | None:
         commit = revision
-        if not re.fullmatch(r"[0-9a-f]{40,64}", revision):
-            branch = revision.removeprefix("refs/remotes/").removeprefix(f"{self.remote}/")
-            ref = branch if branch.startswith("refs/") else f"refs/heads/{branch}"
-            commit = (
-                self.transport.output("ls-remote", self.remote, ref).decode().partition("\t")[0]
-            )
+        if ref := self._remote_ref(revision):
+            listing = self.transport.output("ls-remote", self.remote, ref)
+            commit = listing.partition(b"\t")[0].decode()
         if commit and not self._local(commit):
             self.transport.run(*FETCH_OBJECTS, self.remote, commit)
         return self._local(commit) if commit else None
+
+    def _remote_ref(self, revision: str) -> str | None:
+        """What the remote would call a revision, unless it is a commit's id."""
+        if re.fullmatch(r"[0-9a-f]{40,64}", revision):
+            return None
+        name = revision.removeprefix("refs/remotes/").removeprefix(f"{self.remote}/")
+        return name if name.startswith("refs/") else f"refs/heads/{name}"
 
     def _deepen(self, step: str) -> bool:
         if cut := self._boundary():
