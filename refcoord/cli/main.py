@@ -71,6 +71,7 @@ def main() -> None:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     for name, function in COMMANDS.items():
-        app.command(name)(command(function))
+        # Left to itself, the list of commands cuts each summary off in mid-sentence.
+        app.command(name, short_help=function.__doc__)(command(function))
     # On Windows the parser would otherwise expand the globs that are ours to interpret.
     app(prog_name="refcoord", windows_expand_args=False)

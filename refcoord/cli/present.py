@@ -2,6 +2,7 @@
 
 import os
 import sys
+import textwrap
 import time
 from typing import Any
 
@@ -27,7 +28,7 @@ def _block(row: dict[str, str], names: list[str]) -> str:
         if lines[-1] and len(lines[-1] + fact) >= width:
             lines.append("")
         lines[-1] += fact
-    return "\n".join(lines)
+    return "\n".join(textwrap.fill(line, width, subsequent_indent="    ") for line in lines)
 
 
 def owner_cells(thing: Owned) -> dict[str, str]:

@@ -7,6 +7,7 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 
+from refcoord.errors import RefcoordError
 from refcoord.install.client_settings import (
     CLIENTS,
     Scope,
@@ -63,6 +64,10 @@ def set_up_account(clients: list[str]) -> list[Path]:
 
 def observe(tree: Worktree, attendance: Attendance) -> Outcome | None:
     """Keep enforcing others' claims, publish nothing, and stop the reminders."""
+    if not os.path.exists(tree.absolute(TEAM_CONFIG)):
+        raise RefcoordError(
+            f"there is no {TEAM_CONFIG}, so nothing to observe. Pull it, or run: refcoord init"
+        )
     outcome = _withdraw(tree, attendance)
     for marker in (ID, OFF):
         remove(tree.state_path(marker))
