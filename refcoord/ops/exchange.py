@@ -109,7 +109,8 @@ class Exchange:
 
     def has_unsent(self, *, presence: bool) -> bool:
         with self.view.db:
-            return bool(self._news(presence, prune=False) or self._lost_records())
+            waiting = self._news(presence, prune=False) or self._lost_records()
+        return self.identity is not None and bool(waiting)
 
     def _push(self, changes: _Changes) -> None:
         self.pushes += 1
