@@ -1,0 +1,147 @@
+"""How a weave follows a change to the working text (spec L3, L4)."""
+
+from __future__ import annotations
+
+from refcoord.rules import diffs
+from refcoord.rules.diffs import Hunk
+from refcoord.rules.owners import Owners, certainty, is_certain, joint, session_of, uncertain
+from refcoord.rules.reformats import essence, pieces
+from refcoord.rules.weave import ADDED, KEPT, REMOVED, Weave, runs, working_text
+
+
+def edited(weave: Weave, new: list[str], author: str, *, deliberate: bool = False) -> Weave:
+    """The weave after `author` has made the working text `new`.
+
+    A change to someone else's uncommitted line makes it a clash, unless it only touches layout
+    and was not `deliberate`, as an editing tool's is.
+    """
+    old = working_text(weave)
+    if old == new:
+        return weave
+    slots = [index for index, (mark, _, _) in enumerate(weave) if mark != REMOVED]
+    held = [weave[slot][2] for slot in slots]
+    found = _slid(diffs.hunks(old, new), old, new, held, author)
+    moved = {} if deliberate else _moved_lines(found, old, held)
+    result: Weave = []
+    done = 0
+    for (start, end, new_start, new_end), cosmetic in _cut(found, old, new, deliberate):
+        first = slots[start] if start < end else slots[start - 1] + 1 if start else 0
+        last = slots[end - 1] + 1 if start < end else first
+        result += weave[done:first]
+        done, lines = last, new[new_start:new_end]
+        prior = joint(*held[start:end])
+        if cosmetic and start == end:  # a formatter's blank lines go with what they set off
+            prior = next(
+                filter(None, held[start : start + 1] + held[max(start - 1, 0) : start]), ()
+            )
+        owners = prior if cosmetic and prior else _with_author(prior, author)
+        if prior and not lines and not cosmetic:
+            _share_removals(result, prior, author)
+        for mark, text, was in weave[first:last]:
+            if mark != ADDED:
+                result.append((REMOVED, text, was or (owners if cosmetic else (author,))))
+        result += [
+            (ADDED, text, owners if cosmetic else moved.get(essence(text), owners))
+            for text in lines
+        ]
+    result += weave[done:]
+    if not new:  # deleting the file completes everyone's deletions
+        result = [(mark, text, _with_author(owners, author)) for mark, text, owners in result]
+    return _cancelled(result)
+
+
+def _with_author(owners: Owners, author: str) -> Owners:
+    return joint(
+        (o for o in owners if not (is_certain(author) and o == uncertain(author))), [author]
+    )
+
+
+def _cut(
+    found: list[Hunk], old: list[str], new: list[str], deliberate: bool
+) -> list[tuple[Hunk, bool]]:
+    cut = []
+    for whole in found:
+        for hunk, cosmetic in [(whole, False)] if deliberate else pieces(old, new, whole):
+            start, end, new_start, new_end = hunk
+            if not cosmetic and end - start == new_end - new_start:
+                # Line for line, so that a clash stays with the line that it is about.
+                pairs = zip(range(start, end), range(new_start, new_end), strict=True)
+                cut += [((i, i + 1, j, j + 1), False) for i, j in pairs]
+            else:
+                cut.append((hunk, cosmetic))
+    return cut
+
+
+def _moved_lines(found: list[Hunk], old: list[str], held: list[Owners]) -> dict[str, Owners]:
+    """The owners of removed lines, for those that turn up elsewhere, as sorted imports do."""
+    removed = [(essence(old[i]), held[i]) for start, end, _, _ in found for i in range(start, end)]
+    return {text: owners for text, owners in removed if owners and any(map(str.isalnum, text))}
+
+
+def _slid(
+    found: list[Hunk], old: list[str], new: list[str], held: list[Owners], author: str
+) -> list[Hunk]:
+    """Where equal lines leave a choice, place a hunk so that it disturbs other owners least."""
+
+    def disturbance(hunk: Hunk) -> int:
+        start, end, _, _ = hunk
+        if start == end:
+            return int(
+                0 < start < len(old) and held[start - 1] == held[start] not in ((), (author,))
+            )
+        return sum(0 if author in owners else 2 if owners else 1 for owners in held[start:end])
+
+    slid: list[Hunk] = []
+    for number, hunk in enumerate(found):
+        start, end, new_start, new_end = hunk
+        options = [hunk]
+        if (start == end or new_start == new_end) and any(held[max(start - 1, 0) : end + 1]):
+            text, first, last = (new, new_start, new_end) if start == end else (old, start, end)
+            floor = slid[-1][1] if slid else 0
+            ceiling = found[number + 1][0] if number + 1 < len(found) else len(old)
+            up = down = 0
+            while start - up > floor and text[first - up - 1] == text[last - up - 1]:
+                up += 1
+            while end + down < ceiling and text[first + down] == text[last + down]:
+                down += 1
+            options += [
+                (start + k, end + k, new_start + k, new_end + k) for k in range(-up, down + 1)
+            ]
+        slid.append(min(options, key=disturbance))
+    return slid
+
+
+def _share_removals(result: Weave, prior: Owners, author: str) -> None:
+    """Deleting what replaced a line deletes that line too."""
+    index = len(result) - 1
+    while index >= 0 and result[index][0] == REMOVED and set(result[index][2]) & set(prior):
+        _, text, owners = result[index]
+        result[index] = (REMOVED, text, _with_author(owners, author))
+        index -= 1
+
+
+def _cancelled(weave: Weave) -> Weave:
+    """A line that is removed and then put back is no change."""
+    result: Weave = []
+    done = 0
+    for start, end in runs(weave):
+        result += weave[done:start] + _cancelled_run(weave[start:end])
+        done = end
+    return result + weave[done:]
+
+
+def _cancelled_run(run: Weave) -> Weave:
+    removed, added = ([i for i, line in enumerate(run) if line[0] == m] for m in (REMOVED, ADDED))
+    pairs = diffs.matches([run[i][1] for i in removed], [run[i][1] for i in added])
+    is_undone = len(pairs) == len(removed) == len(added)
+    result: Weave = []
+    r = a = 0
+    for i, j in pairs:
+        remover, adder = run[removed[i]][2], run[added[j]][2]
+        # Two sessions' changes may each need a line that happens to read the same.
+        related = not set(map(session_of, remover)).isdisjoint(map(session_of, adder))
+        if is_undone or related or min(certainty(remover), certainty(adder)) < 2:
+            result += [run[index] for index in sorted(removed[r:i] + added[a:j])]
+            result.append((KEPT, run[added[j]][1], ()))
+            r, a = i + 1, j + 1
+    return result + [run[index] for index in sorted(removed[r:] + added[a:])]

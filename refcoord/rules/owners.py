@@ -1,0 +1,46 @@
+"""Who a change is put down to (spec L1).
+
+An owner is a session's name. `?name` means that the change happened while that session ran a
+command, and "" that no session is known to have made it.
+"""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+Owners = tuple[str, ...]
+
+UNOWNED = ""
+
+
+def uncertain(session: str) -> str:
+    return "?" + session
+
+
+def session_of(owner: str) -> str:
+    return owner.removeprefix("?")
+
+
+def is_certain(owner: str) -> bool:
+    return owner != UNOWNED and not owner.startswith("?")
+
+
+def joint(*groups: Iterable[str]) -> Owners:
+    return tuple(sorted({owner for group in groups for owner in group}))
+
+
+def is_clash(owners: Owners) -> bool:
+    """Whether more than one party has had a hand in a line."""
+    return len(owners) > 1 and len(set(map(session_of, owners))) > 1
+
+
+def certainty(owners: Owners) -> int:
+    """0 if a stranger may have had a hand in it, 1 if it is only presumed, 2 if it is known."""
+    return 0 if UNOWNED in owners else 2 if all(map(is_certain, owners)) else 1
+
+
+def belongs_to(owners: Owners, names: frozenset[str]) -> bool:
+    """Whether a change is these sessions' alone, and known to be."""
+    return not names.isdisjoint(owners) and all(session_of(owner) in names for owner in owners)
