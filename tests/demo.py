@@ -55,10 +55,31 @@ def claims_cross_machines(alice, bob):
     show_write(alice.agent(), "src/app.py", denied=True)
 
 
+def two_sessions_share_a_file(checkout):
+    heading("Two agents in one working tree change neighbouring lines of one file")
+    checkout.git("add", "-A")
+    checkout.commit({"tasks.md": "- login: open\n- search: open\n"})
+    first, second = checkout.agent(), checkout.agent()
+    first.edit("tasks.md", "login: open", "login: done")
+    second.edit("tasks.md", "search: open", "search: done")
+    show(checkout, "refcoord status")
+
+    heading("Neither can sweep up or throw away the other's line")
+    show(checkout, "git commit -am Search", code=1, env=second.env)
+    print("$ git restore tasks.md")
+    print(textwrap.indent(second.bash("git restore tasks.md").denied, "  "))
+
+    heading("Each commits its own")
+    show(checkout, "refcoord commit -m 'Finish search'", env=second.env)
+    show(checkout, "refcoord commit -m 'Finish login'", env=first.env)
+    show(checkout, "git log -2 --patch --unified=0 '--format=%s%n%b'")
+
+
 def main():
     with tempfile.TemporaryDirectory() as scratch:
         world = World(Path(scratch).resolve())
         claims_cross_machines(world.found("Alice"), world.clone("Bob"))
+        two_sessions_share_a_file(world.join(world.repository("Carol")))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 # Only exit code 3 is a refusal: a broken or removed refcoord blocks nothing.
 (
+    [ -z "${REFCOORD_OWN_COMMIT-}" ] || [ @EVENT@ = pre-push ] || exit 0
     set -- @EVENT@ "$@"
     launcher="${XDG_CONFIG_HOME:-${HOME-}/.config}/refcoord/launcher"
     [ -r "$launcher" ] && . "$launcher"

@@ -45,7 +45,7 @@ def claim(
         call.clone,
         call.actor,
         targets,
-        _checked(reason),
+        checked_reason(reason),
         None if ttl is None else parse_duration(ttl),
         force=force,
     )
@@ -63,7 +63,7 @@ def claim(
     now = time.time()
     call.notes += claiming.work_in_the_way(call.clone, actor, targets, now)
     done = f"Claimed {_names(grant.claims)} for {span(request.lifetime)}"
-    return _published(call, done, grant.claims, grant.outcome, confirmed=grant.confirmed)
+    return published(call, done, grant.claims, grant.outcome, confirmed=grant.confirmed)
 
 
 def release(
@@ -82,10 +82,10 @@ def release(
         raise UsageError("name the paths or claim ids to release, or else give --all.")
     with call.network("Releasing") as attendance:
         claims, outcome = releasing.release(
-            call.clone, call.actor, named, _checked(reason), attendance
+            call.clone, call.actor, named, checked_reason(reason), attendance
         )
     done = f"Released {_names(claims)}" if claims else "This session holds no claims"
-    return _published(call, done, claims, outcome, confirmed=not (claims and outcome.unsent))
+    return published(call, done, claims, outcome, confirmed=not (claims and outcome.unsent))
 
 
 def sync(call: Call) -> Result:
@@ -115,10 +115,10 @@ def prune(call: Call) -> Result:
     with call.network("Pruning") as attendance:
         dropped, outcome = releasing.prune(call.clone, attendance)
     done = f"Dropped {count(len(dropped), 'expired claim')}"
-    return _published(call, done, dropped, outcome, confirmed=not outcome.failure)
+    return published(call, done, dropped, outcome, confirmed=not outcome.failure)
 
 
-def _checked(reason: str) -> str:
+def checked_reason(reason: str) -> str:
     if len(reason) > limits.REASON_CHARS:
         raise UsageError(f"the message is over {limits.REASON_CHARS} characters. Shorten it.")
     return plain(reason).strip()
@@ -131,7 +131,7 @@ def _names(claims: list[Claim]) -> str:
     )
 
 
-def _published(
+def published(
     call: Call, done: str, claims: list[Claim], outcome: "Outcome", *, confirmed: bool
 ) -> Result:
     now = time.time()

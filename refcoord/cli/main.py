@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from refcoord import __version__
-from refcoord.cli import claiming, gate, looking, setting_up
+from refcoord.cli import claiming, gate, looking, setting_up, sharing
 from refcoord.cli.call import JsonOption, Result, SessionOption, command
 
 COMMANDS: dict[str, Callable[..., Result]] = {
@@ -25,6 +25,12 @@ COMMANDS: dict[str, Callable[..., Result]] = {
     "list": looking.list_claims,
     "log": looking.log,
     "check": gate.check,
+    "status": sharing.status,
+    "diff": sharing.diff,
+    "commit": sharing.commit,
+    "adopt": sharing.adopt,
+    "rescue": sharing.rescue,
+    "worktree": sharing.worktree,
 }
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 
 from refcoord.clients import claude
-from refcoord.ops.events import BEFORE_WRITE, Answer, Event, handle
+from refcoord.ops.events import BEFORE_COMMAND, BEFORE_WRITE, STOP, Answer, Event, handle
 from refcoord.storage import fastjson
 
 
@@ -30,8 +30,11 @@ def _answer(event: Event) -> Answer:
     try:
         return handle(event, time.time())
     except Exception as error:
-        from refcoord.ops.faults import could_not_check
+        from refcoord.ops.faults import could_not_check, fallback_reminder
 
         place = event.files[0] if event.files else event.folder
-        verdict = could_not_check(error, place, may_refuse=event.kind == BEFORE_WRITE)
-        return Answer(refusal=verdict.refusal, notes=[], warnings=verdict.notes)
+        verdict = could_not_check(
+            error, place, may_refuse=event.kind in (BEFORE_WRITE, BEFORE_COMMAND)
+        )
+        notes = fallback_reminder(error, place) if event.kind == STOP else []
+        return Answer(refusal=verdict.refusal, notes=notes, warnings=verdict.notes)

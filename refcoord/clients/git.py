@@ -7,14 +7,14 @@ import sys
 import time
 
 from refcoord.errors import DONE, ERROR, REFUSED, USAGE
-from refcoord.ops import commits
+from refcoord.ops import commit_hooks, commits
 from refcoord.ops.sessions import attend, caller_from_environment
 from refcoord.rules import limits, messages
 from refcoord.rules.model import Verdict
 from refcoord.storage.clone import open_around
 from refcoord.storage.git import Git, inherited_locators
 
-_LOCAL_HOOKS = ("pre-commit", "post-commit", "pre-push")
+_LOCAL_HOOKS = ("pre-commit", "prepare-commit-msg", "post-commit", "pre-push")
 
 
 def answer_git(hook: str) -> int:
@@ -39,16 +39,18 @@ def _in_a_clone(hook: str, now: float) -> Verdict:
         return Verdict(notes=[])
     actor = attend(clone, caller_from_environment(), now)
     shell = messages.Shell(at_root=not os.environ.get("GIT_PREFIX"))
-    if hook == "post-commit":
+    git = Git(clone.tree.root, inherited_locators())
+    if hook == "pre-commit":
+        verdict = commit_hooks.first_check(clone, actor, git, shell, now)
+    elif hook == "prepare-commit-msg":
+        verdict = commit_hooks.last_check(clone, actor, git, shell, now)
+    elif hook == "pre-push":
+        updates = [commits.Update(ref=ref, old=old, new=new) for *_, new, ref, old in _input()]
+        verdict = commits.before_push(clone, actor, updates, shell, now)
+    else:
         commits.after_commit(clone, actor, now)
         verdict = Verdict(notes=[])
-    else:
-        if hook == "pre-commit":
-            git = Git(clone.tree.root, inherited_locators())
-            verdict = commits.before_commit(clone, actor, git, shell, now)
-        else:
-            updates = [commits.Update(ref=ref, old=old, new=new) for *_, new, ref, old in _input()]
-            verdict = commits.before_push(clone, actor, updates, shell, now)
+    if hook in ("pre-commit", "pre-push"):
         verdict.notes += clone.sessions.take_notices(actor.session, limits.CONTEXT_CHARS)
         if clone.config_error:
             verdict.notes.append(messages.last_good_settings(str(clone.config_error)))

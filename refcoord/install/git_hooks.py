@@ -14,7 +14,7 @@ from refcoord.install.user_files import content_of
 from refcoord.storage.git import Git
 from refcoord.storage.worktree import Worktree
 
-EVENTS = ("pre-commit", "post-commit", "pre-push")
+EVENTS = ("pre-commit", "prepare-commit-msg", "post-commit", "pre-push")
 
 _ALWAYS_FORWARDED = (
     *("applypatch-msg", "pre-applypatch", "post-applypatch", "sendemail-validate"),

@@ -31,7 +31,7 @@ from refcoord.storage.transport import Attendance
 from refcoord.storage.worktree import TEAM_CONFIG, Worktree
 
 # What can be made again. The user's own settings are not among them.
-_DISPOSABLE = (f"{VIEW}*", "store*", f"{ID}*", "*.lock", OBSERVER, OFF)
+_DISPOSABLE = (f"{VIEW}*", "store*", "journal", f"{ID}*", "*.lock", OBSERVER, OFF)
 
 
 def set_up_clone(tree: Worktree, clients: list[str]) -> list[Path]:

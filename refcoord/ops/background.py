@@ -86,15 +86,13 @@ class Watcher:
             outcome = _sync(self._clone, Plan(fetch=fetch, presence=presence_due))
             if outcome.mode == NO_REMOTE:
                 return False  # The lease stays, so that hooks do not start us again at once.
-            self._note(outcome, reviewed=presence_due)
+            self._note(outcome)
         return (
             bool(last_seen) or (self._unsent and now - self._needed_at < limits.DAY) or self._stay()
         )
 
-    def _note(self, outcome: Outcome, *, reviewed: bool) -> None:
-        # Until its turn comes, an edit has not been looked at and may be waiting.
-        waiting = outcome.unsent or (not reviewed and bool(self._clone.edits.own()))
-        self._unsent = waiting and outcome.mode not in (OBSERVING, READ_ONLY)
+    def _note(self, outcome: Outcome) -> None:
+        self._unsent = outcome.unsent and outcome.mode not in (OBSERVING, READ_ONLY)
         self._failures = self._failures + 1 if outcome.failure else 0
         if self._failures:
             longest = limits.MINUTE if outcome.fetched else _LONGEST_BACK_OFF

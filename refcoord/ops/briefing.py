@@ -39,7 +39,7 @@ def _by_relevance(clone: Clone, actor: Actor, folder: str, now: float) -> list[C
     """On files that the session has changed; its own; where it stands; this clone's; the newest."""
     edited = [edit.path for edit in clone.edits.own() if edit.session == actor.session]
     found = [claim for path in edited[:50] for claim in clone.claims.covering(path)]
-    found += clone.claims.of_session(actor.session)
+    found += clone.claims.held_by(actor)
     if here := clone.tree.relative(folder):
         found += clone.claims.covering(here)
         found += clone.claims.newest(_CANDIDATES, now, within=fold(here) + "/")

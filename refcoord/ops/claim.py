@@ -11,14 +11,15 @@ from refcoord.ops.settle import loss_topic
 from refcoord.ops.stake import ClaimConflictError, Request, conflicts_of, stake
 from refcoord.ops.survey import edits_under
 from refcoord.ops.sync import Fetch, Outcome, Plan, sync
+from refcoord.ops.tree.ownership import examine
 from refcoord.rules import messages
 from refcoord.rules.decisions import COMPATIBLE, CONTESTED, bearing, default_lifetime
-from refcoord.rules.model import HERE, Actor, Claim, Target
-from refcoord.rules.paths import FEATURE, FILE, FOLDER
+from refcoord.rules.model import HERE, NAMED, Actor, Claim, Target
+from refcoord.rules.paths import FEATURE, FILE, FOLDER, covers
 from refcoord.rules.text import plain, span
 from refcoord.storage.clone import Clone
 from refcoord.storage.git_config import GitConfig
-from refcoord.storage.status import ignored_among
+from refcoord.storage.status import dirty_files, ignored_among
 from refcoord.storage.transport import Attendance
 
 # A claim is lost without a live rival if it was taken over and the taker has released since.
@@ -92,14 +93,17 @@ def _attempt(clone: Clone, actor: Actor, request: Request, attendance: Attendanc
     conflicts = conflicts_of(clone, actor, request.targets, time.time())
     if request.force or any(other.clone != HERE for _, other in conflicts):
         sync(clone, Plan(push=False), attendance)  # the rival may be gone, or another have come
-    before = {held.id for held in clone.claims.of_session(actor.session)}
+    if actor.kind == NAMED:
+        # What is dirty already must not count as changed under the claim.
+        examine(clone, time.time(), _dirty_under(clone, request.targets), every_line=True)
+    before = {held.id for held in clone.claims.held_by(actor)}
     staked: list[Claim] = []
     try:
         for _ in range(_TRIES):
             batch = stake(clone, actor, request, time.time())
             staked += batch
             outcome = sync(clone, Plan(fetch=Fetch.IF_NEEDED), attendance)
-            standing = {held.id: held for held in clone.claims.of_session(actor.session)}
+            standing = {held.id: held for held in clone.claims.held_by(actor)}
             if all(new.id in standing for new in batch):
                 return Grant([standing[new.id] for new in batch], outcome)
             for counter_of in {new.counter: new for new in batch}.values():
@@ -108,7 +112,7 @@ def _attempt(clone: Clone, actor: Actor, request: Request, attendance: Attendanc
     except RefcoordError:
         made = {new.id for new in staked} - before
         with clone.db:
-            for held in clone.claims.of_session(actor.session):
+            for held in clone.claims.held_by(actor):
                 if held.id in made:
                     clone.claims.end(held, "withdrawn", time.time())
         raise
@@ -126,6 +130,10 @@ def work_in_the_way(clone: Clone, actor: Actor, targets: list[Target], now: floa
         for edit in lacking(clone, others)
     ]
     return messages.listing(notes)
+
+
+def _dirty_under(clone: Clone, targets: list[Target]) -> list[str]:
+    return [path for path in dirty_files(clone.git) if any(covers(t, path) for t in targets)]
 
 
 def _still_standing(clone: Clone, targets: list[Target], outcome: Outcome) -> ClaimConflictError:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from refcoord.ops import freshness
 from refcoord.ops.findings import judge, less_shared, under_claims
+from refcoord.ops.tree import authorship
 from refcoord.rules import limits, messages
 from refcoord.rules.decisions import barrier
 from refcoord.rules.excuses import Finding, Occasion
-from refcoord.rules.model import CONFLICT, OPEN, PERSON, TERMINAL, Actor, Struct, Verdict
+from refcoord.rules.model import CONFLICT, PERSON, TERMINAL, Actor, Struct, Verdict
 from refcoord.rules.paths import file_target
 from refcoord.storage import history
 from refcoord.storage.clone import Clone
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
 
 # What the hooks may wait for the remote, less the time that they need themselves.
 _COMMIT_PATIENCE, _PUSH_PATIENCE = 1.8, 4.7
-_PATHS_IN_A_HINT = 20
 
 
 class Update(Struct):
@@ -36,43 +36,71 @@ def before_commit(
     clone: Clone, actor: Actor, git: Git, shell: messages.Shell, now: float
 ) -> Verdict:
     """`git` must see the index being committed, which may be a temporary one."""
-    freshness.refresh(clone, now, limits.VIEW_FRESH, _COMMIT_PATIENCE)
     change = history.staged_change(git, clone.tree)
+    verdict = guard_claims(clone, actor, git, change, clone.branch, shell, now)
+    if verdict.refusal:
+        return verdict
+    swept = guard_sweep(clone, actor, git, change, shell, now)
+    return Verdict(refusal=swept.refusal, notes=verdict.notes + swept.notes)
+
+
+def guard_sweep(
+    clone: Clone, actor: Actor, git: Git, change: history.Change, shell: messages.Shell, now: float
+) -> Verdict:
+    if not change.paths or (actor.kind == PERSON and not clone.edits.open_here(clone.tree.name)):
+        return Verdict(notes=[])
+    from refcoord.ops.tree.noticing import catch_up
+    from refcoord.ops.tree.sweeps import guard_commit
+
+    catch_up(clone, actor, now)
+    return guard_commit(clone, actor, git, sorted(change.paths), shell, now)
+
+
+def guard_claims(
+    clone: Clone,
+    actor: Actor,
+    git: Git,
+    change: history.Change,
+    branch: str,
+    shell: messages.Shell,
+    now: float,
+) -> Verdict:
+    freshness.refresh(clone, now, limits.VIEW_FRESH, _COMMIT_PATIENCE)
     _report_conflicts(clone, actor, change.resolved, now)
     findings = under_claims(clone, clone.settings, change, actor, now)
     if findings:
-        from refcoord.ops.edits import default_branch
+        from refcoord.storage.default_branch import default_branch
 
         default = default_branch(clone)
         shared = [default.tip, fork_point(git, default.tip, "HEAD")]
         findings = less_shared(git, findings, history.INDEX, shared)
-        occasion = Occasion(branch=clone.branch, default_branch=default.name, actor=actor)
+        occasion = Occasion(branch=branch, default_branch=default.name, actor=actor)
         findings = judge(clone, clone.settings, findings, occasion)
     verdict = _verdict(findings, "commit", shell, now)
     if verdict.refusal:
-        barred = [finding.path for finding in findings if not finding.excuse]
-        unstage = shell.git("reset --quiet", *barred[:_PATHS_IN_A_HINT])
-        verdict.refusal += f"\nTo commit the rest, unstage these and commit without -a: {unstage}"
+        barred = {finding.path for finding in findings if not finding.excuse}
+        verdict.refusal += messages.ways_to_commit_the_rest(
+            shell, sorted(barred), sorted(change.paths - barred)
+        )
     verdict.notes += freshness.old_view_warning(clone, actor, "commit", now)
     return verdict
 
 
-def after_commit(clone: Clone, actor: Actor, now: float) -> None:
+def after_commit(clone: Clone, actor: Actor, now: float, commit: str = "HEAD") -> None:
     """Note whose commit it is, and let go of what it has settled."""
     if clone.tree.may_have_conflicts():
         # A rebase, whose commits are not new, and which runs no hook before them.
         _report_conflicts(clone, actor, conflicted_files(clone.git), now)
         return
-    if actor.kind != PERSON:
-        clone.sessions.credit_commit(clone.git.text("rev-parse", "HEAD"), actor.session, now)
+    authorship.credit(clone, actor, commit, now)
     here = clone.tree.name
     automatic = [c for c in clone.claims.all_here() if c.automatic and c.tree == here]
-    if not automatic and not any(e.state == OPEN and e.tree == here for e in clone.edits.own()):
+    if not automatic and not clone.edits.open_here(here):
         return
     from refcoord.ops.edits import review
     from refcoord.ops.endings import end_claims
 
-    committed = {p for c in history.committed_changes(clone.git, ["-1", "HEAD"]) for p in c.paths}
+    committed = {p for c in history.committed_changes(clone.git, ["-1", commit]) for p in c.paths}
     committed -= dirty_files(clone.git, [claim.text for claim in automatic])
     end_claims(clone, [claim for claim in automatic if claim.text in committed], "committed", now)
     review(clone)
@@ -82,7 +110,7 @@ def after_commit(clone: Clone, actor: Actor, now: float) -> None:
 def before_push(
     clone: Clone, actor: Actor, updates: list[Update], shell: messages.Shell, now: float
 ) -> Verdict:
-    from refcoord.ops.edits import default_branch
+    from refcoord.storage.default_branch import default_branch
     from refcoord.storage.git_config import GitConfig
 
     updates = [u for u in updates if carries_code(u, clone.settings.sync.prefix)]
@@ -94,10 +122,14 @@ def before_push(
     freshness.refresh(clone, now, 0, _PUSH_PATIENCE, job)
     git, config = clone.git, GitConfig(clone.git)
     default, findings = default_branch(clone, config), []
+    made_by: dict[str, str] = {}
     for update in updates:
         old = update.old if git.succeeds("cat-file", "-e", update.old) else None
-        for change in _unpushed_changes(git, old, update.new):
-            maker = _maker(clone, actor, change.commit)
+        changes = _unpushed_changes(git, old, update.new)
+        known = authorship.makers(clone, git, [update.new, "--not", "--remotes"]) if changes else {}
+        made_by |= {c.commit: known[c.commit] for c in changes if c.commit in known}
+        for change in changes:
+            maker = _maker(clone, actor, known.get(change.commit))
             found = under_claims(clone, clone.settings, change, maker, now)
             occasion = Occasion(
                 branch=update.ref.removeprefix("refs/heads/"),
@@ -111,6 +143,7 @@ def before_push(
                     shared += [default.tip, fork_point(git, default.tip, update.new)]
                 findings += less_shared(git, found, update.new, shared)
     verdict = _verdict(findings, "push", shell, now)
+    verdict.refusal = verdict.refusal or authorship.stop_once(clone, actor, "push", made_by, now)
     verdict.notes += freshness.old_view_warning(clone, actor, "push", now)
     return verdict
 
@@ -127,10 +160,9 @@ def _unpushed_changes(git: Git, old: str | None, new: str) -> list[history.Chang
     return [change for change in changes if change.commit not in rebased]
 
 
-def _maker(clone: Clone, pusher: Actor, commit: str) -> Actor:
+def _maker(clone: Clone, pusher: Actor, name: str | None) -> Actor:
     """Who answers for a commit being pushed: the session that made it, unless a person pushes."""
-    name = None if pusher.kind == PERSON else clone.sessions.committer(commit)
-    session = clone.sessions.named(name) if name else None
+    session = clone.sessions.named(name) if name and pusher.kind != PERSON else None
     if session is None:
         return Actor(session=TERMINAL, kind=PERSON)
     return Actor(session=session.session, kind=session.session_kind)
@@ -151,6 +183,8 @@ def _verdict(findings: list[Finding], action: str, shell: messages.Shell, now: f
     verdict = Verdict(notes=messages.listing([messages.finding(f, now) for f in excused.values()]))
     if barred:
         facts = messages.listing([messages.finding(finding, now) for finding in barred.values()])
-        ways = messages.ways_past_claim(shell, [*map(file_target, barred)][:_PATHS_IN_A_HINT])
+        ways = messages.ways_past_claim(
+            shell, [*map(file_target, barred)][: messages.PATHS_IN_A_HINT]
+        )
         verdict.refusal = "\n".join([f"this {action} is refused.", *facts, ways])
     return verdict

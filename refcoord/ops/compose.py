@@ -42,8 +42,7 @@ def claims_document(
 def presence_document(
     view: View, identity: Identity, repository: str, now: float
 ) -> PresenceDocument:
-    # An edit is published only once git has said that its file is not ignored.
-    edits = (edit for edit in view.edits.own() if edit.state != RELEASED and edit.reviewed)
+    edits = (edit for edit in view.edits.own() if edit.state != RELEASED)
     sessions = (session for session in view.sessions.live(now) if session.clone == HERE)
     return PresenceDocument(
         **_header(identity, repository, now),

@@ -1,24 +1,19 @@
 """Following this clone's edits from open to unmerged to merged (spec W1-W4)."""
 
+import time
 from collections import defaultdict
 from hashlib import sha256
 
+from refcoord.ops.tree.ownership import examine, is_hidden_by_a_commit
 from refcoord.rules import limits
 from refcoord.rules.decisions import is_free
 from refcoord.rules.model import OPEN, RELEASED, UNMERGED, Claim, Edit
 from refcoord.rules.paths import covers, fold, is_storable
 from refcoord.storage import marks
 from refcoord.storage.clone import Clone
-from refcoord.storage.default_branch import DefaultBranch, known_default_branch
+from refcoord.storage.default_branch import DefaultBranch, default_branch
 from refcoord.storage.git import Git
 from refcoord.storage.git_config import GitConfig
-from refcoord.storage.status import dirty_files
-
-
-def default_branch(clone: Clone, config: GitConfig | None = None) -> DefaultBranch:
-    config = config or GitConfig(clone.git)
-    hint = clone.db.get("default_branch") or config.get("init.defaultbranch")
-    return known_default_branch(clone.git, config.code_remote(), hint)
 
 
 def review(clone: Clone, config: GitConfig | None = None) -> None:
@@ -45,19 +40,18 @@ def review(clone: Clone, config: GitConfig | None = None) -> None:
 
 
 def _review_open(clone: Clone, tree_name: str, edits: list[Edit], default: DefaultBranch) -> None:
-    tree = clone.worktree_named(tree_name)
-    git = Git(tree.root) if tree else None
-    dirty = dirty_files(git, [edit.path for edit in edits]) if git else set()
-    clone.edits.mark_reviewed([edit for edit in edits if edit.path in dirty and not edit.reviewed])
+    now, there = time.time(), clone.in_worktree(tree_name)
+    if there and is_hidden_by_a_commit(there, now):
+        return
+    files = examine(there, now, sorted({edit.path for edit in edits})) if there else {}
     by_branch = defaultdict(list)
     for edit in edits:
-        if edit.path not in dirty:
+        if not (edit.path in files and files[edit.path].has_changes_of(edit.session)):
             by_branch[edit.branch].append(edit)
-    for branch, clean in by_branch.items():
+    for branch, closed in by_branch.items():
         ref = f"refs/heads/{branch}" if branch else "HEAD"
-        _follow_commits(
-            clone, clean, (git or clone.git).maybe("rev-parse", "-q", "--verify", ref), default
-        )
+        tip = (there or clone).git.maybe("rev-parse", "-q", "--verify", ref)
+        _follow_commits(clone, closed, tip, default)
 
 
 def _follow_commits(
@@ -77,7 +71,7 @@ def _follow_commits(
                 continue
             if clone.edits.drop(edit) and tip and edit.path in found:
                 edit.state, edit.commit_id, edit.marks = UNMERGED, tip, found[edit.path]
-                edit.subagent, edit.reviewed = "", True
+                edit.subagent = ""
                 clone.edits.put([edit])
 
 

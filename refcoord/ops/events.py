@@ -6,13 +6,21 @@ import os
 
 from refcoord.ops import freshness
 from refcoord.ops.sessions import attend, recognise
-from refcoord.ops.writes import after_write, before_write
+from refcoord.ops.tree.recording import Intent, after_edit, before_edit, look_after_files
+from refcoord.ops.writes import before_write
 from refcoord.rules import limits
 from refcoord.rules.model import Actor, Caller, Struct, Verdict
 from refcoord.storage.clone import OBSERVER, Clone, open_around
 
-START, PROMPT, END = "start", "prompt", "end"
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from refcoord.ops.tree.shell_plan import Plan
+
+START, PROMPT, STOP, END = "start", "prompt", "stop", "end"
 BEFORE_WRITE, AFTER_WRITE = "before write", "after write"
+BEFORE_COMMAND, AFTER_COMMAND = "before command", "after command"
 SUBAGENT_END = "subagent end"
 
 # Of the second that a start or prompt may wait, the rest goes to starting the fetch.
@@ -26,6 +34,8 @@ class Event(Struct):
     # Where the agent's shell stands, and the files that it writes. Symlinks are resolved.
     folder: str
     files: tuple[str, ...] = ()
+    intent: Intent | None = None
+    script: str = ""
     # Set when the conversation is cleared: names the client across the end and the next start.
     relay: str = ""
 
@@ -41,34 +51,74 @@ def handle(event: Event, now: float) -> Answer:
         _part(event, now)
     if event.kind == END:
         return answer
-    # The file being written picks the repository, wherever the agent was started.
-    for place in event.files or (event.folder,):
-        if not answer.refusal and (clone := open_around(place)):
-            _handle_in(clone, event, place, answer, now)
-            clone.db.trim_log()
+    for clone, part in _clones_concerned(event):
+        if event.kind == SUBAGENT_END:
+            clone.edits.pass_to_parent(
+                recognise(clone, event.caller).session, event.caller.subagent
+            )
+            continue
+        actor = attend(clone, event.caller, now)
+        verdict = _step(clone, actor, event, part, now)
+        answer.refusal = verdict.refusal
+        answer.notes += verdict.notes
+        look_after_files(clone, actor, now)
+        freshness.keep_syncing(clone, now)
+        _add_news(clone, actor, event, answer, now)
+        if event.kind == START:
+            _brief(clone, actor, event.folder, answer, now)
+        clone.db.trim_log()
+        if answer.refusal:
+            break
     return answer
 
 
-def _handle_in(clone: Clone, event: Event, place: str, answer: Answer, now: float) -> None:
-    path = clone.tree.relative(place) or ""
-    if event.kind == SUBAGENT_END:
-        clone.edits.pass_to_parent(recognise(clone, event.caller).session, event.caller.subagent)
-        return
-    if event.files and ".git" in path.split("/"):
-        return
-    actor = attend(clone, event.caller, now)
-    if event.kind == BEFORE_WRITE:
-        verdict = before_write(clone, actor, path, event.folder, now)
-        answer.refusal = verdict.refusal
-        answer.notes += verdict.notes
+def _clones_concerned(event: Event) -> Iterator[tuple[Clone, str | Plan]]:
+    """Each with its part of the event: a file's name, or what a command will do there.
+
+    What is being written picks the repository, wherever the agent was started.
+    """
+    if event.kind == BEFORE_COMMAND:
+        from refcoord.ops.tree.shell_plan import plans_by_worktree
+
+        for tree, plan in plans_by_worktree(event.script, event.folder):
+            yield Clone(tree), plan
+    elif event.kind in (AFTER_COMMAND, SUBAGENT_END, STOP):
+        from refcoord.storage.visits import visited_trees
+
+        yield from (
+            (Clone(tree), "") for tree in visited_trees(event.caller.conversation, event.folder)
+        )
+    else:
+        for place in event.files or (event.folder,):
+            if clone := open_around(place):
+                path = clone.tree.relative(place) or ""
+                if not (event.files and ".git" in path.split("/")):
+                    yield clone, path
+
+
+def _step(clone: Clone, actor: Actor, event: Event, part: str | Plan, now: float) -> Verdict:
+    verdict = Verdict(notes=[])
+    if not isinstance(part, str):
+        from refcoord.ops.tree.shell_guard import before_command
+
+        verdict = before_command(clone, actor, part, event.folder, now)
+    elif event.kind == BEFORE_WRITE:
+        verdict = before_write(clone, actor, part, event.folder, now)
+        if not verdict.refusal:
+            before_edit(clone, actor, part)
     elif event.kind == AFTER_WRITE:
-        after_write(clone, actor, path, now)
+        after_edit(clone, actor, part, event.intent, now)
+    elif event.kind == AFTER_COMMAND:
+        from refcoord.ops.tree.noticing import command_ends
+
+        verdict.notes = command_ends(clone, actor, now)
+    elif event.kind == STOP:
+        from refcoord.ops.tree.reminders import uncommitted_reminder
+
+        verdict.notes = uncommitted_reminder(clone, actor, event.folder, now)
     else:
         freshness.refresh(clone, now, limits.VIEW_OLD, _PATIENCE)
-    freshness.keep_syncing(clone, now)
-    _add_news(clone, actor, event, answer, now)
-    if event.kind == START:
-        _brief(clone, actor, event.folder, answer, now)
+    return verdict
 
 
 def _add_news(clone: Clone, actor: Actor, event: Event, answer: Answer, now: float) -> None:

@@ -26,3 +26,13 @@ def could_not_check(error: Exception, place: str, *, may_refuse: bool) -> Verdic
             refuses = read_settings(tree).guard.on_error == "refuse"
     text = messages.could_not_check(describe(error), refuses)
     return Verdict(refusal=text, notes=[]) if refuses else Verdict(notes=[text])
+
+
+def fallback_reminder(error: Exception, folder: str) -> list[str]:
+    """At a stop, when ownership cannot be read at all."""
+    from refcoord.ops.tree.reminders import every_dirty_file
+
+    with suppress(RefcoordError, OSError):
+        if tree := find_worktree(folder):
+            return every_dirty_file(tree, describe(error))
+    return []

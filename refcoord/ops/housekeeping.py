@@ -1,12 +1,15 @@
 """Dropping what is too old to matter, so that the view levels off."""
 
 from refcoord.rules import limits
+from refcoord.storage.clone import Clone
+from refcoord.storage.sheet_files import trim_journal
 from refcoord.storage.view import View
 
 _AGED = (
     "DELETE FROM edits WHERE clone = '' AND state != 'open' AND at < :history",
     "DELETE FROM encounters WHERE clone = '' AND at < :history",
     "DELETE FROM endings WHERE clone = '' AND keep_until < :now",
+    "DELETE FROM commands WHERE started < :history",
     "DELETE FROM commits WHERE at < :history",
     "DELETE FROM notices WHERE at < :history",
     "DELETE FROM told WHERE at < :history",
@@ -17,9 +20,13 @@ _AGED = (
 )
 
 
-def tidy(view: View, now: float, interval: float = limits.HOUR) -> None:
-    if abs(now - view.db.get("tidied_at", 0)) < interval:
-        return
+def tidy(clone: Clone, now: float, interval: float = limits.HOUR) -> None:
+    if abs(now - clone.db.get("tidied_at", 0)) >= interval:
+        tidy_view(clone, now)
+        trim_journal(clone.tree, now)
+
+
+def tidy_view(view: View, now: float) -> None:
     with view.db:
         for statement in _AGED:
             dated = statement.replace(":history", f"{now - limits.HISTORY_KEPT:f}")

@@ -8,8 +8,7 @@ from refcoord.rules.decisions import CONTESTED, ELSEWHERE, LEFT_BEHIND, bearing,
 from refcoord.rules.model import HERE, OPEN, OVERLAP, Actor, Claim, Edit, Verdict
 from refcoord.rules.paths import fold
 from refcoord.storage.clone import Clone
-from refcoord.storage.git import Git
-from refcoord.storage.status import conflicted_files, dirty_files
+from refcoord.storage.status import conflicted_files
 
 
 def meet_edits(
@@ -24,7 +23,7 @@ def meet_edits(
     by_bearing: dict[str, list[Edit]] = {CONTESTED: [], LEFT_BEHIND: [], ELSEWHERE: []}
     for edit in edits:
         if not clone.sessions.was_told(_topic("settled", clone, actor, edit, now)) and _stands(
-            clone, edit
+            clone, edit, now
         ):
             by_bearing[bearing(edit, actor, clone.tree.name, now)].append(edit)
     contested = by_bearing[CONTESTED]
@@ -64,12 +63,17 @@ def _stoppers(
     ]
 
 
-def _stands(clone: Clone, edit: Edit) -> bool:
+def _stands(clone: Clone, edit: Edit, now: float) -> bool:
     """Whether an open edit of this clone is still uncommitted. No hook sees it being undone."""
     if edit.clone != HERE or edit.state != OPEN:
         return True
-    tree = clone.worktree_named(edit.tree)
-    return tree is not None and bool(dirty_files(Git(tree.root), [edit.path]))
+    from refcoord.ops.tree.ownership import examine, is_hidden_by_a_commit
+
+    there = clone.in_worktree(edit.tree)
+    file = examine(there, now, [edit.path]).get(edit.path) if there else None
+    return file is not None and (
+        file.has_changes_of(edit.session) or is_hidden_by_a_commit(clone, now)
+    )
 
 
 def _inherit(
@@ -77,6 +81,10 @@ def _inherit(
 ) -> list[str]:
     claims = [claim for claim in claims if is_left_behind(claim, actor)]
     leavers = sorted({thing.session for thing in (*edits, *claims)})
+    if edits:
+        from refcoord.ops.tree.handover import hand_lines_over
+
+        hand_lines_over(clone, edits[0].path, {edit.session for edit in edits}, actor.session, now)
     with clone.db:
         for edit in edits:
             clone.edits.drop(edit)

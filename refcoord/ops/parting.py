@@ -6,10 +6,10 @@ from refcoord.ops import freshness
 from refcoord.ops.sessions import recognise
 from refcoord.rules.model import OPEN, Caller, Claim
 from refcoord.rules.paths import covers
-from refcoord.storage.clone import Clone, open_around
+from refcoord.storage.clone import Clone
 from refcoord.storage.git import Git
 from refcoord.storage.status import dirty_files
-from refcoord.storage.visits import note_visit, take_visits
+from refcoord.storage.visits import forget_visits, note_visit, visited_trees
 
 
 def end_session(caller: Caller, folder: str, now: float) -> None:
@@ -24,7 +24,7 @@ def end_session(caller: Caller, folder: str, now: float) -> None:
             if claims := clone.claims.of_session(name):
                 from refcoord.ops.endings import end_claims
 
-                end_claims(clone, _finished(clone, name, claims), "session-ended", now)
+                end_claims(clone, _finished(clone, name, claims, now), "session-ended", now)
             freshness.keep_syncing(clone, now)
 
 
@@ -36,21 +36,23 @@ def hand_over(caller: Caller, successor: str, folder: str) -> None:
         note_visit(successor, clone.tree.root)
 
 
-def _finished(clone: Clone, session: str, claims: list[Claim]) -> list[Claim]:
+def _finished(clone: Clone, session: str, claims: list[Claim], now: float) -> list[Claim]:
+    from refcoord.ops.tree.ownership import is_hidden_by_a_commit
+
     edits = [edit for edit in clone.edits.own() if edit.state == OPEN]
     own = {edit.path for edit in edits if edit.session == session}
     trees = {edit.tree for edit in edits if edit.session == session} | {c.tree for c in claims}
     left: set[str] = set()
     for tree in filter(None, map(clone.worktree_named, trees)):
         left |= dirty_files(Git(tree.root))
+    if is_hidden_by_a_commit(clone, now):
+        left |= own
     # A change that no hook saw may be this session's too.
     left -= {edit.path for edit in edits} - own
     return [claim for claim in claims if not any(covers(claim.target, path) for path in left)]
 
 
 def _clones_of(conversation: str, folder: str) -> Iterator[Clone]:
-    seen = set()
-    for clone in filter(None, map(open_around, [folder, *take_visits(conversation)])):
-        if clone.tree.state_dir not in seen:
-            seen.add(clone.tree.state_dir)
-            yield clone
+    trees = visited_trees(conversation, folder)
+    forget_visits(conversation)
+    return map(Clone, trees)

@@ -6,6 +6,7 @@ from refcoord.errors import RefcoordError, RefusedError
 from refcoord.ops import housekeeping, settle
 from refcoord.ops.endings import end_claims
 from refcoord.ops.sync import Fetch, Outcome, Plan, sync
+from refcoord.ops.tree.ownership import examine
 from refcoord.rules import messages
 from refcoord.rules.decisions import is_live, is_own
 from refcoord.rules.model import HERE, Actor, Claim, Target
@@ -20,10 +21,28 @@ def release(
 ) -> tuple[list[Claim], Outcome]:
     """End the claims that each spelling and its target mean; with none, all of the actor's."""
     now = time.time()
-    held = clone.claims.of_session(actor.session)
+    held = clone.claims.held_by(actor)
     meant = {c.id: c for name in named for c in _meant_by(clone, actor, held, *name, now)}
     claims = list(meant.values()) if named else held
     end_claims(clone, claims, "released", now, reason)
+    return claims, sync(clone, Plan(fetch=Fetch.IF_NEEDED), attendance)
+
+
+def release_committed(
+    clone: Clone, actor: Actor, paths: list[str], attendance: Attendance
+) -> tuple[list[Claim], Outcome]:
+    """End the actor's claims on these files, unless more of its work under them is uncommitted."""
+    now = time.time()
+    left = [
+        path for path, file in examine(clone, now).items() if actor.names.intersection(file.owners)
+    ]
+    claims = [
+        claim
+        for claim in clone.claims.held_by(actor)
+        if any(covers(claim.target, path) for path in paths)
+        and not any(covers(claim.target, path) for path in left)
+    ]
+    end_claims(clone, claims, "committed", now)
     return claims, sync(clone, Plan(fetch=Fetch.IF_NEEDED), attendance)
 
 

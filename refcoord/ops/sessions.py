@@ -14,7 +14,7 @@ CLAUDE = "claude"
 
 def caller_from_environment(chosen_name: str | None = None) -> Caller:
     """Who is running this command or git hook."""
-    conversation = os.environ.get("CLAUDE_CODE_SESSION_ID", "")
+    conversation = "" if chosen_name else os.environ.get("CLAUDE_CODE_SESSION_ID", "")
     return Caller(
         name=chosen_name or os.environ.get("REFCOORD_SESSION", ""),
         client=CLAUDE if conversation else "",
@@ -34,7 +34,7 @@ def recognise(clone: Clone, caller: Caller) -> Actor:
         name, kind = _conversation_name(clone, caller.conversation), AGENT
     else:
         name, kind = TERMINAL, PERSON
-    return Actor(session=name, kind=kind, subagent=caller.subagent)
+    return Actor(session=name, kind=kind, subagent=caller.subagent, crew=clone.tree.crew())
 
 
 def attend(clone: Clone, caller: Caller, now: float) -> Actor:
@@ -56,26 +56,34 @@ def attend(clone: Clone, caller: Caller, now: float) -> Actor:
         from refcoord.storage.visits import note_visit
 
         note_visit(caller.conversation, clone.tree.root)
+    is_new = caller.transcript and clone.sessions.first_time(f"seeded {caller.conversation}", now)
+    if is_new and os.path.isfile(caller.transcript):
+        from refcoord.ops.tree.seeding import seed_from_transcript
+
+        seed_from_transcript(clone, actor, caller.transcript, now)
     return actor
 
 
 def _revive(clone: Clone, caller: Caller, actor: Actor, now: float) -> None:
     before = clone.sessions.named(actor.session)
     running = before if before and now < before.live_until else None
+    client = caller.client or (running.client if running else "")
+    # Without hooks there are no signs of life to miss.
+    lapses = limits.SESSION_LAPSES if client else limits.PERSON_CLAIM
     session = Session(
         session=actor.session,
         session_kind=actor.kind,
         branch=clone.branch,
-        client=caller.client or (running.client if running else ""),
+        client=client,
         started=running.started if running else int(now),
         seen=int(now),
-        live_until=now + limits.SESSION_LAPSES,
+        live_until=now + lapses,
     )
     clone.sessions.put([session])
     if not caller.name:
         clone.sessions.link(caller.conversation, actor.session)
-    for claim in clone.claims.of_session(actor.session):
-        if is_due_for_renewal(claim, now):
+    for claim in clone.claims.held_by(actor):
+        if is_due_for_renewal(claim, actor, now):
             clone.claims.renew(claim, claim.expires - claim.renewed, now)
 
 

@@ -22,7 +22,7 @@ from refcoord.storage.worktree import Worktree
 _FROM_THE_ROOT = ":/"  # as in git
 
 
-def path_target(tree: Worktree, spelling: str) -> Target:
+def path_target(tree: Worktree, spelling: str, *, follow_last_link: bool = True) -> Target:
     """Symlinks are resolved. A name that exists is taken as it is, wildcards and all."""
     shown = quoted(plain(spelling, 80))
     if not spelling.strip() or "\0" in spelling:
@@ -35,6 +35,8 @@ def path_target(tree: Worktree, spelling: str) -> Target:
         # As typed on Windows, or read from a list that was saved there.
         located = located.removesuffix("\r").replace("\\", "/")
     real = os.path.realpath(located)
+    if os.path.islink(located) and not follow_last_link:
+        real = os.path.join(os.path.realpath(os.path.dirname(located)), os.path.basename(located))
     path = tree.relative(real)
     if path is None or ".git" in path.split("/"):
         raise UsageError(
@@ -61,8 +63,13 @@ def feature_target(spelling: str) -> Target:
     return Target(kind=FEATURE, text=text)
 
 
-def resolve_targets(tree: Worktree, paths: list[str], features: list[str]) -> list[Target]:
+def resolve_targets(
+    tree: Worktree, paths: list[str], features: list[str], *, follow_last_link: bool = True
+) -> list[Target]:
     if len(paths) + len(features) > limits.CLAIMS_PER_CLONE:
         raise UsageError(f"that is over {limits.CLAIMS_PER_CLONE} paths. Name folders or globs.")
-    targets = [*(path_target(tree, path) for path in paths), *map(feature_target, features)]
+    targets = [
+        *(path_target(tree, path, follow_last_link=follow_last_link) for path in paths),
+        *map(feature_target, features),
+    ]
     return list({(target.kind, fold(target.text)): target for target in targets}.values())

@@ -6,7 +6,7 @@ A write that meets nothing costs two index look-ups. All else is loaded only whe
 from __future__ import annotations
 
 from refcoord.rules.decisions import COMPATIBLE, barrier, bearing, is_free, is_left_behind, is_live
-from refcoord.rules.model import CONFLICT, OPEN, Actor, Claim, Edit, Verdict
+from refcoord.rules.model import CONFLICT, Actor, Claim, Verdict
 from refcoord.rules.paths import FILE, file_target, is_storable, matches_any
 from refcoord.storage.clone import Clone
 
@@ -27,22 +27,6 @@ def before_write(clone: Clone, actor: Actor, path: str, folder: str, now: float)
     if not (claims or verdict.refusal) and matches_any(clone.settings.paths.exclusive, path):
         return _claim_exclusive(clone, actor, path, verdict, folder, now)
     return verdict
-
-
-def after_write(clone: Clone, actor: Actor, path: str, now: float) -> None:
-    """Record the edit. Whether git ignores the file is asked later, before anyone sees it."""
-    if is_storable(path) and not is_free(path, clone.settings):
-        edit = Edit(
-            session=actor.session,
-            session_kind=actor.kind,
-            subagent=actor.subagent,
-            tree=clone.tree.name,
-            branch=clone.branch,
-            path=path,
-            state=OPEN,
-            at=int(now),
-        )
-        clone.edits.note_write(edit)
 
 
 def _meet_claim(

@@ -18,7 +18,7 @@ ELSEWHERE = "elsewhere"
 
 
 def is_own(thing: Owned, actor: Actor) -> bool:
-    return thing.clone == HERE and thing.session == actor.session
+    return thing.clone == HERE and thing.session in (actor.session, actor.crew)
 
 
 def is_live(claim: Claim, now: float) -> bool:
@@ -86,8 +86,10 @@ def bearing(edit: Edit, actor: Actor, tree: str, now: float) -> str:
     return LEFT_BEHIND if edit.clone == HERE and edit.tree == tree else ELSEWHERE
 
 
-def is_due_for_renewal(claim: Claim, now: float) -> bool:
-    return claim.session_kind == AGENT and now > claim.renewed + (claim.expires - claim.renewed) / 3
+def is_due_for_renewal(claim: Claim, actor: Actor, now: float) -> bool:
+    """An agent at work keeps its own claims alive, and its worktree's."""
+    renews = claim.session_kind == AGENT or claim.session == actor.crew
+    return renews and now > claim.renewed + (claim.expires - claim.renewed) / 3
 
 
 def default_lifetime(actor: Actor, settings: Settings) -> int:

@@ -24,12 +24,16 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from refcoord.rules.excuses import Finding
 
+PATHS_IN_A_HINT = 20
+
 
 class Shell(Struct):
     """Spells commands so that they work when pasted where the reader stands."""
 
     program: str = "refcoord"
     at_root: bool = True
+    # Whether the reader has just run `refcoord commit`, which goes by paths and not by the index.
+    commits_own_lines: bool = False
 
     def command(self, words: str, *paths: str) -> str:
         spelled = [p if self.at_root and p[0] not in "-:~" else f":/{p}" for p in paths]
@@ -108,6 +112,14 @@ def ways_past_claim(shell: Shell, targets: list[Target]) -> str:
         + "\nOnly if a person decides to take it over: "
         + shell.command(claim + " --force -m 'the reason'", *paths)
     )
+
+
+def ways_to_commit_the_rest(shell: Shell, barred: list[str], rest: list[str]) -> str:
+    if shell.commits_own_lines:
+        command = shell.command("commit -m 'the message'", *rest[:PATHS_IN_A_HINT])
+        return f"\nTo commit the rest: {command}" * bool(rest)
+    unstage = shell.git("reset --quiet", *barred[:PATHS_IN_A_HINT])
+    return f"\nTo commit the rest, unstage these and commit without -a: {unstage}"
 
 
 def being_edited(edit: Edit, tree: str, now: float) -> str:

@@ -34,6 +34,7 @@ class Caller(Struct):
     client: str = ""
     conversation: str = ""
     subagent: str = ""
+    transcript: str = ""
 
 
 class Actor(Struct):
@@ -42,6 +43,14 @@ class Actor(Struct):
     session: str
     kind: str
     subagent: str = ""
+    # In a worktree made by `refcoord worktree`, the session that all who work there share.
+    crew: str = ""
+
+    @property
+    def names(self) -> frozenset[str]:
+        """The owners whose changes are this actor's. A person's are those that no session made."""
+        own = "" if self.kind == PERSON else self.session
+        return frozenset([own, self.crew or own])
 
 
 class Verdict(Struct):
@@ -114,7 +123,8 @@ class Edit(Owned):
     # The rest is known only of this clone's edits.
     tree: str = ""
     subagent: str = ""
-    reviewed: bool = False
+    # The version of the file when its session last saw it.
+    version: str = ""
 
     def is_active(self, now: float) -> bool:
         """Uncommitted, in a session that is still there."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from refcoord.rules import limits
-from refcoord.rules.model import HERE, Claim, Ending, Struct, Target
+from refcoord.rules.model import HERE, Actor, Claim, Ending, Struct, Target
 from refcoord.rules.paths import covers, file_target, index_key, overlap
 from refcoord.storage.database import Database, placeholders
 
@@ -63,6 +63,10 @@ class Claims(Struct):
         return self._standing(
             "claims.clone = '' AND claims.session = ? ORDER BY claims.key", session
         )
+
+    def held_by(self, actor: Actor) -> list[Claim]:
+        names = dict.fromkeys(filter(None, [actor.session, actor.crew]))
+        return [claim for name in names for claim in self.of_session(name)]
 
     def newest(self, most: int, now: float, *, within: str = "") -> list[Claim]:
         """The latest live claims, of all or of those whose key starts with `within`."""

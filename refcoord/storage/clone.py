@@ -34,10 +34,10 @@ def is_coordinated(tree: Worktree) -> bool:
 class Clone(View):
     settings: Settings
 
-    def __init__(self, tree: Worktree) -> None:
+    def __init__(self, tree: Worktree, db: Database | None = None) -> None:
         if not os.path.isdir(tree.state_dir):
             os.makedirs(tree.state_dir, exist_ok=True)
-        super().__init__(Database(tree.state_path(VIEW)))
+        super().__init__(db or Database(tree.state_path(VIEW)))
         self.tree = tree
         self._branch: str | None = None
         # Set if the settings on disk are broken. The last good ones then stay in force.
@@ -70,6 +70,11 @@ class Clone(View):
         root = self.db.value("SELECT root FROM trees WHERE name = ?", name)
         tree = find_worktree(os.fsdecode(root)) if root else None
         return tree if tree and (tree.name, tree.state_dir) == (name, self.tree.state_dir) else None
+
+    def in_worktree(self, name: str) -> Clone | None:
+        """The same clone, seen from one of its worktrees."""
+        tree = self.worktree_named(name)
+        return None if tree is None else self if tree is self.tree else Clone(tree, self.db)
 
     def load_settings(self) -> None:
         """Parsing TOML takes longer than a whole hook, so the result is kept in the view."""

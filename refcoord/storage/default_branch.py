@@ -6,9 +6,11 @@ import re
 
 from refcoord.rules.model import Struct
 from refcoord.storage.git import Git
+from refcoord.storage.git_config import GitConfig
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from refcoord.storage.clone import Clone
     from refcoord.storage.transport import Transport
 
 _USUAL_NAMES = ("main", "master", "trunk")
@@ -22,6 +24,12 @@ class DefaultBranch(Struct):
     name: str = ""
     tip: str = ""
     on_remote: bool = False
+
+
+def default_branch(clone: Clone, config: GitConfig | None = None) -> DefaultBranch:
+    config = config or GitConfig(clone.git)
+    hint = clone.db.get("default_branch") or config.get("init.defaultbranch")
+    return known_default_branch(clone.git, config.code_remote(), hint)
 
 
 def known_default_branch(git: Git, remote: str, name_hint: str) -> DefaultBranch:

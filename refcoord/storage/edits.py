@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from refcoord.rules.model import HERE, Edit, Encounter, Struct
+from refcoord.rules.model import HERE, OPEN, Edit, Encounter, Struct
 from refcoord.rules.paths import fold
 from refcoord.storage.claims import OWNER
 from refcoord.storage.database import Database
 
 _COLUMNS = (
-    "clone session session_kind branch path key state at commit_id marks tree subagent reviewed"
+    "clone session session_kind branch path key state at commit_id marks tree subagent version"
 )
 _ENCOUNTER_COLUMNS = "clone session session_kind branch to_clone to_session path cause at"
 _SAME = "(clone, key, session, subagent, tree, state) = (?, ?, ?, ?, ?, ?)"
@@ -38,17 +38,35 @@ class Edits(Struct):
             vars(edit)["key"] = fold(edit.path)
         self.db.put("edits", _COLUMNS, edits)
 
-    def note_write(self, edit: Edit) -> None:
-        """Record an open edit. One that git has already vouched for stays published."""
-        changed = self.db.run(
-            f"UPDATE edits SET at = ?, branch = ? WHERE {_SAME}", edit.at, edit.branch, *_key(edit)
-        )
-        if not changed:
-            self.put([edit])
+    def open_here(self, tree: str, path: str | None = None) -> list[Edit]:
+        """The open edits in one of this clone's worktrees, of one file or of all."""
+        edits = self.own() if path is None else self.of_file(path)
+        return [
+            e
+            for e in edits
+            if (e.clone, e.tree, e.state) == (HERE, tree, OPEN) and path in (None, e.path)
+        ]
 
-    def mark_reviewed(self, edits: list[Edit]) -> None:
-        for edit in edits:
-            self.db.run(f"UPDATE edits SET reviewed = 1 WHERE {_SAME}", *_key(edit))
+    def versions(self, session: str, tree: str, most: int) -> dict[str, set[str]]:
+        """The versions in which a session and its subagents last saw the files they changed."""
+        query = """SELECT path, version FROM edits
+            WHERE (clone, session, tree, state) = ('', ?, ?, 'open') ORDER BY at DESC LIMIT ?"""
+        versions: dict[str, set[str]] = {}
+        for path, version in self.db.tuples(query, session, tree, most):
+            versions.setdefault(path, set()).add(version)
+        return versions
+
+    def set_version(self, path: str, tree: str, version: str) -> None:
+        query = (
+            "UPDATE edits SET version = ? WHERE (clone, key, tree) = ('', ?, ?) AND version != ?"
+        )
+        self.db.run(query, version, fold(path), tree, version)
+
+    def move_to_branch(self, session: str, tree: str, paths: list[str], branch: str) -> None:
+        query = """UPDATE edits SET branch = ?
+            WHERE (clone, key, session, tree, state) = ('', ?, ?, ?, 'open')"""
+        for path in paths:
+            self.db.run(query, branch, fold(path), session, tree)
 
     def drop(self, edit: Edit) -> bool:
         """Remove an edit, unless it has been made again since it was read."""

@@ -29,10 +29,15 @@ def remove(path: str) -> None:
         os.unlink(path)
 
 
-def stamp(path: str) -> tuple[int, ...]:
+def stamp(path: str, *, follow_link: bool = True) -> tuple[int, ...]:
     """Changes whenever the file does. Empty if there is none."""
     try:
-        status = os.stat(path)
+        status = os.stat(path, follow_symlinks=follow_link)
     except OSError:
         return ()
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def file_version(path: str) -> str:
+    """Like `stamp`, as text, and of a symlink itself rather than of what it points to."""
+    return "-".join(map(str, stamp(path, follow_link=False)))

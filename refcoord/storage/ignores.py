@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from refcoord.rules.paths import fold, wildcard_match
 from refcoord.storage.account import config_home, home
 from refcoord.storage.clone import Clone
 from refcoord.storage.files import read_bytes, stamp
@@ -11,9 +12,9 @@ from refcoord.storage.files import read_bytes, stamp
 
 def is_ignored(clone: Clone, path: str) -> bool:
     """Git decides. It is not even started when no pattern has anything in common with the path."""
-    name = os.fsencode(f"/{path}/").lower()
-    lines = b"\n".join(read_bytes(file) or b"" for file in _pattern_files(clone, path)).lower()
-    if path.isascii() and not any(_may_match(line, name) for line in lines.split(b"\n")):
+    lines = b"\n".join(read_bytes(file) or b"" for file in _pattern_files(clone, path))
+    name, patterns = fold(f"/{path}/"), lines.decode(errors="replace").lower().split("\n")
+    if path.isascii() and not any(_may_match(line, name) for line in patterns):
         return False
     git = clone.git.using(
         GIT_LITERAL_PATHSPECS="0"
@@ -23,13 +24,20 @@ def is_ignored(clone: Clone, path: str) -> bool:
     return git.succeeds(*question, "--no-index") and git.succeeds(*question)
 
 
-def _may_match(line: bytes, name: bytes) -> bool:
-    """False only if some fixed text of the pattern is missing from the name."""
-    pattern = line.strip().removeprefix(b"\xef\xbb\xbf")
-    if not pattern or line.startswith((b"#", b"!")):
+def _may_match(line: str, name: str) -> bool:
+    """False only if the last part of the pattern fits no part of the name."""
+    pattern = line.removeprefix("\ufeff").strip()
+    if not pattern or line[0] in "#!":
         return False
-    start = pattern.partition(b"[")[0].partition(b"\\")[0]
-    return all(piece in name for piece in start.replace(b"?", b"*").split(b"*"))
+    last = pattern.rstrip("/").rpartition("/")[2]
+    start, bracket, _ = last.replace("\\", "*").partition("[")
+    # Cheap, and enough for most patterns.
+    if not all(piece in name for piece in start.replace("?", "*").split("*")):
+        return False
+    first = pattern.lstrip("/").partition("/")[0]
+    if not any(c in first for c in "*?[\\") and f"/{first}/" not in name:
+        return False
+    return any(wildcard_match(start + "?*" * bool(bracket), part) for part in name[1:-1].split("/"))
 
 
 def _pattern_files(clone: Clone, path: str) -> list[str]:

@@ -1,8 +1,7 @@
 """A lock between processes that no crash can leave behind."""
 
-import sqlite3
-
 from refcoord.errors import RefcoordError
+from refcoord.storage.sqlite import connect, is_busy
 
 
 class LockTimeoutError(RefcoordError):
@@ -17,12 +16,12 @@ class FileLock:
         self._patience = patience
 
     def __enter__(self) -> None:
-        self._connection = sqlite3.connect(self._path, timeout=self._patience)
+        self._connection = connect(self._path, timeout=self._patience)
         try:
             self._connection.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
-        except sqlite3.OperationalError as error:
+        except Exception as error:
             self._connection.close()
-            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+            if not is_busy(error):
                 raise
             raise LockTimeoutError("another refcoord process is busy here. Try again.") from None
 

@@ -116,7 +116,9 @@ def _push_failure(reply: Reply, report: str) -> RemoteError:
     rejection = "; ".join(sorted(set(re.findall(r"^!\t\S*\t(.*)", report, re.MULTILINE))))
     said = _QUOTED_URL.sub("", f"{rejection}\n{reply.err}")  # a repository may be named anything
     denied = _DENIAL.search(said) and not _RACE.search(said)
-    explanation = re.findall(r"^remote: *(\w.*?)\s*$", reply.err, re.MULTILINE)[:1] * bool(rejection)
+    explanation = re.findall(r"^remote: *(\w.*?)\s*$", reply.err, re.MULTILINE)[:1] * bool(
+        rejection
+    )
     cause = ": ".join([rejection, *explanation]) or reply.cause
     return (PushDeniedError if denied else RemoteError)(cause)
 

@@ -26,7 +26,7 @@ MIGRATIONS = [
         at, keep_until, published, PRIMARY KEY (holder, claim, takeover, clone)
     ) WITHOUT ROWID;
     CREATE TABLE edits (
-        {_OWNED}, path, key TEXT, state, at, commit_id, marks, tree, subagent, reviewed,
+        {_OWNED}, path, key TEXT, state, at, commit_id, marks, tree, subagent, version,
         PRIMARY KEY (clone, key, session, subagent, tree, state)
     ) WITHOUT ROWID;
     CREATE INDEX edits_by_key ON edits (key);
@@ -34,6 +34,10 @@ MIGRATIONS = [
         {_OWNED}, to_clone, to_session, path, cause, at,
         PRIMARY KEY (clone, session, to_clone, to_session, path, cause)
     ) WITHOUT ROWID;
+    CREATE TABLE commands (
+        session TEXT, subagent TEXT, tree TEXT, started, facts,
+        PRIMARY KEY (session, subagent, tree)
+    );
     CREATE TABLE commits (id TEXT PRIMARY KEY, session, at) WITHOUT ROWID;
     CREATE TABLE notices (
         session TEXT, text TEXT, topic, at, PRIMARY KEY (session, text)

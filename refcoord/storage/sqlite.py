@@ -20,3 +20,9 @@ else:
         from _sqlite3 import connect as connect
     finally:
         del sys.modules["functools"]
+
+_BUSY = 5
+
+
+def is_busy(error: Exception) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF == _BUSY

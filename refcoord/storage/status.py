@@ -37,3 +37,10 @@ def conflicted_files(git: Git) -> set[str]:
     entries = git.fields("ls-files", "-z", "--unmerged")
     entries += git.fields("ls-files", "-z", "--resolve-undo")
     return {entry.partition("\t")[2] for entry in entries}
+
+
+def files_under(git: Git, folder: str) -> list[str]:
+    """The files in a folder, tracked or not, that git does not ignore."""
+    return git.fields(
+        "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", folder or "."
+    )

@@ -2,34 +2,41 @@
 
 import os
 import time
-from contextlib import suppress
 
 from refcoord.rules import limits
 from refcoord.storage.account import account_path
+from refcoord.storage.clone import is_coordinated
 from refcoord.storage.files import read_bytes, remove
+from refcoord.storage.worktree import Worktree, find_worktree
 
 _FOLDER = "conversations"
 
 
 def note_visit(conversation: str, root: str) -> None:
     path = _path(conversation)
-    # A sandbox may forbid it. The session's claims in other repositories then expire instead.
-    with suppress(OSError):
+    try:
         if root not in _read(path):
             os.makedirs(os.path.dirname(path), exist_ok=True)
             with open(path, "ab") as file:
                 file.write(os.fsencode(root) + b"\0")
+    except OSError:
+        return  # A sandbox may forbid it. The session's claims elsewhere then expire instead.
 
 
-def take_visits(conversation: str) -> list[str]:
-    path = _path(conversation)
-    roots = _read(path)
+def visited_trees(conversation: str, folder: str) -> list[Worktree]:
+    """The coordinated worktrees that it has worked in, and the one that it stands in."""
+    trees = filter(None, map(find_worktree, [folder, *_read(_path(conversation))]))
+    return list({tree.root: tree for tree in trees if is_coordinated(tree)}.values())
+
+
+def forget_visits(conversation: str) -> None:
+    from contextlib import suppress
+
     with suppress(OSError):
-        remove(path)
+        remove(_path(conversation))
         for entry in os.scandir(account_path(_FOLDER)):
             if entry.stat().st_mtime < time.time() - limits.HISTORY_KEPT:
                 remove(entry.path)
-    return roots
 
 
 def _read(path: str) -> list[str]:

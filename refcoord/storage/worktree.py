@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 
-from refcoord.storage.files import read_bytes
+from refcoord.storage.files import read_bytes, write_atomically
 
 TEAM_CONFIG = ".refcoord/config.toml"
 ROSTER = ".refcoord/allowed_signers"
 
+_CREW = "refcoord-session"
 _UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 
 
@@ -58,6 +59,17 @@ class Worktree:
     def may_have_conflicts(self) -> bool:
         """Whether a merge, rebase, cherry-pick or revert is waiting to be finished."""
         return any(self.has_git_file(name) for name in _UNFINISHED)
+
+    def is_integrating(self) -> bool:
+        """Whether git itself has brought changes in that are yet to be committed."""
+        return self.may_have_conflicts() or any(map(self.has_git_file, ("SQUASH_MSG", "MERGE_MSG")))
+
+    def crew(self) -> str:
+        """The session that `refcoord worktree` made this worktree for, if it did."""
+        return (read_bytes(os.path.join(self.git_dir, _CREW)) or b"").decode() if self.name else ""
+
+    def dedicate_to(self, session: str) -> None:
+        write_atomically(os.path.join(self.git_dir, _CREW), session.encode())
 
 
 def find_worktree(real_path: str) -> Worktree | None:

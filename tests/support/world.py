@@ -8,7 +8,7 @@ import sys
 import time
 import uuid
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 PAYLOADS = Path(__file__).parent.parent / "fixtures" / "payloads"
@@ -137,6 +137,7 @@ class Answer:
     context: str = ""
     warning: str = ""
     blocked: str = ""
+    result: Result | None = field(default=None, compare=False)
 
     @property
     def silent(self):
@@ -210,6 +211,30 @@ class Agent:
                 "PostToolUse-Write", tool_input=tool_input, **fields
             ).context
         return answer
+
+    def edit(self, name, old, new, **fields):
+        """Replace text in a file. Like a real agent, it tries again when stopped once."""
+        content = self.checkout.read(name)
+        assert old in content
+        answer = self.write(name, content.replace(old, new, 1), **fields)
+        return self.write(name, content.replace(old, new, 1), **fields) if answer.denied else answer
+
+    def bash(self, command, code=0, **fields):
+        """Run a command between the hooks, unless denied. Its output is in `.result`."""
+        fields["tool_input"] = {"command": command}
+        answer = self.send("PreToolUse-Bash", **fields)
+        if not answer.denied:
+            answer.result = self.checkout.run("bash", "-c", command, env=self.env, code=code)
+            fixture = "PostToolUseFailure-Bash" if answer.result.code else "PostToolUse-Bash"
+            answer.context += self.send(fixture, **fields).context
+        return answer
+
+    def stop(self):
+        return self.send("Stop-none")
+
+    @property
+    def name(self):
+        return self.refcoord("who", "--cached", "--json").json["session"]
 
     def refcoord(self, *args, **options):
         return self.checkout.refcoord(*args, env=self.env, **options)

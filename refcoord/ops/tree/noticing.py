@@ -1,0 +1,136 @@
+"""Finding out what a shell command really changed (spec L11)."""
+
+from __future__ import annotations
+
+import os
+
+from refcoord.ops.tree.recording import note_edit
+from refcoord.rules import limits
+from refcoord.rules.decisions import barrier, is_free
+from refcoord.rules.model import Actor
+from refcoord.rules.owners import uncertain
+from refcoord.storage import fastjson
+from refcoord.storage.clone import Clone
+from refcoord.storage.files import file_version
+from refcoord.storage.journal import Page, Sighting
+from refcoord.storage.snapshots import take_snapshot
+from refcoord.storage.status import dirty_files
+
+_WHOSE = "(session, subagent, tree) = (?, ?, ?)"
+_CLOCK_TICK = 0.05
+
+
+def command_starts(
+    clone: Clone, actor: Actor, targets: list[str], dirty: set[str], now: float
+) -> None:
+    """Copy the dirty files. `targets` are the files and folders that the command names."""
+    versions = {path: file_version(clone.tree.absolute(path)) for path in sorted(dirty)}
+    copies = 0
+    for path in sorted(versions, key=lambda path: not _is_among(path, targets)):
+        page = Page(clone.tree, path)
+        if copies < limits.COPIES_PER_COMMAND and not page.has_kept(versions[path]):
+            page.keep(versions[path], take_snapshot(clone.tree.absolute(path)))
+            copies += 1
+    facts = fastjson.dumps([targets, versions])
+    clone.db.run("REPLACE INTO commands VALUES (?, ?, ?, ?, ?)", *_whose(clone, actor), now, facts)
+
+
+def command_ends(clone: Clone, actor: Actor, now: float) -> list[str]:
+    """Record what the command changed. Returns notes for the agent."""
+    query = f"SELECT started, facts FROM commands WHERE {_WHOSE}"
+    notes = []
+    for started, facts in clone.db.tuples(query, *_whose(clone, actor)):
+        forget_command(clone, actor)
+        changed = _record(clone, actor, started, facts, dirty_files(clone.git), now)
+        notes = _under_claims(clone, actor, changed, now)
+    return notes
+
+
+def forget_command(clone: Clone, actor: Actor) -> None:
+    """A command that the person turned down never reports its end."""
+    if clone.db.value(f"SELECT 1 FROM commands WHERE {_WHOSE}", *_whose(clone, actor)):
+        clone.db.run(f"DELETE FROM commands WHERE {_WHOSE}", *_whose(clone, actor))
+
+
+def catch_up(clone: Clone, actor: Actor, now: float) -> None:
+    """Record what the session's running commands have done so far: one may be calling us."""
+    query = "SELECT subagent, started, facts FROM commands WHERE session = ? AND tree = ?"
+    for subagent, started, facts in clone.db.tuples(query, actor.session, clone.tree.name):
+        runner, dirty = (
+            Actor(session=actor.session, kind=actor.kind, subagent=subagent),
+            dirty_files(clone.git),
+        )
+        _record(clone, runner, started, facts, dirty, now)
+        command_starts(clone, runner, fastjson.loads(facts)[0], dirty, now)
+
+
+def _record(
+    clone: Clone, actor: Actor, started: float, facts: str, dirty: set[str], now: float
+) -> list[str]:
+    """Returns the files that the command has left changed."""
+    targets, versions = fastjson.loads(facts)
+    tree, changed, seen = clone.tree, [], {}
+    # What a merge stops halfway through is the merge's doing.
+    is_merging = tree.is_integrating()
+    for path in sorted({*dirty, *versions})[: limits.EDITS_PER_CLONE]:
+        file, page, is_named = tree.absolute(path), Page(tree, path), _is_among(path, targets)
+        version = file_version(file)
+        if (
+            version == versions.get(path)
+            or (is_merging and not is_named)
+            or _is_untouched(file, started)
+        ):
+            continue
+        before = page.kept(versions[path]) if path in versions else None
+        if path in versions and before is None:
+            continue  # too many to copy: it stays unowned
+        author = actor.session if is_named else uncertain(actor.session)
+        seen[path] = Sighting(author=author, before=before, after=take_snapshot(file))
+        page.add(seen[path])
+        if path in dirty:
+            changed.append(path)
+            note_edit(clone, actor, path, version, now)
+    _follow_moves(clone, seen, now)
+    return changed
+
+
+def _follow_moves(clone: Clone, seen: dict[str, Sighting], now: float) -> None:
+    """A dirty file that is gone and turns up under another name takes its owners along."""
+    gone = {s.before.data: path for path, s in seen.items() if s.before and not s.after.mode}
+    moves = {
+        gone[s.after.data]: path
+        for path, s in seen.items()
+        if s.after.mode and s.after.data in gone
+    }
+    if moves:
+        from refcoord.ops.tree.renames import follow_renames
+
+        follow_renames(clone, moves, {new: seen[new].author for new in moves.values()}, now)
+
+
+def _is_untouched(file: str, since: float) -> bool:
+    """A file can become dirty because HEAD moved. A folder is a submodule or a repository."""
+    if os.path.isdir(file) and not os.path.islink(file):
+        return True
+    return (
+        os.path.lexists(file) and os.name != "nt" and os.lstat(file).st_ctime < since - _CLOCK_TICK
+    )
+
+
+def _is_among(path: str, targets: list[str]) -> bool:
+    return any(not target or path == target or path.startswith(target + "/") for target in targets)
+
+
+def _under_claims(clone: Clone, actor: Actor, paths: list[str], now: float) -> list[str]:
+    found = [(path, barrier(clone.claims.covering(path), actor, now)) for path in paths]
+    barred = [(path, claim) for path, claim in found if claim and not is_free(path, clone.settings)]
+    if not barred:
+        return []
+    from refcoord.rules import messages, tree_messages
+
+    facts = [messages.claimed(path, claim, now) for path, claim in barred]
+    return messages.listing([tree_messages.changed_under_claim(fact) for fact in facts], most=5)
+
+
+def _whose(clone: Clone, actor: Actor) -> tuple[str, str, str]:
+    return actor.session, actor.subagent, clone.tree.name

@@ -1,0 +1,187 @@
+"""Whose uncommitted changes are whose: the journal, brought up to date with the tree (spec L)."""
+
+from __future__ import annotations
+
+import os
+
+from refcoord.ops.tree.recording import note_edit
+from refcoord.rules import limits, tree_messages
+from refcoord.rules.decisions import is_live
+from refcoord.rules.model import HERE, NAMED, TERMINAL, Actor, Struct
+from refcoord.rules.owners import UNOWNED, Owners, session_of
+from refcoord.rules.sheets import Sheet, Step, fold
+from refcoord.rules.weave import unchanged
+from refcoord.storage.clone import Clone
+from refcoord.storage.contents import Converter, Entry, is_large, read_entries, tree_entries
+from refcoord.storage.files import file_version
+from refcoord.storage.journal import SHEET, STEP, Page, Sighting, journalled_paths
+from refcoord.storage.locks import FileLock
+from refcoord.storage.sheet_files import load_sheet, save_sheet
+from refcoord.storage.snapshots import EXECUTABLE_MODE, FILE_MODE, take_snapshot
+from refcoord.storage.status import dirty_files
+
+
+class File(Struct):
+    """A file with uncommitted changes, or with lost ones."""
+
+    path: str
+    # None if the journal knows nothing of the file, and nobody asked for its lines.
+    sheet: Sheet | None = None
+    committed: Entry | None = None
+    # Its mode as git would record it, and its version, when it was read.
+    mode: str = ""
+    version: str = ""
+    # Why what the journal held was of no use.
+    damage: str = ""
+
+    @property
+    def owners(self) -> Owners:
+        return self.sheet.owners if self.sheet else (UNOWNED,)
+
+    def has_changes_of(self, session: str) -> bool:
+        return session in map(session_of, self.owners)
+
+
+def journal_lock(clone: Clone) -> FileLock:
+    return FileLock(clone.tree.state_path("journal.lock"), patience=30)
+
+
+def examine(
+    clone: Clone, now: float, paths: list[str] | None = None, *, every_line: bool = False
+) -> dict[str, File]:
+    """These files, or all. `every_line` also reads the files that no session is known to own."""
+    with journal_lock(clone):
+        return examine_locked(clone, now, paths, every_line=every_line)
+
+
+def examine_locked(
+    clone: Clone,
+    now: float,
+    paths: list[str] | None,
+    *,
+    every_line: bool = False,
+    quietly: bool = False,
+) -> dict[str, File]:
+    """For a caller that holds the lock. With `quietly`, word of losses waits."""
+    tree = clone.tree
+    if paths is None:
+        known = journalled_paths(tree)
+    else:
+        known = [path for path in paths if Page(tree, path).names((SHEET, STEP))]
+    versions = {path: file_version(tree.absolute(path)) for path in known}
+    dirty = dirty_files(clone.git, paths)
+    files = {path: File(path=path) for path in dirty}
+    has_named = any(claim.session_kind == NAMED for claim in clone.claims.of_clone())
+    strangers = {p: _stranger(clone, p, now) for p in {*known, *dirty}} if has_named else {}
+    wanted = {*known, *(path for path in dirty if every_line or strangers.get(path))}
+    # A submodule or a nested repository has no lines of ours.
+    readable = sorted(p for p in wanted if p in versions or not _is_folder(tree.absolute(p)))
+    if readable:
+        reader = _Reader(clone, readable, not (quietly or is_hidden_by_a_commit(clone, now)), now)
+        for path in readable:
+            is_clean = path not in dirty and versions[path] == file_version(tree.absolute(path))
+            files[path] = reader.read(path, strangers.get(path, UNOWNED), is_clean=is_clean)
+        _publish(clone, [files[path] for path in readable], reader.lost, now)
+    return {p: f for p, f in sorted(files.items()) if f.owners or (f.sheet and f.sheet.losses)}
+
+
+def converter_for(clone: Clone, paths: list[str]) -> Converter:
+    return Converter(clone.git, paths, clone.tree.state_path(f"objects-{os.getpid()}"))
+
+
+def is_hidden_by_a_commit(clone: Clone, now: float) -> bool:
+    """While a commit's hooks run, they may have set all unstaged changes aside."""
+    return bool(0 <= now - clone.db.get("commit_began", 0) < limits.COMMIT_HOOKS_RUN)
+
+
+class _Reader:
+    """Folds files one by one, having asked git about all of them at once."""
+
+    def __init__(self, clone: Clone, paths: list[str], may_tell: bool, now: float) -> None:
+        self._clone, self._may_tell, self._now = clone, may_tell, now
+        self._entries = tree_entries(clone.git, "HEAD", paths)
+        self._texts = read_entries(clone.git, self._entries)
+        self._converter = converter_for(clone, paths)
+        self._trusts_modes: bool | None = None
+        # The files from which each session's work has newly vanished.
+        self.lost: dict[str, list[str]] = {}
+
+    def read(self, path: str, stranger: str, *, is_clean: bool) -> File:
+        page, location = Page(self._clone.tree, path), self._clone.tree.absolute(path)
+        committed, base = self._entries.get(path), self._texts.get(path, [])
+        file, names = File(path=path, committed=committed), page.names(STEP)
+        try:
+            sheet, folded = load_sheet(page)
+            sightings = [page.sighting(name) for name in names if name not in folded]
+        except ValueError:
+            sheet, sightings, file.damage = None, [], "its journal is damaged"
+        file.version, snapshot = file_version(location), take_snapshot(location)
+        if is_clean and snapshot.mode and not committed:
+            sheet, sightings = None, []  # git has come to ignore it
+        steps = [self._step(path, sighting, is_first=not sheet) for sighting in sightings]
+        work = base if is_clean else self._converter.clean(path, snapshot, base)
+        file.sheet = sheet = sheet or Sheet(weave=unchanged(base), losses=[])
+        fold(sheet, steps, base, work, stranger, self._now)
+        file.mode = self._recorded_mode(snapshot.mode, committed)
+        modes = [sheet.mode, *(sighting.after.mode for sighting in sightings), file.mode]
+        sheet.mode = next(filter(None, reversed(modes)), "")
+        flipped = committed and {committed.mode, file.mode} == {FILE_MODE, EXECUTABLE_MODE}
+        sheet.mode_owners = (sheet.mode_owners or (stranger,)) if flipped else ()
+        for loss in sheet.losses:
+            if loss.is_news and self._may_tell:
+                loss.is_news = False
+                self.lost.setdefault(loss.session or TERMINAL, []).append(path)
+        save_sheet(page, sheet, names)
+        return file
+
+    def _step(self, path: str, sighting: Sighting, *, is_first: bool) -> Step:
+        base, committed = self._texts.get(path, []), self._entries.get(path)
+        before = self._converter.clean(path, sighting.before, base) if sighting.before else None
+        old = sighting.before or committed
+        return Step(
+            author=sighting.author,
+            # A large file cannot be compared with the committed one.
+            before=None if is_first and before and is_large(before) else before,
+            after=self._converter.clean(path, sighting.after, base),
+            deliberate=sighting.deliberate,
+            changes_mode=bool(old and old.mode != sighting.after.mode),
+        )
+
+    def _recorded_mode(self, mode: str, committed: Entry | None) -> str:
+        usual = committed.mode if committed else FILE_MODE
+        if {mode, usual} != {FILE_MODE, EXECUTABLE_MODE}:
+            return mode
+        if self._trusts_modes is None:
+            self._trusts_modes = (
+                self._clone.git.maybe("config", "--bool", "core.fileMode") != "false"
+            )
+        return mode if self._trusts_modes else usual
+
+
+def _stranger(clone: Clone, path: str, now: float) -> str:
+    """A named session without hooks owns what changes under its claims."""
+    for claim in clone.claims.covering(path):
+        if (claim.clone, claim.session_kind, claim.tree) == (HERE, NAMED, clone.tree.name):
+            session = clone.sessions.named(claim.session)
+            if is_live(claim, now) and session and not session.client:
+                return claim.session
+    return UNOWNED
+
+
+def _is_folder(location: str) -> bool:
+    return os.path.isdir(location) and not os.path.islink(location)
+
+
+def _publish(clone: Clone, files: list[File], lost: dict[str, list[str]], now: float) -> None:
+    """Bring the view into line: an open edit for each owner, and word of each loss."""
+    with clone.db:
+        for file in files:
+            if not (file.sheet and any(loss.is_news for loss in file.sheet.losses)):
+                clone.edits.set_version(file.path, clone.tree.name, file.version)
+            listed = {e.session for e in clone.edits.open_here(clone.tree.name, file.path)}
+            for name in set(map(session_of, file.owners)) - listed - {UNOWNED}:
+                if session := clone.sessions.named(name):
+                    actor = Actor(session=name, kind=session.session_kind)
+                    note_edit(clone, actor, file.path, file.version, now)
+        for name, paths in lost.items():
+            clone.sessions.notify(name, tree_messages.vanished(paths), now)

@@ -1,0 +1,40 @@
+"""What a session is reminded of when it stops."""
+
+from __future__ import annotations
+
+from refcoord.rules.model import Actor
+from refcoord.storage.clone import Clone
+from refcoord.storage.git import Git
+from refcoord.storage.worktree import Worktree
+
+
+def uncommitted_reminder(clone: Clone, actor: Actor, folder: str, now: float) -> list[str]:
+    """Its own uncommitted files, each once."""
+
+    def topic(path: str) -> str:
+        return f"reminded {actor.session} {clone.tree.name} {path}"
+
+    edits = clone.edits.open_here(clone.tree.name)
+    paths = sorted({e.path for e in edits if e.session in actor.names})
+    if not (paths := [path for path in paths if not clone.sessions.was_told(topic(path))]):
+        return []
+    from refcoord.ops.tree.ownership import examine
+    from refcoord.rules import messages, tree_messages
+
+    files = examine(clone, now, paths)
+    damage = next(filter(None, (file.damage for file in files.values())), "")
+    own = [path for path, file in files.items() if damage or actor.names.intersection(file.owners)]
+    if not (own := [path for path in own if clone.sessions.first_time(topic(path), now)]):
+        return []
+    if damage:
+        return every_dirty_file(clone.tree, damage)
+    return [tree_messages.uncommitted(own, messages.shell_in(folder, clone.tree.root))]
+
+
+def every_dirty_file(tree: Worktree, cause: str) -> list[str]:
+    """The reminder when ownership cannot be read."""
+    from refcoord.rules import tree_messages
+    from refcoord.storage.status import dirty_files
+
+    dirty = sorted(dirty_files(Git(tree.root)))
+    return [tree_messages.ownership_unknown(cause, dirty)] * bool(dirty)

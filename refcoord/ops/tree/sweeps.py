@@ -1,0 +1,73 @@
+"""Keeping one session from committing, pushing or rewriting another's work (spec L8, L9)."""
+
+from __future__ import annotations
+
+from refcoord.ops.tree.ownership import File, examine
+from refcoord.rules import tree_messages
+from refcoord.rules.decisions import is_free
+from refcoord.rules.messages import Shell
+from refcoord.rules.model import PERSON, Actor, Verdict
+from refcoord.rules.obstacles import Obstacle, obstacles, of_sessions
+from refcoord.rules.owners import UNOWNED, Owners, joint, uncertain
+from refcoord.rules.rebasing import carried
+from refcoord.rules.weave import owners_in
+from refcoord.storage.clone import Clone
+from refcoord.storage.contents import index_entries, is_large, read_entries
+from refcoord.storage.files import file_version
+from refcoord.storage.git import Git
+
+
+def in_the_way(clone: Clone, actor: Actor, owners: dict[str, Owners], now: float) -> list[Obstacle]:
+    guarded = {path: found for path, found in owners.items() if not is_free(path, clone.settings)}
+    sessions = {session.session: session for session in clone.sessions.own()}
+    return obstacles(guarded, actor.names, sessions, now)
+
+
+def stopping(
+    clone: Clone, actor: Actor, deed: str, found: list[Obstacle], now: float
+) -> list[Obstacle]:
+    """All of them if one is firm; else those that have not stopped this deed yet."""
+    if any(obstacle.is_firm for obstacle in found):
+        return found
+
+    def topic(obstacle: Obstacle) -> str:
+        version = file_version(clone.tree.absolute(obstacle.path))
+        return f"{deed} {actor.session} {obstacle.owner} {version} {obstacle.path!a}"
+
+    with clone.db:
+        return [o for o in found if clone.sessions.first_time(topic(o), now)]
+
+
+def staged_owners(git: Git, files: dict[str, File], paths: list[str]) -> dict[str, Owners]:
+    """Whose changes the index that `git` sees holds, for these staged files."""
+    known = [path for path in paths if path in files and files[path].sheet]
+    entries = index_entries(git, known)
+    texts = read_entries(git, entries)
+    owners: dict[str, Owners] = {}
+    for path in paths:
+        file, text = files.get(path), texts.get(path, [])
+        if file is None or file.sheet is None:
+            owners[path] = (UNOWNED,)
+            continue
+        lines = owners_in(file.sheet.weave) if is_large(text) else carried(file.sheet.weave, text)
+        has_mode = file.committed and path in entries and entries[path].mode != file.committed.mode
+        owners[path] = joint(lines, file.sheet.mode_owners if has_mode else ())
+    return owners
+
+
+def guard_commit(
+    clone: Clone, actor: Actor, git: Git, paths: list[str], shell: Shell, now: float
+) -> Verdict:
+    owners = staged_owners(git, examine(clone, now, paths), paths)
+    found = in_the_way(clone, actor, owners, now)
+    if actor.kind == PERSON:
+        facts = tree_messages.whose([obstacle for obstacle in found if obstacle.is_firm], now)
+        return Verdict(notes=["\n".join(["this commit holds agents' work:", *facts])] * bool(facts))
+    session, tree = clone.sessions.named(actor.session), clone.tree
+    # No hook sees what a merge brings, nor anything that a session without a client does.
+    if tree.is_integrating() or not (session and session.client):
+        found = of_sessions(found)
+    if found := stopping(clone, actor, "commit", found, now):
+        return Verdict(refusal=tree_messages.sweep(found, shell, now), notes=[])
+    doubtful = [path for path in paths if uncertain(actor.session) in owners[path]]
+    return Verdict(notes=[tree_messages.uncertain_included(doubtful)] * bool(doubtful))

@@ -1,0 +1,123 @@
+"""Giving a session a worktree and branch of its own (spec L14)."""
+
+import os
+import time
+from dataclasses import dataclass
+
+from refcoord.errors import RefcoordError, UsageError
+from refcoord.ops import claim as claiming
+from refcoord.ops.edits import review
+from refcoord.ops.sessions import attend
+from refcoord.ops.tree import shares
+from refcoord.ops.tree.commit import commit_lock, require_settled
+from refcoord.ops.tree.ownership import converter_for, examine
+from refcoord.ops.tree.shares import Share
+from refcoord.rules.messages import Shell
+from refcoord.rules.model import PERSON, TERMINAL, Actor, Caller, Target
+from refcoord.rules.paths import file_target, is_storable, overlap
+from refcoord.rules.text import plain, session_name
+from refcoord.storage import committing
+from refcoord.storage.branches import require_branch_name
+from refcoord.storage.clone import Clone
+from refcoord.storage.contents import is_large
+from refcoord.storage.files import read_bytes, write_atomically
+from refcoord.storage.journal import Page, Sighting
+from refcoord.storage.snapshots import take_snapshot
+from refcoord.storage.transport import Attendance
+from refcoord.storage.worktree import Worktree, find_worktree
+
+
+@dataclass
+class Opened:
+    root: str
+    session: str
+    carried: list[str]
+    grant: claiming.Grant | None
+    notes: list[str]
+
+
+def open_worktree(
+    clone: Clone,
+    actor: Actor,
+    name: str,
+    targets: list[Target],
+    shell: Shell,
+    attendance: Attendance,
+) -> Opened:
+    """The worktree is a named session. It holds the claim and the lines for all who work there."""
+    now, git, session = time.time(), clone.git, session_name(name)
+    require_branch_name(git, name)
+    require_settled(clone)
+    root = f"{clone.tree.root}-{session}"
+    if os.path.lexists(root) or git.succeeds("rev-parse", "-q", "--verify", f"refs/heads/{name}"):
+        raise RefcoordError(
+            f"the branch {plain(name)} or the folder {plain(root)} exists. Choose another name."
+        )
+    if session == TERMINAL or (session != actor.session and clone.claims.of_session(session)):
+        raise UsageError(f"a session is already called {session}. Choose another name.")
+    with commit_lock(clone):
+        share = Share(names=actor.names, parts={}, files={})
+        if targets or actor.kind != PERSON:
+            share = shares.share_of(clone, actor, targets, now)
+            shares.require_separable(clone, actor, share, targets, shell, now)
+        targets = targets or [file_target(path) for path in share.parts if is_storable(path)]
+        committing.add_worktree(git, name, root)
+        try:
+            there = Clone(_marked(root, session))
+            grant = _claim_for(there, actor, session, targets, attendance)
+        except RefcoordError:
+            git.raw("worktree", "remove", "--force", root)
+            git.raw("branch", "-D", name)
+            raise
+        _copy(clone, there, session, share)
+        notes = shares.withdraw(clone, actor, share, now)
+    review(clone)
+    return Opened(root, session, list(share.parts), grant, notes)
+
+
+def _marked(root: str, session: str) -> Worktree:
+    tree = find_worktree(os.path.realpath(root))
+    assert tree
+    tree.dedicate_to(session)
+    return tree
+
+
+def _claim_for(
+    there: Clone, actor: Actor, session: str, targets: list[Target], attendance: Attendance
+) -> claiming.Grant | None:
+    holder = attend(there, Caller(name=session), time.time())
+    if not targets:
+        return None
+    # What the caller holds of these paths goes with them.
+    moving = [
+        c
+        for c in there.claims.of_session(actor.session)
+        if any(overlap(c.target, t) for t in targets)
+    ]
+    if actor.kind == PERSON:
+        moving = [c for c in moving if c.target in targets]
+    before = [type(claim)(**vars(claim)) for claim in moving]
+    for claim in moving:
+        claim.session, claim.session_kind = holder.session, holder.kind
+        claim.tree, claim.branch = there.tree.name, there.branch
+    there.claims.put(moving)
+    try:
+        request = claiming.make_request(there, holder, targets, f"worktree {there.branch}", None)
+        return claiming.claim(there, holder, request, attendance)
+    except RefcoordError:
+        there.claims.put(before)
+        raise
+
+
+def _copy(clone: Clone, there: Clone, session: str, share: Share) -> None:
+    converter = converter_for(there, list(share.parts))
+    for path, part in share.parts.items():
+        location = there.tree.absolute(path)
+        if is_large(part.lines):
+            write_atomically(location, read_bytes(clone.tree.absolute(path)) or b"")
+        else:
+            converter.write(path, part.lines, part.mode, there.tree.root)
+        Page(there.tree, path).add(
+            Sighting(author=session, before=None, after=take_snapshot(location))
+        )
+    examine(there, time.time(), list(share.parts))

@@ -1,0 +1,73 @@
+"""Sheets in the journal, and keeping the journal within its bounds."""
+
+from __future__ import annotations
+
+import os
+
+from refcoord.rules import limits
+from refcoord.rules.sheets import Loss, Sheet
+from refcoord.rules.weave import Weave
+from refcoord.storage.files import remove
+from refcoord.storage.journal import FOLDER, SEEN, SHEET, Page, list_folder
+from refcoord.storage.worktree import Worktree
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def load_sheet(page: Page) -> tuple[Sheet | None, list[str]]:
+    """The sheet, and the sightings already in it. Raises `ValueError` if it is damaged."""
+    found = page.read(SHEET)
+    if found is None:
+        return None, []
+    try:
+        facts = found[0]
+        losses = [Loss(**loss | {"weave": _weave(loss["weave"])}) for loss in facts["losses"]]
+        sheet = Sheet(
+            weave=_weave(facts["weave"]),
+            losses=losses,
+            mode_owners=tuple(facts["mode_owners"]),
+            mode=facts["mode"],
+        )
+        return sheet, facts["folded"]
+    except (KeyError, TypeError) as error:
+        raise ValueError("not a sheet") from error
+
+
+def save_sheet(page: Page, sheet: Sheet, folded: list[str]) -> None:
+    """The sheet names what it has folded, so that a kill before those are gone repeats none."""
+    if sheet.owners or sheet.losses:
+        losses = [vars(loss) for loss in sheet.losses]
+        facts = vars(sheet) | {"losses": losses, "folded": folded}
+        page.write(SHEET, facts, [])
+    else:
+        page.remove(SHEET)
+    for name in folded:
+        page.remove(name)
+
+
+def trim_journal(tree: Worktree, now: float) -> None:
+    """Drop what is past its age, and then the oldest until the rest fits."""
+    files, root = [], tree.state_path(FOLDER)
+    for folder in (
+        os.path.join(root, t, p)
+        for t in list_folder(root)
+        for p in list_folder(os.path.join(root, t))
+    ):
+        entries = list(os.scandir(folder))
+        # Only long after its last use, or a hook could be about to write into it.
+        if not entries and os.stat(folder).st_mtime < now - limits.HOUR:
+            os.rmdir(folder)
+        files += [
+            (e.name.startswith(SEEN), -e.stat().st_mtime, e.stat().st_size, e.path) for e in entries
+        ]
+    room = limits.JOURNAL_BYTES
+    for is_copy, negative_time, size, path in sorted(files):
+        room -= size
+        if room < 0 or now + negative_time > (limits.DAY if is_copy else limits.JOURNAL_KEPT):
+            remove(path)
+
+
+def _weave(stored: Any) -> Weave:
+    return [(mark, text, tuple(owners)) for mark, text, owners in stored]
