@@ -27,6 +27,7 @@ _READERS = frozenset(
     merge-base name-rev range-diff reflog remote rev-list rev-parse shortlog show show-branch
     show-ref status tag var version""".split()  # noqa: SIM905
 )
+_OTHER_WRITERS = ("am", "apply", "cherry-pick", "mv", "reset", "revert", "rm", "worktree")
 
 
 class GitCommand(Struct):
@@ -40,7 +41,15 @@ class GitCommand(Struct):
     @property
     def is_read_only(self) -> bool:
         listing = self.name in ("stash", "worktree") and self.words[:1] in (["list"], ["show"])
-        return listing or not self.name or self.name in _READERS or self.arguments.has("--help")
+        if listing or not self.name or self.name in _READERS:
+            return True
+        short = " -n" * (self.name in ("add", "clean", "mv", "push", "rm"))
+        return self.arguments.has("-h --help --dry-run" + short)
+
+    @property
+    def may_be_alias(self) -> bool:
+        """Git ignores an alias that has the name of one of its own commands."""
+        return not (self.is_read_only or self.name in _VALUED or self.name in _OTHER_WRITERS)
 
 
 def parse_git(words: list[str]) -> GitCommand:

@@ -10,7 +10,7 @@ UNKNOWN = "\0"
 
 _READERS = frozenset(
     """: [ base64 basename cat cksum cmp column comm cut date df diff dirname du echo egrep exit
-    expr false fgrep file fold grep head hexdump id jq less ls md5sum more nl od paste pgrep
+    expr false fgrep file fold grep head hexdump id jq less ls md5sum mkdir more nl od paste pgrep
     printenv printf ps pwd read readlink realpath rev rg seq set sha1sum sha256sum sleep stat
     strings tac tail test tr true type uname wait wc which whoami""".split()  # noqa: SIM905
 )
@@ -77,8 +77,10 @@ def unwrapped(words: list[str]) -> list[str]:
     return words
 
 
-def effect_of(words: list[str]) -> Effect:
+def effect_of(words: list[str], stdin: str = "") -> Effect:
     name, rest = program_name(words[0]), words[1:]
+    if "--dry-run" in rest or "--help" in rest:
+        return Effect()
     if name in _READERS:
         return Effect(read_only=True)
     if name in _WRITERS:
@@ -96,8 +98,7 @@ def effect_of(words: list[str]) -> Effect:
     if name in ("sed", "gsed", "perl", "ruby", "awk", "gawk"):
         return _editor(name, rest)
     if name in _SHELLS:
-        arguments = Arguments(rest, "-o -O", in_order=True)
-        script = arguments.all_operands[0] if arguments.has("-c") and arguments.all_operands else ""
+        script = _script(Arguments(rest, "-o -O", in_order=True), stdin)
         return Effect(read_only=bool(script), script=script)
     if name == "eval":
         return Effect(read_only=True, script=" ".join(rest))
@@ -109,15 +110,26 @@ def effect_of(words: list[str]) -> Effect:
     )
 
 
+def _script(arguments: Arguments, stdin: str) -> str:
+    """What a shell is told to run, unless that is in a file."""
+    if arguments.has("-n"):
+        return ""
+    if arguments.has("-c"):
+        return "".join(arguments.all_operands[:1])
+    return "" if arguments.all_operands else stdin
+
+
 def _transfer(name: str, rest: list[str]) -> Effect:
     folder_options = "" if name == "rsync" else "-t --target-directory"
     arguments = Arguments(
         rest, f"{folder_options} -S --suffix -m -o -g" if name == "install" else folder_options
     )
     files = arguments.all_operands + [folder + "/" for folder in arguments.values(folder_options)]
-    if len(files) < 2:
+    keeps_files = arguments.has("-n --no-clobber") and name in ("cp", "rsync")
+    if len(files) < 2 or keeps_files:
         return Effect()
-    sources = tuple(files[:-1])
+    # To rsync, `folder/` means what is in the folder.
+    sources = tuple(f + "." * (name == "rsync" and f.endswith("/")) for f in files[:-1])
     return Effect(copied=sources, destination=files[-1], moves=name == "mv")
 
 
@@ -131,7 +143,9 @@ def _editor(name: str, rest: list[str]) -> Effect:
         is_sed = name.endswith("sed")
         programs = "-e -f --expression --file" if is_sed else "-e -E"
         # BSD sed takes the backup suffix as a word of its own, which is usually empty.
-        arguments = Arguments(list(filter(None, rest)), programs, attached="-i -I -M -m")
+        arguments = Arguments(
+            list(filter(None, rest)), programs, attached="-i -I -M -m", in_order=not is_sed
+        )
         in_place, may_write = arguments.has("-i --in-place"), not is_sed
     files = arguments.all_operands[0 if arguments.has(programs) else 1 :]
     return Effect(read_only=not (in_place or may_write), written=tuple(files) if in_place else ())

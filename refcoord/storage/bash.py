@@ -7,6 +7,7 @@ import sys
 
 from refcoord.rules.model import Struct
 from refcoord.rules.tools import UNKNOWN
+from refcoord.storage.worktree import find_worktree
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,36 +27,43 @@ class Command(Struct):
     words: list[str]
     # Where it runs. Holds UNKNOWN after a `cd` that cannot be followed.
     folder: str
-    # The files that its output is redirected to.
-    outputs: list[str]
-    appends: bool = False
     variables: dict[str, str]
+    # The text of its here-document or here-string.
+    stdin: str = ""
 
 
-def commands_in(script: str, folder: str) -> list[Command]:
-    """Every command that the script may run, in order."""
-    reader = _Reader(folder, {"HOME": os.path.expanduser("~")})
+class Redirection(Struct):
+    """Output that goes to a file."""
+
+    file: str
+    folder: str
+    appends: bool
+
+
+def steps_of(script: str, folder: str) -> list[Command | Redirection]:
+    """All that the script may do, in order."""
+    reader = _Reader(folder, {"HOME": os.path.expanduser("~")}, [])
     if _PLAIN.issuperset(script):  # nothing for a grammar to do
         reader.run(script.split(), {})
     else:
         reader.visit(_parse(script))
-    return reader.commands
+    return reader.steps
 
 
 class _Reader:
-    def __init__(self, folder: str, variables: dict[str, str]) -> None:
-        self.folder, self.variables = folder, variables
-        self.commands: list[Command] = []
+    """Follows one shell process through its syntax tree."""
+
+    def __init__(
+        self, folder: str, variables: dict[str, str], steps: list[Command | Redirection]
+    ) -> None:
+        self.folder, self.variables, self.steps = folder, variables, steps
+        self.pushed: list[str] = []
 
     def visit(self, node: Node) -> None:
-        if node.type in _OWN_SHELL or node.type == "pipeline":
-            for group in (
-                [[child] for child in node.children] if node.type == "pipeline" else [node.children]
-            ):
-                inner = _Reader(self.folder, dict(self.variables))
-                inner.commands = self.commands
-                for child in group:
-                    inner.visit(child)
+        if node.type in _OWN_SHELL:
+            self._fork(node.named_children)
+        elif node.type == "pipeline":
+            self._pipeline(node)
         elif node.type == "command":
             self._command(node)
         elif node.type == "file_redirect":
@@ -68,48 +76,69 @@ class _Reader:
             for child in node.named_children:
                 self.visit(child)
 
-    def run(self, words: list[str], variables: dict[str, str]) -> None:
+    def run(self, words: list[str], variables: dict[str, str], stdin: str = "") -> None:
         if words[:1] in (["cd"], ["pushd"], ["popd"]):
-            places = [word for word in words[1:] if word == "-" or not word.startswith("-")]
-            place = places[0] if places else self.variables["HOME"] if words[0] == "cd" else "-"
-            self.folder = os.path.normpath(
-                os.path.join(self.folder, UNKNOWN if place == "-" else place)
-            )
+            self._change_folder(words[0], [w for w in words[1:] if w == "-" or w[:1] != "-"])
         elif words:
             known = self.variables | variables
-            self.commands.append(
-                Command(words=words, folder=self.folder, outputs=[], variables=known)
+            self.steps.append(
+                Command(words=words, folder=self.folder, variables=known, stdin=stdin)
             )
 
+    def _change_folder(self, builtin: str, places: list[str]) -> None:
+        if builtin == "popd":
+            place = self.pushed.pop() if self.pushed else UNKNOWN
+        elif places == ["-"]:
+            place = self.variables.get("OLDPWD", UNKNOWN)
+        else:
+            place = places[0] if places else self.variables["HOME"]
+        if builtin == "pushd":
+            self.pushed.append(self.folder)
+        self.variables["OLDPWD"] = self.folder
+        self.folder = os.path.normpath(os.path.join(self.folder, place))
+
+    def _fork(self, nodes: list[Node]) -> None:
+        child_shell = _Reader(self.folder, dict(self.variables), self.steps)
+        for node in nodes:
+            child_shell.visit(node)
+
+    def _pipeline(self, node: Node) -> None:
+        for stage in node.named_children:
+            body = stage.child_by_field_name("body")
+            # The grammar reads `cd x && a 2>&1 | b` as if the `cd` were part of the first stage.
+            if stage.type == "redirected_statement" and body and body.type == "list":
+                self.visit(stage)
+            else:
+                self._fork([stage])
+
     def _command(self, node: Node) -> None:
-        words, variables = [], {}
+        words, variables, stdin = [], {}, ""
         for child in node.named_children:
             if child.type == "variable_assignment":
                 variables.update(self._assignment(child))
+            elif child.type == "herestring_redirect":
+                stdin = self._spelling(child.children[-1])[0]
             elif child.type.endswith("_redirect"):
                 self.visit(child)
             else:
                 words += self._words(child)
-        # The grammar files the arguments that follow a redirection under it.
-        for redirect in node.parent.children_by_field_name("redirect") if node.parent else ():
-            for argument in redirect.children_by_field_name("destination")[1:]:
+        for redirect in _trailing_redirects(node):
+            # The grammar files the arguments that follow a redirection under it.
+            late = redirect.children_by_field_name("destination")[1:]
+            for argument in late + redirect.children_by_field_name("argument"):
                 words += self._words(argument)
-        self.run(words, variables)
+            stdin += "".join(_text(c) for c in redirect.children if c.type == "heredoc_body")
+        self.run(words, variables, stdin)
 
     def _redirect(self, node: Node) -> None:
         target = node.child_by_field_name("destination")
-        files = self._words(target) if target else []
-        operator = next((child.type for child in node.children if child.type in _WRITING), None)
-        if operator and not (operator == ">&" and all(f.isdigit() or f == "-" for f in files)):
-            self.commands.append(
-                Command(
-                    words=[],
-                    folder=self.folder,
-                    outputs=files,
-                    appends=">>" in operator,
-                    variables={},
+        operator = next((child.type for child in node.children if child.type in _WRITING), "")
+        for file in self._words(target) if target else ():
+            is_descriptor = operator == ">&" and (file.isdigit() or file == "-")
+            if operator and not is_descriptor:
+                self.steps.append(
+                    Redirection(file=file, folder=self.folder, appends=">>" in operator)
                 )
-            )
 
     def _assignment(self, node: Node) -> dict[str, str]:
         name, value = node.child_by_field_name("name"), node.child_by_field_name("value")
@@ -121,13 +150,19 @@ class _Reader:
             word for value in node.children_by_field_name("value") for word in self._words(value)
         ]
         for value in values[:_LOOP_TURNS] or [UNKNOWN]:
-            if name and body and len(self.commands) < _LOOP_TURNS**2:
+            if name and body and len(self.steps) < _LOOP_TURNS**2:
                 self.variables[_text(name)] = value
                 self.visit(body)
 
     def _words(self, node: Node) -> list[str]:
         text, pattern = self._spelling(node)
-        if UNKNOWN in text or not any(c in pattern.replace("[[]", "") for c in "*?[{"):
+        is_split = _text(node).startswith("$") and node.type.endswith(("expansion", "command_name"))
+        if is_split:
+            return [word for part in text.split() for word in self._expanded(part, part)]
+        return self._expanded(text, pattern)
+
+    def _expanded(self, text: str, pattern: str) -> list[str]:
+        if UNKNOWN in text or pattern == _as_pattern(text):
             return [text]
         from refcoord.storage.expansion import expand
 
@@ -146,9 +181,10 @@ class _Reader:
             if is_start and raw.partition("/")[0] == "~":
                 raw = self.variables["HOME"] + raw[1:]
             text = _unescaped(raw, None)
-            return text, text
+            is_escaped = all(raw.count(c) == raw.count("\\" + c) for c in "*?[{")
+            return text, _as_pattern(text) if is_escaped else text
         text = self._quoted_text(node, raw)
-        return text, "".join(f"[{c}]" if c in "*?[" else c for c in text).replace("{", "[\1]")
+        return text, _as_pattern(text)
 
     def _quoted_text(self, node: Node, raw: str) -> str:
         if node.type == "raw_string":
@@ -158,6 +194,8 @@ class _Reader:
         if node.type in ("simple_expansion", "expansion"):
             name = raw.strip("${} ")
             return self.folder if name == "PWD" else self.variables.get(name, UNKNOWN)
+        if node.type == "command_substitution" and (output := self._known_output(raw)):
+            return output
         if node.type != "string":
             self.visit(node)
             return UNKNOWN if node.is_named else raw
@@ -172,6 +210,31 @@ class _Reader:
                 )
                 done = child.end_byte - node.start_byte
         return text + _unescaped(os.fsdecode(source[done:-1]), '"\\$`\n')
+
+    def _known_output(self, substitution: str) -> str:
+        """What the commands print that scripts use to say where they work."""
+        words = substitution.strip("$()` ").split()
+        if words == ["git", "rev-parse", "--show-toplevel"] and UNKNOWN not in self.folder:
+            tree = find_worktree(os.path.realpath(self.folder))
+            return tree.root if tree else ""
+        if words[:1] == ["mktemp"] and all(word.startswith("-") for word in words[1:]):
+            return os.devnull  # like a temporary file, it is in no repository
+        return self.folder if words == ["pwd"] else ""
+
+
+def _trailing_redirects(command: Node) -> list[Node]:
+    """The grammar hangs those of a list's or a pipeline's last command on the whole."""
+    node = command
+    while node.parent and node.parent.type in ("list", "pipeline") and not node.next_sibling:
+        node = node.parent
+    return node.parent.children_by_field_name("redirect") if node.parent else []
+
+
+def _as_pattern(text: str) -> str:
+    """A glob that matches just this text, in the form that `expand` takes."""
+    for wildcard in "[*?":
+        text = text.replace(wildcard, f"[{wildcard}]")
+    return text.replace("{", "[\1]")
 
 
 def _text(node: Node) -> str:

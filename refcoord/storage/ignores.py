@@ -16,28 +16,28 @@ def is_ignored(clone: Clone, path: str) -> bool:
     name, patterns = fold(f"/{path}/"), lines.decode(errors="replace").lower().split("\n")
     if path.isascii() and not any(_may_match(line, name) for line in patterns):
         return False
-    git = clone.git.using(
-        GIT_LITERAL_PATHSPECS="0"
-    )  # check-ignore takes names, and rejects the mode
+    # check-ignore takes names, and rejects the literal mode.
+    git = clone.git.using(GIT_LITERAL_PATHSPECS="0")
     question = ("check-ignore", "--quiet", "./" + path)
     # The patterns alone answer most paths, without reading a large index.
     return git.succeeds(*question, "--no-index") and git.succeeds(*question)
 
 
 def _may_match(line: str, name: str) -> bool:
-    """False only if the last part of the pattern fits no part of the name."""
-    pattern = line.removeprefix("\ufeff").strip()
+    """False only if the pattern's fixed text is not in the name, or its end fits no part of it."""
+    pattern = line.removeprefix("\ufeff").strip().rstrip("/")
     if not pattern or line[0] in "#!":
         return False
-    last = pattern.rstrip("/").rpartition("/")[2]
-    start, bracket, _ = last.replace("\\", "*").partition("[")
-    # Cheap, and enough for most patterns.
-    if not all(piece in name for piece in start.replace("?", "*").split("*")):
-        return False
-    first = pattern.lstrip("/").partition("/")[0]
-    if not any(c in first for c in "*?[\\") and f"/{first}/" not in name:
-        return False
-    return any(wildcard_match(start + "?*" * bool(bracket), part) for part in name[1:-1].split("/"))
+    if "[" in pattern:
+        if any(odd in pattern for odd in ("\\", "[:", "[]", "[!]", "[^]")):
+            return True
+        start, *sets = pattern.split("[")
+        pattern = "?".join([start, *(piece.partition("]")[2] for piece in sets)])
+    pattern = pattern.replace("\\", "*")
+    for piece in pattern.replace("?", "*").split("*"):
+        if piece not in name:
+            return False
+    return any(wildcard_match(pattern.rpartition("/")[2], part) for part in name[1:-1].split("/"))
 
 
 def _pattern_files(clone: Clone, path: str) -> list[str]:

@@ -5,6 +5,21 @@ from itertools import count
 from tests.bench.stage import bare_python, crowded_clone, hook_case, install
 from tests.bench.timing import race, report
 
+# The shapes of pattern that the usual templates for editors and languages have.
+SHAPES = (
+    "#{}",
+    "{}/",
+    "*.{}",
+    ".{}_cache/",
+    "/{}",
+    "[Bb]{}/",
+    "*.{}[cod]",
+    "**/{}/*",
+    "a/{}",
+    "!{}",
+)
+LONG_GITIGNORE = "".join(f"{shape.format(f'tool{n}')}\n" for n in range(20) for shape in SHAPES)
+
 
 def run(root, scripts):
     small = crowded_clone(root / "small", scripts, claims=10, clones=2)
@@ -18,11 +33,32 @@ def run(root, scripts):
         ("pass", "PreToolUse", "src/app.py", ""),
         ("refuse a claimed file", "PreToolUse", "packages/p0/src/m17.py", '"deny"'),
         ("refuse under a glob", "PreToolUse", "packages/p0/tests/unit/test_{}.py", '"deny"'),
-        ("record the edit", "PostToolUse", "src/app.py", ""),
     ]:
         cases += [_write(f"{name}, {size}", a, event, path, expect) for size, a in agents.items()]
+    cases += [_record(f"record the edit, {size}", agent) for size, agent in agents.items()]
+    ignoring = crowded_clone(root / "ignoring", scripts, claims=10, clones=2)
+    ignoring.write(".gitignore", LONG_GITIGNORE)
+    agent = ignoring.agent()
+    cases.append(_write("pass, 200-line `.gitignore`", agent, "PreToolUse", "src/app.py", ""))
+    cases.append(_record("record the edit, 200-line `.gitignore`", agent))
     race(cases, rounds=150)
     report("The write hook", cases, [python, peer])
+
+
+def _record(name, agent):
+    """Each run follows a pre-write hook and a real change to one line of a 300-line file."""
+    numbers, file = count(), agent.checkout.path / "src/auth.py"
+    tool_input = {"file_path": str(file)}
+
+    def write():
+        tool_input["content"] = f"version = {next(numbers)}\n" + "unchanged = True\n" * 299
+        agent.send("PreToolUse-Write", tool_input=tool_input)
+        file.write_text(tool_input["content"])
+
+    def fields():
+        return {"tool_input": tool_input}
+
+    return hook_case(name, agent, "PostToolUse-Write", fields, expect="", before=write)
 
 
 def _write(name, agent, event, path, expect):

@@ -72,13 +72,14 @@ def test_only_the_holding_session_commits_and_a_person_is_informed(solo):
     name = holder.refcoord("claim", "src/auth.py", "--json").json["session"]
     assert f"session {name}" in solo.commit({"src/auth.py": "1"}, env=other.env, code=1).err
     solo.commit({"src/auth.py": "2"}, env={"REFCOORD_SESSION": "script"}, code=1)
-    assert solo.commit({"src/auth.py": "3"}, env=holder.env).err == ""
+    holder.write("src/auth.py", "3")
+    assert holder.git("commit", "-am", "Auth").err == ""
     assert "it is your own clone" in solo.commit({"src/auth.py": "4"}).err
 
 
 def test_a_persons_claim_lets_their_own_agents_commit(solo):
     solo.refcoord("claim", "src")
-    assert solo.commit({"src/auth.py": "1"}, env=solo.agent().env).err == ""
+    assert solo.agent().bash("echo 1 > src/auth.py && git commit -am Auth").result.err == ""
 
 
 def test_a_failure_to_check_warns_unless_the_settings_refuse(solo):

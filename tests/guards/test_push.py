@@ -25,7 +25,7 @@ def test_backing_the_change_out_or_deleting_a_branch_passes(bob, held):
 
 def test_an_agent_cannot_push_what_its_sibling_holds_but_their_person_can(alice):
     holder, other = alice.agent(), alice.agent()
-    alice.commit({"src/auth.py": "auth = 2\n"}, env=other.env)
+    other.bash("echo auth = 2 > src/auth.py && git commit -am Auth")
     holder.refcoord("claim", "src/auth.py")
     assert REFUSAL in other.git("push", code=1).err
     assert "it is your own clone" in alice.git("push").err

@@ -14,7 +14,7 @@ echo "ours $1" >>"$HOME/ran"
 if [ "$1" = pre-push ]; then { echo "$@"; cat; } >"$HOME/ours-received"; fi
 exit "${OUR_EXIT-0}"
 """
-OURS = ["ours pre-commit", "ours post-commit", "ours pre-push"]
+OURS = ["ours pre-commit", "ours prepare-commit-msg", "ours post-commit", "ours pre-push"]
 
 
 def record(label):

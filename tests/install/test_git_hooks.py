@@ -16,7 +16,7 @@ from tests.install.support import (
     write_script,
 )
 
-BOTH = ["ours pre-commit", "theirs", "ours post-commit", "ours pre-push"]
+BOTH = [OURS[0], "theirs", *OURS[1:]]
 PLACES = ["own folder", "global folder", "tracked folder", "linked folder", "linked scripts"]
 
 
@@ -56,12 +56,12 @@ def hooked(request, repo):
     return repo
 
 
-def test_a_clone_without_hooks_gets_three_scripts_and_no_setting(repo):
+def test_a_clone_without_hooks_gets_four_scripts_and_no_setting(repo):
     before = repo.hook_files()
-    assert len(repo.problems()) == 3
+    assert len(repo.problems()) == len(OURS)
     repo.install()
     assert repo.commit_and_push() == OURS
-    assert len(repo.hook_files().items() - before.items()) == 3
+    assert len(repo.hook_files().items() - before.items()) == len(OURS)
     repo.uninstall()
     assert repo.hook_files() == before
 
@@ -144,7 +144,7 @@ def test_a_removed_refcoord_blocks_nothing_and_is_reported(hooked, monkeypatch):
     act_as(hooked.machine, monkeypatch)
     assert hooked.commit({"a": "1"}).err == ""
     assert hooked.commit_and_push() == ["theirs"]
-    assert ["cannot start refcoord" in line for line in hooked.problems()] == [True] * 3
+    assert ["cannot start refcoord" in line for line in hooked.problems()] == [True] * len(OURS)
 
 
 @pytest.mark.parametrize(
@@ -201,7 +201,7 @@ def test_every_hook_of_a_global_folder_keeps_running(repo):
     write_script(repo.hooks / "pre-commit", record("hidden by the setting"))
     repo.install()
     write_script(folder / "prepare-commit-msg", record("added later"))
-    assert repo.commit_and_push() == [OURS[0], "added later", "commit-msg", *OURS[1:]]
+    assert repo.commit_and_push() == [*OURS[:2], "added later", "commit-msg", *OURS[2:]]
 
     write_script(folder / "reference-transaction", 'cat >>"$HOME/refs"')
     assert ["your reference-transaction hook" in line for line in repo.problems()] == [True]
@@ -214,7 +214,7 @@ def test_a_global_hook_that_calls_the_clones_own_does_not_repeat_ours(repo):
     write_script(repo.hooks / "pre-commit", record("theirs"))
     repo.install()
     give_hooks(repo, "global folder", {"pre-commit": "exec .git/hooks/pre-commit"})
-    assert len(repo.problems()) == 3
+    assert len(repo.problems()) == len(OURS)
     repo.install()
     assert repo.commit_and_push() == BOTH
 
@@ -248,7 +248,7 @@ def test_a_setting_included_after_ours_is_reported_and_repaired(repo):
     write_script(repo.path / "other/pre-commit", record("theirs"))
     repo.write("team.gitconfig", "[core]\nhooksPath = other\n")
     repo.git("config", "include.path", "../team.gitconfig")
-    assert len(repo.problems()) == 3
+    assert len(repo.problems()) == len(OURS)
     repo.install()
     assert repo.commit_and_push() == BOTH
 

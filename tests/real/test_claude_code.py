@@ -67,6 +67,7 @@ def test_each_hook_fires_once_wherever_the_client_starts(world, bob, linked, fol
     with claude_code(tree.at(folder), "--add-dir", tree.path) as claude:
         assert_refused(claude.write(tree.path / CLAIMED), tree)
         assert not claude.write("new.py").failed
+        assert "new.py" in claude.finish().context
         assert claude.finish() is None
 
         assert claude.hooks_run == [
@@ -75,6 +76,8 @@ def test_each_hook_fires_once_wherever_the_client_starts(world, bob, linked, fol
             "PreToolUse:Write",
             "PreToolUse:Write",
             "PostToolUse:Write",
+            "Stop",
+            "Stop",
         ]
 
 
@@ -101,3 +104,44 @@ def test_a_commit_from_the_shell_belongs_to_its_session(alice):
 
         assert not holder.bash(commit).failed
     assert alice.head("HEAD~") == before
+
+
+def run_the_suggestion(claude, refused):
+    assert refused.failed
+    line = next(line for line in refused.result.splitlines() if "refcoord commit" in line)
+    turn = claude.bash(line[line.index("refcoord commit") :])
+    assert not turn.failed, turn.result
+
+
+@pytest.mark.parametrize("sweep", ["git add -A && git commit -m All", "git commit -nam All"])
+def test_work_that_waits_for_approval_is_not_swept_up(solo, sweep):
+    with claude_code(solo) as waiting, claude_code(solo) as hasty:
+        waiting.write("src/app.py")
+        waiting.write("src/new.py")
+        hasty.write("docs/guide.md")
+
+        refused = hasty.bash(sweep)
+        assert "src/app.py" in refused.result
+        run_the_suggestion(hasty, refused)
+        assert solo.git("show", "--format=", "--name-only").out == "docs/guide.md\n"
+
+        assert "src/new.py" in hasty.bash("git stash -u").result
+        assert not waiting.bash("git add -A && git commit -m Approved").failed
+    assert solo.git("show", "--format=", "--name-only").out == "src/app.py\nsrc/new.py\n"
+
+
+@pytest.mark.parametrize("order", [(0, 1), (1, 0)], ids=["author first", "latecomer first"])
+def test_two_clients_commit_their_own_lines_of_one_file(solo, order):
+    name = "docs/guide.md"
+    lines = ["".join(f"rule {n}\n" for n in range(42)), "# Section\ntext\n"]
+    with claude_code(solo) as author, claude_code(solo) as latecomer:
+        assert not author.write(name, FILES[name] + lines[0]).failed
+        assert latecomer.write(name, solo.read(name) + lines[1]).failed  # stopped once
+        assert not latecomer.write(name, solo.read(name) + lines[1]).failed
+        first, second = ((author, latecomer)[number] for number in order)
+
+        run_the_suggestion(first, first.bash("git commit -am Mine"))
+        assert solo.git("show", f"HEAD:{name}").out == FILES[name] + lines[order[0]]
+
+        assert not second.bash("git commit -am 'The rest'").failed
+    assert solo.git("show", f"HEAD:{name}").out == FILES[name] + "".join(lines)

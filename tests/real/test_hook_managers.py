@@ -29,7 +29,7 @@ MANAGERS = {
         ["pre-commit", "install", "-t", "pre-commit", "-t", "pre-push"],
     ),
 }
-BOTH = ["ours pre-commit", "commit", "ours post-commit", "ours pre-push", "push"]
+BOTH = [OURS[0], "commit", *OURS[1:], "push"]
 
 
 def path_with_tools(machine, newest_git):

@@ -28,8 +28,6 @@ class Threat(Struct):
 def threat_of(command: GitCommand, git: Git, branch: str) -> Threat | None:
     """`git` stands where the command runs, and takes pathspecs as a user's git does."""
     arguments, name = command.arguments, command.name
-    if arguments.has("--dry-run") or (name in ("add", "clean", "mv", "rm") and arguments.has("-n")):
-        return None
     if name in ("checkout", "switch"):
         return _checkout(command, git, branch)
     if name in ("am", "cherry-pick", "merge", "pull", "rebase", "revert"):
@@ -37,10 +35,12 @@ def threat_of(command: GitCommand, git: Git, branch: str) -> Threat | None:
     if name == "restore" and (arguments.has("-W --worktree") or not arguments.has("-S --staged")):
         source = arguments.values("-s --source") or ["HEAD"] * arguments.has("-S --staged")
         return Threat(harm=DISCARD, paths=_differing(git, source, _pathspecs(arguments)))
-    is_hard = arguments.has("--hard") if name == "reset" else arguments.has("-u -f --force")
-    if name in ("reset", "read-tree", "checkout-index") and is_hard:
-        only = arguments.all_operands if name == "checkout-index" else []
-        return Threat(harm=DISCARD, paths=_differing(git, ["HEAD"], only))
+    if (name == "reset" and arguments.has("--hard")) or (
+        name == "read-tree" and arguments.has("-u")
+    ):
+        return Threat(harm=DISCARD, paths=_differing(git, ["HEAD"], []))
+    if name == "checkout-index" and arguments.has("-f --force") and not arguments.has("--prefix"):
+        return Threat(harm=DISCARD, paths=_differing(git, [], _pathspecs(arguments)))
     if name == "reset" and arguments.has("--merge"):
         return Threat(harm=DISCARD, paths=_differing(git, ["--cached"], []), spares_unowned=True)
     if name == "clean":
@@ -50,8 +50,11 @@ def threat_of(command: GitCommand, git: Git, branch: str) -> Threat | None:
     if name == "rm" and not arguments.has("--cached"):
         return Threat(harm=DISCARD, paths=_differing(git, ["HEAD"], _pathspecs(arguments)))
     if name == "mv":
-        paths = _differing(git, ["HEAD"], _pathspecs(arguments))
+        sources = _known(arguments.all_operands[:-1])
+        paths = _differing(git, ["HEAD"], sources) | _untracked(git, sources)
         return Threat(harm=MOVE, paths=paths, spares_unowned=True)
+    if name == "symbolic-ref" and arguments.operands[1:] and arguments.operands[0] == "HEAD":
+        return Threat(harm=SWITCH, paths=None, spares_unowned=True)
     if name == "bisect" and command.words[:1] not in (["log"], ["view"], ["visualize"]):
         return Threat(harm=SWITCH, paths=None, spares_unowned=True)
     if name in ("add", "stage"):
@@ -80,11 +83,14 @@ def _checkout(command: GitCommand, git: Git, branch: str) -> Threat | None:
         )
         if (specs and not is_branch) or arguments.has("-p --patch --pathspec-from-file"):
             is_resolving = arguments.has("--ours --theirs -m --merge")
-            paths = _differing(git, source, _known(specs))
+            # A file that the source lacks is left as it is.
+            paths = _differing(git, ["--diff-filter=a", *source], _known(specs))
             return Threat(harm=DISCARD, paths=paths, spares_unowned=is_resolving)
+    stays = not creates and operands in ([], [branch], ["HEAD"])
     if arguments.has("-f --force --discard-changes"):
-        return Threat(harm=DISCARD, paths=_differing(git, ["HEAD"], []))
-    if not creates and operands in ([], [branch], ["HEAD"]):
+        # On the way to another branch, an untracked file may be overwritten too.
+        return Threat(harm=DISCARD, paths=_differing(git, ["HEAD"], []) if stays else None)
+    if stays:
         return None
     return Threat(harm=SWITCH, paths=None, spares_unowned=True)
 

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
+import os
 
-from refcoord.errors import GitError
+from refcoord.ops.tree.rehearsal import rehearse, rehearse_commit
 from refcoord.ops.tree.shell_plan import GitCall
 from refcoord.rules.messages import Shell
 from refcoord.rules.model import Actor, Verdict
 from refcoord.rules.tools import UNKNOWN
 from refcoord.storage.clone import Clone
 from refcoord.storage.files import read_bytes
-from refcoord.storage.git import Git
 
 # Pre-commit can be skipped; this one cannot.
 _HOOK_FOR = {"commit": "prepare-commit-msg", "push": "pre-push"}
@@ -29,7 +28,8 @@ def stand_in_for_hooks(
         updates = [commits.Update(ref=ref, old="", new=new) for new, ref in _pushed(clone, call)]
         return commits.before_push(clone, actor, updates, shell, now)
     with draft_index(clone.tree) as git:
-        _rehearse(git, earlier, call)
+        rehearse(git, earlier)
+        rehearse_commit(git, call)
         return commits.before_commit(clone, actor, git, shell, now)
 
 
@@ -43,39 +43,8 @@ def _hook_will_run(clone: Clone, call: GitCall) -> bool:
     script = clone.git.text(
         "rev-parse", "--path-format=absolute", "--git-path", f"hooks/{_HOOK_FOR[command.name]}"
     )
-    return any(b"refcoord" in (read_bytes(name) or b"") for name in (script, script + ".legacy"))
-
-
-def _rehearse(draft: Git, earlier: list[GitCall], commit: GitCall) -> None:
-    """Stage in a copy of the index what the command line is going to commit."""
-
-    def run(call: GitCall, *words: str) -> None:
-        git = Git(call.folder, draft.variables | {"GIT_LITERAL_PATHSPECS": "0"})
-        with suppress(GitError):  # then the real command fails too
-            git.raw(*(":/" if UNKNOWN in word else word for word in words))
-
-    for call in earlier:
-        name, arguments = call.command.name, call.command.arguments
-        if name in ("add", "stage") and not arguments.has("-p --patch -i --interactive -e --edit"):
-            run(call, name, *call.command.words)
-        elif name in ("rm", "mv"):
-            run(call, "rm", "--cached", "-r", "--ignore-unmatch", "--", *arguments.all_operands)
-        elif name == "reset" or (name == "restore" and arguments.has("-S --staged")):
-            specs = [word for word in arguments.all_operands if word != "HEAD"]
-            run(call, "reset", "-q", "HEAD", "--", *(specs or [":/"]))
-    arguments = commit.command.arguments
-    if arguments.all_operands and not arguments.has("-i --include"):
-        run(
-            commit,
-            "reset",
-            "-q",
-            "HEAD",
-            "--",
-            ":/",
-            *(f":!{spec}" for spec in arguments.all_operands),
-        )
-    if arguments.all_operands or arguments.has("-a --all"):
-        run(commit, "add", "-u", "--", *arguments.all_operands)
+    texts = (read_bytes(name) or b"" for name in (script, script + ".legacy"))
+    return os.access(script, os.X_OK) and any(b"refcoord" in text for text in texts)
 
 
 def _pushed(clone: Clone, call: GitCall) -> list[tuple[str, str]]:

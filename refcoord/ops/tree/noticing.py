@@ -26,7 +26,7 @@ def command_starts(
     """Copy the dirty files. `targets` are the files and folders that the command names."""
     versions = {path: file_version(clone.tree.absolute(path)) for path in sorted(dirty)}
     copies = 0
-    for path in sorted(versions, key=lambda path: not _is_among(path, targets)):
+    for path in sorted(versions, key=lambda path: not is_among(path, targets)):
         page = Page(clone.tree, path)
         if copies < limits.COPIES_PER_COMMAND and not page.has_kept(versions[path]):
             page.keep(versions[path], take_snapshot(clone.tree.absolute(path)))
@@ -73,13 +73,12 @@ def _record(
     # What a merge stops halfway through is the merge's doing.
     is_merging = tree.is_integrating()
     for path in sorted({*dirty, *versions})[: limits.EDITS_PER_CLONE]:
-        file, page, is_named = tree.absolute(path), Page(tree, path), _is_among(path, targets)
+        file, page, is_named = tree.absolute(path), Page(tree, path), is_among(path, targets)
         version = file_version(file)
-        if (
-            version == versions.get(path)
-            or (is_merging and not is_named)
-            or _is_untouched(file, started)
-        ):
+        if version == versions.get(path) or (is_merging and not is_named) or _is_folder(file):
+            continue
+        # A file can become dirty because HEAD moved. One that moved with its folder looks as old.
+        if path not in targets and _is_older(file, started):
             continue
         before = page.kept(versions[path]) if path in versions else None
         if path in versions and before is None:
@@ -108,16 +107,17 @@ def _follow_moves(clone: Clone, seen: dict[str, Sighting], now: float) -> None:
         follow_renames(clone, moves, {new: seen[new].author for new in moves.values()}, now)
 
 
-def _is_untouched(file: str, since: float) -> bool:
-    """A file can become dirty because HEAD moved. A folder is a submodule or a repository."""
-    if os.path.isdir(file) and not os.path.islink(file):
-        return True
-    return (
-        os.path.lexists(file) and os.name != "nt" and os.lstat(file).st_ctime < since - _CLOCK_TICK
-    )
+def _is_folder(file: str) -> bool:
+    """Git lists a submodule or a nested repository among the files."""
+    return os.path.isdir(file) and not os.path.islink(file)
 
 
-def _is_among(path: str, targets: list[str]) -> bool:
+def _is_older(file: str, moment: float) -> bool:
+    has_change_time = os.name != "nt" and os.path.lexists(file)
+    return has_change_time and os.lstat(file).st_ctime < moment - _CLOCK_TICK
+
+
+def is_among(path: str, targets: list[str]) -> bool:
     return any(not target or path == target or path.startswith(target + "/") for target in targets)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from refcoord.ops.tree.noticing import command_starts, forget_command
+from refcoord.ops.tree.noticing import command_starts, forget_command, is_among
 from refcoord.ops.tree.shell_plan import Plan, Write
 from refcoord.ops.writes import before_write
 from refcoord.rules.model import Actor, Target, Verdict
@@ -12,35 +12,45 @@ from refcoord.rules.paths import EVERYTHING, FOLDER, index_key
 from refcoord.storage.clone import Clone
 from refcoord.storage.status import dirty_files, files_under
 
+_REFUSALS_SHOWN, _NOTES_SHOWN = 5, 10
+
 
 def before_command(clone: Clone, actor: Actor, plan: Plan, folder: str, now: float) -> Verdict:
     """Judge the part of a command line that concerns this worktree."""
     forget_command(clone, actor)
     if not (plan.writes or plan.folders):
         return Verdict(notes=[])
-    dirty, verdicts, writes = dirty_files(clone.git), [], plan.writes
+    dirty, verdicts = dirty_files(clone.git), []
+    writes = [(path, w) for w in plan.writes if (path := clone.tree.relative(w.place)) is not None]
+    written = list(dict.fromkeys(path for path, _ in writes if ".git" not in path.split("/")))
+    targets = list(written)
     if plan.git_calls:
-        from refcoord.ops.tree.git_guard import meet_git
+        from refcoord.ops.tree.git_guard import GitGuard
 
-        verdict, git_writes = meet_git(clone, actor, plan.git_calls, dirty, folder, now)
-        if verdict.refusal:
-            return verdict
-        verdicts, writes = [verdict], writes + git_writes
-    named = {path: w for w in writes if (path := clone.tree.relative(w.place)) is not None}
-    for path, write in named.items():
-        if write.command != "git" and ".git" not in path.split("/"):
-            files = _guarded_files(clone, path) if os.path.isdir(write.place) else [path]
-            verdicts += [before_write(clone, actor, file, folder, now) for file in files]
-    discarded = {p: w for p, w in named.items() if w.discards}
-    if at_risk := [d for d in dirty for p in discarded if not p or (d + "/").startswith(p + "/")]:
-        verdicts.append(
-            _meet_unowned(clone, actor, next(iter(discarded.values())), at_risk, folder, now)
-        )
-    refusals = [verdict.refusal for verdict in verdicts if verdict.refusal]
-    if not refusals:
-        command_starts(clone, actor, list(named), dirty, now)
+        guard = GitGuard(clone, actor, dirty, folder, now)
+        guard.judge(plan.git_calls)
+        if any(verdict.refusal for verdict in guard.verdicts):
+            return _combined(guard.verdicts)
+        verdicts += guard.verdicts
+        targets += guard.changed
+    for path, write in writes:
+        if write.discards and (at_risk := sorted(d for d in dirty if is_among(d, [path]))):
+            verdicts.append(_meet_discard(clone, actor, write, at_risk, folder, now))
+    for path in written:
+        files = _guarded_files(clone, path) if os.path.isdir(clone.tree.absolute(path)) else [path]
+        verdicts += [before_write(clone, actor, file, folder, now) for file in files]
+    if not any(verdict.refusal for verdict in verdicts):
+        command_starts(clone, actor, targets, dirty, now)
+    return _combined(verdicts)
+
+
+def _combined(verdicts: list[Verdict]) -> Verdict:
+    """What stops an agent once passes the next time, so no refusal may go unmentioned."""
+    refusals = list(dict.fromkeys(verdict.refusal for verdict in verdicts if verdict.refusal))
+    if more := len(refusals[_REFUSALS_SHOWN:]):
+        refusals[_REFUSALS_SHOWN:] = [f"There are {more} more like these."]
     notes = [note for verdict in verdicts for note in verdict.notes]
-    return Verdict(refusal="\n".join(refusals[:5]), notes=notes[:10])
+    return Verdict(refusal="\n".join(refusals), notes=notes[:_NOTES_SHOWN])
 
 
 def _guarded_files(clone: Clone, folder: str) -> list[str]:
@@ -51,19 +61,20 @@ def _guarded_files(clone: Clone, folder: str) -> list[str]:
     return []
 
 
-def _meet_unowned(
+def _meet_discard(
     clone: Clone, actor: Actor, write: Write, paths: list[str], folder: str, now: float
 ) -> Verdict:
-    """Sessions' edits have had their say. What no session made may be the person's."""
-    from refcoord.ops.tree.ownership import examine
-    from refcoord.ops.tree.sweeps import in_the_way, stopping
+    """Stop once for what may be the person's, and for anyone's lines in a file that is deleted."""
+    from refcoord.ops.tree.sweeps import changes_in_the_way, stopping
     from refcoord.rules import messages, tree_messages
 
-    owners = {path: file.owners for path, file in examine(clone, now, paths).items()}
-    unowned = [o for o in in_the_way(clone, actor, owners, now) if not o.owner]
-    if found := stopping(clone, actor, "discard", unowned, now):
-        advice = tree_messages.name_own_files(messages.shell_in(folder, clone.tree.root))
-        return Verdict(
-            refusal=tree_messages.threat(write.command, "discard", advice, found, now), notes=[]
-        )
-    return Verdict(notes=[])
+    found = [
+        o for o in changes_in_the_way(clone, actor, paths, now) if write.removes or not o.owner
+    ]
+    for obstacle in found:
+        obstacle.is_firm = False  # as with an edit, the agent may insist
+    if not (found := stopping(clone, actor, "discard", found, now)):
+        return Verdict(notes=[])
+    advice = tree_messages.name_own_files(messages.shell_in(folder, clone.tree.root))
+    refusal = tree_messages.threat(write.command, "discard", advice, found, now)
+    return Verdict(refusal=refusal, notes=[])

@@ -7,12 +7,13 @@ import os
 from refcoord.rules.git_commands import GitCommand, parse_git
 from refcoord.rules.model import Struct
 from refcoord.rules.tools import UNKNOWN, Effect, effect_of, program_name, unwrapped
-from refcoord.storage.bash import Command, commands_in
+from refcoord.storage.bash import Command, Redirection, steps_of
 from refcoord.storage.clone import is_coordinated
 from refcoord.storage.worktree import Worktree, find_worktree
 
 _NESTED_SHELLS = 3
 _FILES_IN_A_COPY = 2000
+_DEVICES = ("/dev/null", "/dev/std", "/dev/fd/", "/dev/tty")
 
 
 class Write(Struct):
@@ -20,7 +21,8 @@ class Write(Struct):
 
     place: str
     command: str
-    discards: bool
+    discards: bool = False
+    removes: bool = False
 
 
 class GitCall(Struct):
@@ -39,7 +41,7 @@ class Plan(Struct):
 def plans_by_worktree(script: str, folder: str) -> list[tuple[Worktree, Plan]]:
     """The coordinated worktrees that the shell stands in or touches, each with its part."""
     whole = Plan(writes=[], git_calls=[], folders=[])
-    _add_script(whole, script, folder, _NESTED_SHELLS)
+    _Planner(whole, folder).add_script(script, folder)
     parts: dict[str, tuple[Worktree, Plan]] = {}
 
     def part_at(place: str) -> Plan:
@@ -57,70 +59,106 @@ def plans_by_worktree(script: str, folder: str) -> list[tuple[Worktree, Plan]]:
     return [(tree, part) for tree, part in parts.values() if is_coordinated(tree)]
 
 
-def _add_script(plan: Plan, script: str, folder: str, depth: int) -> None:
-    for command in commands_in(script, folder):
-        for output in command.outputs:
-            _add_write(plan, command, output, ">", discards=not command.appends)
-        words = unwrapped(command.words)
-        if not words:
-            continue
+class _Planner:
+    def __init__(self, plan: Plan, start: str) -> None:
+        self._plan, self._start, self._depth = plan, start, 0
+
+    def add_script(self, script: str, folder: str) -> None:
+        if self._depth > _NESTED_SHELLS:
+            self._plan.folders.append(self._likeliest(folder))
+            return
+        self._depth += 1
+        for step in steps_of(script.replace(UNKNOWN, "${_}"), folder):
+            if isinstance(step, Redirection):
+                self._add_write(step.folder, step.file, ">", discards=not step.appends)
+            elif words := unwrapped(step.words):
+                self._add_command(step, words)
+        self._depth -= 1
+
+    def _add_command(self, command: Command, words: list[str]) -> None:
         name = program_name(words[0])
-        # After a `cd` that cannot be followed, the likeliest place is where the line began.
-        place = folder if UNKNOWN in command.folder else command.folder
-        if name == "git" or words[:3] == ["gh", "pr", "checkout"]:
-            git = parse_git(words[1:] if name == "git" else ["switch", UNKNOWN])
-            if not git.is_read_only:
-                known = [step for step in git.folders if UNKNOWN not in step]
-                place = os.path.realpath(os.path.join(place, *known))
-                plan.git_calls.append(
-                    GitCall(command=git, folder=place, variables=command.variables)
-                )
-                plan.folders.append(place)
-            continue
-        effect = effect_of(words)
-        if effect.script and depth:
-            _add_script(plan, effect.script.replace(UNKNOWN, "$_"), command.folder, depth - 1)
-        if not effect.read_only and name != "refcoord":  # which keeps the journal itself
-            plan.folders.append(place)
-        _add_effect(plan, command, name, effect)
+        if name == "git":
+            self._add_git(command, parse_git(words[1:]))
+        elif words[:3] == ["gh", "pr", "checkout"]:
+            self._add_git(command, parse_git(["switch", UNKNOWN]))
+        elif name != "refcoord":  # which keeps the journal itself
+            self._add_effect(command.folder, name, effect_of(words, command.stdin))
+
+    def _add_git(self, command: Command, git: GitCommand) -> None:
+        if git.is_read_only:
+            return
+        known = [step for step in git.folders if UNKNOWN not in step]
+        folder = os.path.realpath(os.path.join(self._likeliest(command.folder), *known))
+        if git.may_be_alias and (script := _unaliased(git, folder)):
+            self.add_script(script, folder)
+            return
+        self._plan.git_calls.append(
+            GitCall(command=git, folder=folder, variables=command.variables)
+        )
+        self._plan.folders.append(folder)
+        if git.name in ("mv", "rm") and not git.arguments.has("--cached"):
+            # Like the tools of the same name, these write files that may be clean and claimed.
+            effect = effect_of([git.name, "--", *git.arguments.all_operands])
+            effect.discards = False  # the guard on git commands sees to that
+            self._add_effect(folder, f"git {git.name}", effect)
+
+    def _add_effect(self, folder: str, name: str, effect: Effect) -> None:
+        if effect.script:
+            self.add_script(effect.script, folder)
+        if not effect.read_only:
+            self._plan.folders.append(self._likeliest(folder))
+        for word in effect.written:
+            self._add_write(folder, word, name, discards=effect.discards)
+        for word in (*effect.removed, *(effect.copied if effect.moves else ())):
+            self._add_write(folder, word, name, discards=effect.discards, removes=True)
+        for copy in _copies(folder, effect):
+            self._add_write(folder, copy, name, discards=True)
+
+    def _add_write(
+        self, folder: str, word: str, name: str, *, discards: bool, removes: bool = False
+    ) -> None:
+        place = os.path.join(folder, word)
+        if not word or UNKNOWN in place:
+            self._plan.folders.append(self._likeliest(folder))
+        elif not place.startswith(_DEVICES):
+            parent, file = os.path.split(os.path.normpath(place))
+            # Removing a link leaves alone what it points to.
+            place = (
+                os.path.join(os.path.realpath(parent), file) if removes else os.path.realpath(place)
+            )
+            self._plan.writes.append(
+                Write(place=place, command=name, discards=discards, removes=removes)
+            )
+
+    def _likeliest(self, folder: str) -> str:
+        """After a `cd` that cannot be followed, that is where the line began."""
+        return self._start if UNKNOWN in folder else folder
 
 
-def _add_effect(plan: Plan, command: Command, name: str, effect: Effect) -> None:
-    for word in effect.written:
-        _add_write(plan, command, word, name, discards=effect.discards)
-    for word in (*effect.removed, *(effect.copied if effect.moves else ())):
-        _add_write(plan, command, word, name, discards=effect.discards, follows_link=False)
-    destination = os.path.join(command.folder, effect.destination)
+def _unaliased(git: GitCommand, folder: str) -> str:
+    """The command line that an alias stands for, if it is one."""
+    from refcoord.storage.git import Git
+
+    key = f"alias.{git.name}".replace(UNKNOWN, "")
+    meaning = git.config.get(key) or Git(folder).maybe("config", key)
+    if not meaning:
+        return ""
+    words = ('"' + "".join("\\" * (c in '"\\$`') + c for c in word) + '"' for word in git.words)
+    return " ".join([meaning[1:] if meaning[0] == "!" else f"git {meaning}", *words])
+
+
+def _copies(folder: str, effect: Effect) -> list[str]:
+    """The files that a copy or a move creates or overwrites."""
+    destination, copies = os.path.join(folder, effect.destination), []
     if not effect.destination or UNKNOWN in destination:
-        return
+        return []
     is_into = os.path.isdir(destination) or effect.destination.endswith("/")
     for word in effect.copied:
-        source = os.path.join(command.folder, word)
-        copy = (
-            os.path.join(destination, os.path.basename(word.rstrip("/")))
-            if is_into
-            else destination
-        )
-        for file in (
-            _files_under(source) if UNKNOWN not in source and os.path.isdir(source) else [""]
-        ):
-            _add_write(plan, command, os.path.join(copy, file), name, discards=True)
-
-
-def _add_write(
-    plan: Plan, command: Command, word: str, name: str, *, discards: bool, follows_link: bool = True
-) -> None:
-    place = os.path.join(command.folder, word)
-    if not word or UNKNOWN in place:
-        plan.folders.append(command.folder.partition(UNKNOWN)[0])
-    elif not place.startswith("/dev/"):
-        folder, file = os.path.split(os.path.normpath(place))
-        place = (
-            os.path.realpath(place)
-            if follows_link
-            else os.path.join(os.path.realpath(folder), file)
-        )
-        plan.writes.append(Write(place=place, command=name, discards=discards))
+        source, name = os.path.join(folder, word), os.path.basename(word.rstrip("/"))
+        copy = os.path.join(destination, name) if is_into else destination
+        is_folder = UNKNOWN not in source and os.path.isdir(source)
+        copies += [os.path.join(copy, f) for f in _files_under(source)] if is_folder else [copy]
+    return copies
 
 
 def _files_under(folder: str) -> list[str]:

@@ -23,15 +23,31 @@ def in_the_way(clone: Clone, actor: Actor, owners: dict[str, Owners], now: float
     return obstacles(guarded, actor.names, sessions, now)
 
 
+def changes_in_the_way(clone: Clone, actor: Actor, paths: list[str], now: float) -> list[Obstacle]:
+    """Others' changes to these working files."""
+    owners = {path: file.owners for path, file in examine(clone, now, paths).items()}
+    return in_the_way(clone, actor, owners, now)
+
+
 def stopping(
-    clone: Clone, actor: Actor, deed: str, found: list[Obstacle], now: float
+    clone: Clone,
+    actor: Actor,
+    deed: str,
+    found: list[Obstacle],
+    now: float,
+    blobs: dict[str, str] | None = None,
 ) -> list[Obstacle]:
-    """All of them if one is firm; else those that have not stopped this deed yet."""
+    """All of them if one is firm; else those that have not stopped this deed yet.
+
+    A change is a new one when its working file has changed, or its blob if one is given.
+    """
     if any(obstacle.is_firm for obstacle in found):
         return found
 
     def topic(obstacle: Obstacle) -> str:
-        version = file_version(clone.tree.absolute(obstacle.path))
+        version = (blobs or {}).get(obstacle.path) or file_version(
+            clone.tree.absolute(obstacle.path)
+        )
         return f"{deed} {actor.session} {obstacle.owner} {version} {obstacle.path!a}"
 
     with clone.db:
@@ -67,7 +83,9 @@ def guard_commit(
     # No hook sees what a merge brings, nor anything that a session without a client does.
     if tree.is_integrating() or not (session and session.client):
         found = of_sessions(found)
-    if found := stopping(clone, actor, "commit", found, now):
+    # The user's own hooks may rewrite the working files at every attempt.
+    blobs = {p: entry.blob for p, entry in index_entries(git, [o.path for o in found]).items()}
+    if found := stopping(clone, actor, "commit", found, now, blobs):
         return Verdict(refusal=tree_messages.sweep(found, shell, now), notes=[])
     doubtful = [path for path in paths if uncertain(actor.session) in owners[path]]
     return Verdict(notes=[tree_messages.uncertain_included(doubtful)] * bool(doubtful))

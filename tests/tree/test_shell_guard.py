@@ -1,0 +1,96 @@
+"""Shell commands meet the rules of an edit, and what they change is noticed (scenario 21)."""
+
+import pytest
+
+from tests.support.world import World
+
+APP = "src/app.py"
+SCRIPT = "python3 -c \"open('src/app.py', 'a').write('script = 1\\\\n')\""
+
+
+@pytest.fixture(scope="module")
+def barred(tmp_path_factory):
+    """An agent in a tree where another holds a claim."""
+    tree = World(tmp_path_factory.mktemp("shell").resolve()).found()
+    tree.agent().refcoord("claim", APP, "-m", "tuning")
+    return tree.agent()
+
+
+def committed(tree):
+    return tree.git("show", "--format=", "--name-only").out.split()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "sed -i s/1/2/ src/app.py",
+        "echo x | tee src/app.py",
+        "echo x > src/app.py",
+        "cd src && echo x >> app.py",
+        "ls\nrm src/app.py",
+        "rm -r src",
+        "mv src/app.py app.py",
+        "mv src lib",
+        "git rm src/app.py",
+        "git mv src lib",
+        "perl -pi -e s/1/2/ src/*.py",
+    ],
+)
+def test_a_claimed_file_is_refused_to_the_shell_too(barred, command):
+    assert "tuning" in barred.bash(command).denied
+
+
+@pytest.mark.parametrize(
+    "command", ["cat src/app.py > copy.log", "cp src/app.py src/x.log", "echo 'rm src/app.py'"]
+)
+def test_reading_a_claimed_file_passes(barred, command):
+    assert barred.bash(command).silent
+
+
+def test_a_script_that_gets_past_a_claim_is_noticed_and_stopped_at_commit(solo):
+    solo.agent().refcoord("claim", APP, "-m", "tuning")
+    agent = solo.agent()
+    assert "tuning" in agent.bash(SCRIPT).context
+    assert "tuning" in agent.bash("git commit -am Sneak", code=1).result.err
+
+
+def test_anothers_open_edit_stops_a_shell_write_once_and_a_deletion_again(solo):
+    solo.agent().write(APP)
+    agent = solo.agent()
+    assert APP in agent.bash(f"echo x >> {APP}").denied
+    assert not agent.bash(f"echo x >> {APP}").denied
+    assert APP in agent.bash(f"rm {APP}").denied
+    assert not agent.bash(f"rm {APP}").denied
+
+
+def test_what_a_failed_command_wrote_is_its_sessions(solo):
+    agent = solo.agent()
+    agent.bash(f"echo x >> {APP}; git mv docs manual; git rm -q README.md; exit 3", code=3)
+    assert APP in solo.agent().bash("git restore .").denied
+    agent.refcoord("commit", "-m", "Mine")
+    assert solo.git("status", "--porcelain").out == ""
+
+
+def test_a_change_during_a_command_is_uncertain_and_never_committed_silently(solo):
+    agent = solo.agent()
+    agent.write("README.md")
+    agent.bash(SCRIPT)
+    assert "Uncertain" in agent.refcoord("status").out
+    said = agent.refcoord("commit", "-m", "Mine").text
+    assert committed(solo) == ["README.md"]
+    agent.bash(said[said.index("refcoord adopt") :].splitlines()[0])
+    agent.refcoord("commit", "-m", "Adopted")
+    assert committed(solo) == [APP]
+    agent.bash(SCRIPT)
+    assert "may be someone else's" in agent.bash("git commit -am Script").result.err
+
+
+@pytest.mark.parametrize("tool", ["Write", "Bash"])
+def test_anothers_edit_during_a_command_stays_theirs(solo, tool):
+    runner, other, build = solo.agent(), solo.agent(), {"command": "make"}
+    runner.send("PreToolUse-Bash", tool_input=build)
+    assert not (other.write(APP) if tool == "Write" else other.bash(f"echo x > {APP}")).denied
+    runner.send("PostToolUse-Bash", tool_input=build)
+    assert APP in runner.git("commit", "-am", "All", code=1).err
+    assert runner.stop().silent
+    assert other.git("commit", "-am", "Mine").err == ""
