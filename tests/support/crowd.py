@@ -37,8 +37,10 @@ def publish_crowd(world, repository, targets_by_clone, now):
             edits=[records.EditEntry(**session, path=f"notes/{number}.md", state="open", at=now)],
         )
         claim_files |= _files(records.ClaimsDocument(**header, claims=claims), key)
-        refs[f"presence/{header['clone']}"] = store.commit(None, _files(presence, key), now)
-    refs["claims"] = store.commit(None, claim_files, now)
+        refs[f"presence/{header['clone']}"] = store.commit(
+            None, _files(presence, key), now, chain=False
+        )
+    refs["claims"] = store.commit(None, claim_files, now, chain=False)
     store.close()
     updates = "".join(f"update refs/coord/{ref} {commit}\n" for ref, commit in refs.items())
     world.server().git("update-ref", "--stdin", stdin=updates)
