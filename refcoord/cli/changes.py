@@ -1,5 +1,6 @@
 """Uncommitted changes, for people and for programs."""
 
+import io
 import sys
 from typing import Any
 
@@ -57,6 +58,8 @@ def printable(patch: str) -> str:
     """A pipe gets the patch as it is, so that it applies. A terminal gets no control codes."""
     if sys.stdout.isatty():
         return "\n".join(plain(line.expandtabs(), len(line) * 8 + 1) for line in patch.splitlines())
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", newline="")
     return patch.removesuffix("\n")
 
 

@@ -9,6 +9,11 @@ Hunk = tuple[int, int, int, int]
 _MOST_PAIRS = 400_000_000
 
 
+def is_opaque(lines: list[str]) -> bool:
+    """What is not text is one line, which begins with a NUL. No lines at all stand for no file."""
+    return bool(lines) and lines[0].startswith("\0")
+
+
 def matches(old: list[str], new: list[str]) -> list[tuple[int, int]]:
     """The positions of the lines that both have, in order."""
     shortest, head, tail = min(len(old), len(new)), 0, 0
@@ -35,6 +40,12 @@ def hunks(old: list[str], new: list[str]) -> list[Hunk]:
 
 def merge(base: list[str], ours: list[str], theirs: list[str]) -> list[str] | None:
     """Both sides' changes, or None if they clash on a line. Neighbouring lines do not clash."""
+    if base in (ours, theirs) or ours == theirs:
+        return theirs if base == ours else ours
+    if not (ours and theirs) or any(map(is_opaque, (base, ours, theirs))):
+        return None
+    if not base:  # two new files of one name
+        return _containing(ours, theirs)
     changes = dict.fromkeys(
         (start, end, tuple(side[new_start:new_end]))
         for side in (ours, theirs)
@@ -42,21 +53,23 @@ def merge(base: list[str], ours: list[str], theirs: list[str]) -> list[str] | No
     )
     merged: list[str] = []
     done, last_lines = 0, None
-    for start, end, lines in sorted(changes, key=lambda change: change[:2]):
+    for start, end, inserted in sorted(changes, key=lambda change: change[:2]):
+        lines = list(inserted)
         if start < done:
             return None
         if start == end == done and last_lines is not None:
             # Both inserted here. What they inserted alike is kept once.
             del merged[len(merged) - len(last_lines) :]
-            lines = _union(last_lines, lines)
+            lines = _containing(last_lines, lines) or last_lines + lines
         merged += [*base[done:start], *lines]
         done, last_lines = end, lines if start == end else None
     return merged + base[done:]
 
 
-def _union(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[str, ...]:
+def _containing(first: list[str], second: list[str]) -> list[str] | None:
+    """The one that has all the other's lines, if either does."""
     shorter, longer = sorted((first, second), key=len)
-    return longer if len(matches(list(shorter), list(longer))) == len(shorter) else first + second
+    return longer if len(matches(shorter, longer)) == len(shorter) else None
 
 
 def _middle_matches(old: list[str], new: list[str]) -> list[tuple[int, int]]:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from refcoord.rules import diffs
+from refcoord.rules.cancelling import cancelled
 from refcoord.rules.diffs import Hunk
-from refcoord.rules.owners import Owners, certainty, is_certain, joint, session_of, uncertain
+from refcoord.rules.owners import UNOWNED, Owners, is_certain, joint, uncertain
 from refcoord.rules.reformats import essence, pieces
-from refcoord.rules.weave import ADDED, KEPT, REMOVED, Weave, runs, working_text
+from refcoord.rules.weave import ADDED, REMOVED, Weave, numbered, owners_in, working_text
 
 
 def edited(weave: Weave, new: list[str], author: str, *, deliberate: bool = False) -> Weave:
@@ -18,9 +19,11 @@ def edited(weave: Weave, new: list[str], author: str, *, deliberate: bool = Fals
     old = working_text(weave)
     if old == new:
         return weave
+    if not old and weave:
+        return _recreated(weave, new, author)
     slots = [index for index, (mark, _, _) in enumerate(weave) if mark != REMOVED]
     held = [weave[slot][2] for slot in slots]
-    found = _slid(diffs.hunks(old, new), old, new, held, author)
+    found = _slid(diffs.hunks(old, new), old, new, held, _after_gaps(weave, author), author)
     moved = {} if deliberate else _moved_lines(found, old, held)
     result: Weave = []
     done = 0
@@ -35,7 +38,7 @@ def edited(weave: Weave, new: list[str], author: str, *, deliberate: bool = Fals
                 filter(None, held[start : start + 1] + held[max(start - 1, 0) : start]), ()
             )
         owners = prior if cosmetic and prior else _with_author(prior, author)
-        if prior and not lines and not cosmetic:
+        if prior and not cosmetic:
             _share_removals(result, prior, author)
         for mark, text, was in weave[first:last]:
             if mark != ADDED:
@@ -45,9 +48,25 @@ def edited(weave: Weave, new: list[str], author: str, *, deliberate: bool = Fals
             for text in lines
         ]
     result += weave[done:]
-    if not new:  # deleting the file completes everyone's deletions
+    if not new or diffs.is_opaque(new):  # this completes everyone's deletions
         result = [(mark, text, _with_author(owners, author)) for mark, text, owners in result]
-    return _cancelled(result)
+    return cancelled(result)
+
+
+def _recreated(weave: Weave, new: list[str], author: str) -> Weave:
+    """A deletion and a new file in its place cannot be committed apart."""
+    owners = _with_author(joint(set(owners_in(weave)) - {UNOWNED}), author)
+    removed = [(REMOVED, text, owners) for _, text, _ in weave]
+    return cancelled(removed + [(ADDED, text, owners) for text in new])
+
+
+def _after_gaps(weave: Weave, author: str) -> set[int]:
+    """The working lines that come right after lines that someone else has removed."""
+    return {
+        number - 1
+        for number, (mark, _, owners) in numbered(weave)
+        if mark == REMOVED and author not in owners
+    }
 
 
 def _with_author(owners: Owners, author: str) -> Owners:
@@ -79,17 +98,28 @@ def _moved_lines(found: list[Hunk], old: list[str], held: list[Owners]) -> dict[
 
 
 def _slid(
-    found: list[Hunk], old: list[str], new: list[str], held: list[Owners], author: str
+    found: list[Hunk],
+    old: list[str],
+    new: list[str],
+    held: list[Owners],
+    after_gap: set[int],
+    author: str,
 ) -> list[Hunk]:
     """Where equal lines leave a choice, place a hunk so that it disturbs other owners least."""
 
-    def disturbance(hunk: Hunk) -> int:
+    def disturbance(hunk: Hunk) -> tuple[int, ...]:
         start, end, _, _ = hunk
         if start == end:
-            return int(
-                0 < start < len(old) and held[start - 1] == held[start] not in ((), (author,))
-            )
-        return sum(0 if author in owners else 2 if owners else 1 for owners in held[start:end])
+            is_inside = 0 < start < len(old) and held[start - 1] == held[start]
+            return (is_inside and held[start] not in ((), (author,)),)
+        taken = held[start:end]
+        foreign = sum(bool(owners) and author not in owners for owners in taken)
+        return (
+            foreign,
+            len(after_gap.intersection(range(start + 1, end))),
+            len(set(taken)),
+            taken.count(()),
+        )
 
     slid: list[Hunk] = []
     for number, hunk in enumerate(found):
@@ -112,36 +142,9 @@ def _slid(
 
 
 def _share_removals(result: Weave, prior: Owners, author: str) -> None:
-    """Deleting what replaced a line deletes that line too."""
+    """Changing what replaced a line changes that line too."""
     index = len(result) - 1
     while index >= 0 and result[index][0] == REMOVED and set(result[index][2]) & set(prior):
         _, text, owners = result[index]
         result[index] = (REMOVED, text, _with_author(owners, author))
         index -= 1
-
-
-def _cancelled(weave: Weave) -> Weave:
-    """A line that is removed and then put back is no change."""
-    result: Weave = []
-    done = 0
-    for start, end in runs(weave):
-        result += weave[done:start] + _cancelled_run(weave[start:end])
-        done = end
-    return result + weave[done:]
-
-
-def _cancelled_run(run: Weave) -> Weave:
-    removed, added = ([i for i, line in enumerate(run) if line[0] == m] for m in (REMOVED, ADDED))
-    pairs = diffs.matches([run[i][1] for i in removed], [run[i][1] for i in added])
-    is_undone = len(pairs) == len(removed) == len(added)
-    result: Weave = []
-    r = a = 0
-    for i, j in pairs:
-        remover, adder = run[removed[i]][2], run[added[j]][2]
-        # Two sessions' changes may each need a line that happens to read the same.
-        related = not set(map(session_of, remover)).isdisjoint(map(session_of, adder))
-        if is_undone or related or min(certainty(remover), certainty(adder)) < 2:
-            result += [run[index] for index in sorted(removed[r:i] + added[a:j])]
-            result.append((KEPT, run[added[j]][1], ()))
-            r, a = i + 1, j + 1
-    return result + [run[index] for index in sorted(removed[r:] + added[a:])]

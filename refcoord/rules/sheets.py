@@ -1,12 +1,20 @@
-"""One file's ownership over time: folding in what hooks saw, noticing losses (spec L6-L7)."""
+"""One file's ownership over time: folding in what hooks saw (spec L6)."""
 
 from __future__ import annotations
 
 from refcoord.rules import limits
-from refcoord.rules.diffs import merge
 from refcoord.rules.editing import edited
+from refcoord.rules.losses import Loss, has_lost, is_missing, overwrites
 from refcoord.rules.model import Struct
-from refcoord.rules.owners import UNOWNED, Owners, certainty, is_certain, joint, session_of
+from refcoord.rules.owners import (
+    UNOWNED,
+    Owners,
+    certainty,
+    is_certain,
+    joint,
+    session_of,
+    uncertain,
+)
 from refcoord.rules.rebasing import rebased
 from refcoord.rules.reformats import essence
 from refcoord.rules.weave import (
@@ -14,11 +22,9 @@ from refcoord.rules.weave import (
     REMOVED,
     Weave,
     committed_text,
-    only,
     owners_in,
     reassigned,
     runs,
-    without,
     working_text,
 )
 
@@ -37,17 +43,6 @@ class Step(Struct):
     # Made by an editing tool, as opposed to a shell command.
     deliberate: bool = False
     changes_mode: bool = False
-
-
-class Loss(Struct):
-    """The file as it was just before some of a session's changes vanished from it."""
-
-    session: str
-    weave: Weave
-    at: float
-    # Whether the session is yet to hear of it. It never hears of what it did itself.
-    is_news: bool
-    by_itself: bool
 
 
 class Sheet(Struct):
@@ -99,38 +94,16 @@ def renamed(old: Sheet, new: Sheet, mover: str) -> None:
             old.losses.remove(loss)
 
 
-def restored(loss: Loss, work: list[str]) -> list[str] | None:
-    """Today's text with the lost changes back in it, or None if newer work is on the same lines."""
-    names = frozenset([loss.session])
-    weave = reassigned(
-        loss.weave, lambda o: (loss.session,) if loss.session in map(session_of, o) else o
-    )
-    if not work:
-        return working_text(weave)
-    # The others' changes of that time may be here, or may have vanished too.
-    merged = merge(without(weave, names), work, working_text(weave))
-    return merged if merged is not None else merge(committed_text(weave), work, only(weave, names))
-
-
 def seeded(weave: Weave, session: str, written: str) -> Weave:
-    """Give a session the unowned stretches that show its text, or all if none does."""
-    texts = {essence(line) for line in written.split("\n")} - {""}
-    stretches = list(runs(weave))
-    shown = [
-        (a, b)
-        for a, b in stretches
-        if any(t in essence(line[1]) for line in weave[a:b] for t in texts)
-    ]
+    """Give a session the unowned stretches that show its text. The rest are only presumed its."""
+    texts = {essence(line) for line in written.split("\n") if any(map(str.isalnum, line))}
     result = list(weave)
-    for start, end in shown or stretches:
-        result[start:end] = reassigned(
-            weave[start:end], lambda o: (session,) if o == (UNOWNED,) else o
-        )
+    for start, end in runs(weave):
+        stretch = weave[start:end]
+        is_shown = any(text in essence(line[1]) for line in stretch for text in texts)
+        owner = (session if is_shown else uncertain(session),)
+        result[start:end] = [(m, text, owner if o == (UNOWNED,) else o) for m, text, o in stretch]
     return result
-
-
-def is_missing(loss: Loss, work: list[str]) -> bool:
-    return _has_lost(loss.weave, edited(loss.weave, work, UNOWNED), loss.session)
 
 
 def _move(
@@ -150,21 +123,11 @@ def _move(
             at_stake = not by_itself and text == committed_text(before)
         else:
             at_stake = not (by_itself and deliberate)
-        if at_stake and _has_lost(before, sheet.weave, session):
+        is_overwritten = session != session_of(author) and overwrites(text, before, session)
+        if at_stake and (is_overwritten or has_lost(before, sheet.weave, session)):
             is_news = not by_itself and (session == UNOWNED or session in owners_in(before))
             loss = Loss(session=session, weave=before, at=now, is_news=is_news, by_itself=by_itself)
             sheet.losses.append(loss)
-
-
-def _has_lost(before: Weave, after: Weave, session: str) -> bool:
-    """Both fewer lines and less text: a formatter or another's touch-up takes only one away."""
-    (lines, size), (lines_left, size_left) = _weight(before, session), _weight(after, session)
-    return lines_left < lines and (size_left < size or not lines_left)
-
-
-def _weight(weave: Weave, session: str) -> tuple[int, int]:
-    texts = [text for _, text, owners in weave if owners and session in map(session_of, owners)]
-    return len(texts), sum(len(essence(text)) for text in texts)
 
 
 def _reclaimed(weave: Weave, earlier: Weave, overriding: Owners | None) -> Weave:

@@ -6,6 +6,7 @@ import os
 import stat
 
 from refcoord.rules import limits
+from refcoord.rules.diffs import is_opaque
 from refcoord.rules.model import Struct
 from refcoord.storage.files import read_bytes, remove, write_atomically
 from refcoord.storage.git import Git
@@ -36,10 +37,6 @@ def to_lines(snapshot: Snapshot) -> list[str]:
 def to_bytes(lines: list[str]) -> bytes:
     text = "\n".join(lines)
     return text[2 * is_opaque(lines) :].encode(errors="surrogateescape")
-
-
-def is_opaque(lines: list[str]) -> bool:
-    return bool(lines) and lines[0].startswith("\0")
 
 
 def is_large(lines: list[str]) -> bool:

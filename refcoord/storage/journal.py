@@ -66,7 +66,10 @@ class Page:
         return os.path.exists(os.path.join(self.folder, SEEN + digest(token)))
 
     def kept(self, token: str) -> Snapshot | None:
-        found = self.read(SEEN + digest(token))
+        try:
+            found = self.read(SEEN + digest(token))
+        except ValueError:
+            return None  # a damaged copy is as good as none
         return found[1][0] if found else None
 
     def was_touched_since(self, token: str) -> bool:
@@ -103,9 +106,12 @@ class Page:
         if content is None:
             return None
         _, header, rest = content.split(b"\n", 2)
-        facts, shapes = fastjson.loads(header.decode())
-        if sum(size for _, size, _ in shapes) != len(rest):
-            raise ValueError("cut short")
+        try:
+            facts, shapes = fastjson.loads(header.decode())
+            if sum(size for _, size, _ in shapes) != len(rest):
+                raise ValueError("cut short")
+        except TypeError as error:
+            raise ValueError("not a journal file") from error
         snapshots = []
         for mode, size, is_large in shapes:
             snapshots.append(Snapshot(mode=mode, data=rest[:size], is_large=is_large))

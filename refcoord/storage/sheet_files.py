@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 
 from refcoord.rules import limits
-from refcoord.rules.sheets import Loss, Sheet
+from refcoord.rules.losses import Loss
+from refcoord.rules.sheets import Sheet
 from refcoord.rules.weave import Weave
 from refcoord.storage.files import remove
 from refcoord.storage.journal import FOLDER, SEEN, SHEET, Page, list_folder
@@ -49,24 +50,24 @@ def save_sheet(page: Page, sheet: Sheet, folded: list[str]) -> None:
 
 def trim_journal(tree: Worktree, now: float) -> None:
     """Drop what is past its age, and then the oldest until the rest fits."""
-    files, root = [], tree.state_path(FOLDER)
-    for folder in (
-        os.path.join(root, t, p)
-        for t in list_folder(root)
-        for p in list_folder(os.path.join(root, t))
-    ):
-        entries = list(os.scandir(folder))
-        # Only long after its last use, or a hook could be about to write into it.
-        if not entries and os.stat(folder).st_mtime < now - limits.HOUR:
-            os.rmdir(folder)
-        files += [
-            (e.name.startswith(SEEN), -e.stat().st_mtime, e.stat().st_size, e.path) for e in entries
-        ]
+    root = tree.state_path(FOLDER)
+    trees = [os.path.join(root, name) for name in list_folder(root)]
+    pages = [os.path.join(folder, name) for folder in trees for name in list_folder(folder)]
+    files = []
+    for page in pages:
+        try:
+            entries = list(os.scandir(page))
+            files += [(e.name.startswith(SEEN), now - e.stat().st_mtime, e) for e in entries]
+            # Only long after its last use, or a hook could be about to write into it.
+            if not entries and os.stat(page).st_mtime < now - limits.HOUR:
+                os.rmdir(page)
+        except OSError:
+            continue  # a hook is at work on it
     room = limits.JOURNAL_BYTES
-    for is_copy, negative_time, size, path in sorted(files):
-        room -= size
-        if room < 0 or now + negative_time > (limits.DAY if is_copy else limits.JOURNAL_KEPT):
-            remove(path)
+    for is_copy, age, entry in sorted(files, key=lambda file: file[:2]):
+        room -= entry.stat().st_size
+        if room < 0 or age > (limits.JOURNAL_COPY_KEPT if is_copy else limits.JOURNAL_KEPT):
+            remove(entry.path)
 
 
 def _weave(stored: Any) -> Weave:

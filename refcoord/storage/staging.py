@@ -69,21 +69,25 @@ def land(
     Were HEAD to move alone, the next plain commit would undo this one.
     """
     index = index_file(tree)
+    lock, ready = index + ".lock", draft.variables["GIT_INDEX_FILE"] + "-ready"
 
     def swap() -> int:
-        if not _take_lock(index + ".lock"):
+        if not _take_lock(lock):
             return _LOCKED
         try:
+            # An interrupted parent removes its draft.
+            os.replace(draft.variables["GIT_INDEX_FILE"], ready)
             if stamp(index) != index_was or not move_head():
                 return _OVERTAKEN
-            os.replace(draft.variables["GIT_INDEX_FILE"], index)
+            os.replace(ready, index)
             return _LANDED
         finally:
-            remove(index + ".lock")
+            remove(ready)
+            remove(lock)
 
     outcome = _beyond_a_kill(swap)
     if outcome == _LOCKED:
-        raise RefcoordError(f"{index}.lock stays in the way. Try again when git has finished.")
+        raise RefcoordError(f"{lock} stays in the way. Try again when git has finished.")
     if outcome == _FAILED:
         raise RefcoordError(
             "could not update HEAD and the index. To see how they stand: git status"

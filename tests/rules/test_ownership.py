@@ -6,9 +6,11 @@ from itertools import count
 import pytest
 
 from refcoord.rules.diffs import merge
+from refcoord.rules.losses import restored
 from refcoord.rules.rebasing import carried, staged_with
-from refcoord.rules.sheets import Sheet, Step, fold, restored
-from refcoord.rules.weave import ADDED, clashes, only, unchanged
+from refcoord.rules.sheets import Sheet, Step, fold, seeded
+from refcoord.rules.weave import ADDED, REMOVED, clashes, only, unchanged
+from tests.support.interleaving import Source, functions
 
 A, B = frozenset("a"), frozenset("b")
 
@@ -78,6 +80,37 @@ def test_no_commit_holds_a_foreign_line_and_none_is_lost(seed):
     assert file.base == file.work
 
 
+@pytest.mark.parametrize("seed", range(100))
+def test_functions_that_end_alike_stay_whole_and_their_owners(seed):
+    chance, source = random.Random(seed), Source()
+    file, sessions = File(source.text()), "abcdef"[: chance.randint(2, 6)]
+    for session in [*chance.choices(sessions, k=25), *sessions]:
+        source.change(session, chance)
+        file.change(session, source.text())
+        share = file.only(frozenset(session))
+        assert functions(share) == functions(source.text([session]))
+        assert file.sheet.losses == []
+        if chance.random() < 0.3:
+            file.base = share.split("\n")
+            source.commit(session)
+
+
+def test_an_undo_beside_anothers_change_leaves_nothing():
+    file = File("one\ntwo\n")
+    file.replace("a", "two\n", "")
+    file.replace("b", "one\n", "")
+    file.change("a", "two\n")
+    assert (file.only(A), file.only(B)) == ("one\ntwo\n", "two\n")
+
+
+def test_overwriting_more_than_a_few_lines_is_a_loss():
+    file = File("top\n")
+    file.change("a", "top\nalpha\nbeta\ngamma\n")
+    file.change(None, "top\nsomething\nelse\nand\nmuch longer\n")
+    assert file.weave
+    assert [loss.session for loss in file.sheet.losses] == ["a"]
+
+
 def test_blocks_that_begin_alike_stay_whole():
     file = File("top\n")
     file.change("a", "top\n@test\ndef a(): pass\n")
@@ -92,7 +125,8 @@ def test_changing_anothers_uncommitted_line_is_a_clash_for_both():
     file = File("x = 1\ny = 1\n")
     file.replace("a", "x = 1", "x = 2")
     file.replace("b", "x = 2", "x = 3")
-    assert clashes(file.weave, A) == clashes(file.weave, B) == [(1, (ADDED, "x = 3", ("a", "b")))]
+    both = [(1, (REMOVED, "x = 1", ("a", "b"))), (1, (ADDED, "x = 3", ("a", "b")))]
+    assert clashes(file.weave, A) == clashes(file.weave, B) == both
 
 
 @pytest.mark.parametrize("formatter", [None, "?b"])
@@ -159,3 +193,22 @@ def test_merging_refuses_only_changes_to_one_line():
     assert merge(list("abc"), list("Xbc"), list("aYc")) == list("XYc")
     assert merge(list("abc"), list("Xbc"), list("Ybc")) is None
     assert merge(list("ab"), list("a1b"), list("a12b")) == list("a12b")
+
+
+def test_merging_never_joins_two_whole_files():
+    assert merge([], ["\0b1"], ["\0b2"]) is None
+    assert merge([], ["one", ""], ["other", ""]) is None
+    assert merge(["kept", ""], ["new", "kept", ""], []) is None
+
+
+def test_making_a_file_binary_clashes_with_anothers_removal():
+    file = File("one\ntwo\n")
+    file.replace("a", "one\n", "")
+    file.change("b", ["\0bimage"])
+    assert clashes(file.weave, B)
+
+
+def test_a_transcript_gives_a_session_only_what_shows_its_text():
+    file = File("one\n")
+    file.change(None, "the person's {\n}\none\n")
+    assert only(seeded(file.weave, "a", "undone {\n}"), A) == file.base

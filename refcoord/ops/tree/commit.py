@@ -10,6 +10,7 @@ from refcoord.ops.tree import shares
 from refcoord.ops.tree.ownership import examine
 from refcoord.ops.tree.shares import Share
 from refcoord.ops.tree.sweeps import in_the_way, staged_owners
+from refcoord.ops.tree.withdrawing import withdraw
 from refcoord.rules import diffs, tree_messages
 from refcoord.rules.messages import Shell
 from refcoord.rules.model import Actor, Target
@@ -17,7 +18,7 @@ from refcoord.rules.owners import UNOWNED
 from refcoord.storage import committing, history
 from refcoord.storage.branches import Branch, branch_to_extend
 from refcoord.storage.clone import Clone
-from refcoord.storage.contents import Entry, index_entries, is_opaque, read_entries, tree_entries
+from refcoord.storage.contents import Entry, index_entries, read_entries, tree_entries
 from refcoord.storage.files import stamp
 from refcoord.storage.git import Git
 from refcoord.storage.locks import FileLock
@@ -107,7 +108,7 @@ def _attempt(
         if not committing.move_ref(clone.git, branch.ref, commit, branch.tip, text):
             return None
         clone.edits.move_to_branch(actor.session, clone.tree.name, list(share.parts), name)
-        done.notes += shares.withdraw(clone, actor, share, time.time())
+        done.notes += withdraw(clone, actor, share, time.time())
     elif land_on_head(clone, commit, head, text, lambda git: shares.restaged(git, share, entries)):
         committing.run_hook(clone.git, "post-commit", may_fail=True)
     else:
@@ -174,13 +175,8 @@ def _transplanted(git: Git, entries: Entries, head: str | None, branch: Branch) 
     ]
     result = dict(entries)
     for path in differing:
-        base, mine, other = (side.get(path, []) for side in texts)
-        merged = (
-            diffs.merge(base, mine, other)
-            if base and mine and other and not is_opaque(mine)
-            else None
-        )
-        if merged is None:
+        merged = diffs.merge(*(side.get(path, []) for side in texts))
+        if not merged or path not in own or diffs.is_opaque(merged):
             raise RefusedError(
                 f"the changes to {tree_messages.file_list([path])} build on commits that "
                 f"{branch.name} would lack. Commit them here, without --branch."

@@ -64,16 +64,14 @@ def examine_locked(
 ) -> dict[str, File]:
     """For a caller that holds the lock. With `quietly`, word of losses waits."""
     tree = clone.tree
-    if paths is None:
-        known = journalled_paths(tree)
-    else:
-        known = [path for path in paths if Page(tree, path).names((SHEET, STEP))]
+    known = journalled_paths(tree) if paths is None else _with_pages(clone, paths)
     versions = {path: file_version(tree.absolute(path)) for path in known}
     dirty = dirty_files(clone.git, paths)
     files = {path: File(path=path) for path in dirty}
     has_named = any(claim.session_kind == NAMED for claim in clone.claims.of_clone())
     strangers = {p: _stranger(clone, p, now) for p in {*known, *dirty}} if has_named else {}
     wanted = {*known, *(path for path in dirty if every_line or strangers.get(path))}
+    wanted.update(_with_pages(clone, list(dirty - wanted)))  # too damaged to name their files
     # A submodule or a nested repository has no lines of ours.
     readable = sorted(p for p in wanted if p in versions or not _is_folder(tree.absolute(p)))
     if readable:
@@ -156,6 +154,10 @@ class _Reader:
                 self._clone.git.maybe("config", "--bool", "core.fileMode") != "false"
             )
         return mode if self._trusts_modes else usual
+
+
+def _with_pages(clone: Clone, paths: list[str]) -> list[str]:
+    return [path for path in paths if Page(clone.tree, path).names((SHEET, STEP))]
 
 
 def _stranger(clone: Clone, path: str, now: float) -> str:

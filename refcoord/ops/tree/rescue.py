@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from refcoord.ops.tree.ownership import File, converter_for, examine_locked, journal_lock
 from refcoord.ops.tree.shares import select
+from refcoord.rules.losses import Loss, restored
 from refcoord.rules.model import PERSON, Actor, Target
-from refcoord.rules.sheets import Loss, restored
 from refcoord.rules.weave import working_text
 from refcoord.storage.clone import Clone
 from refcoord.storage.contents import is_large
@@ -66,7 +66,7 @@ def _bring_back(clone: Clone, file: File, loss: Loss, job: Rescue) -> str:
     is_safe = file_version(location) == file.version and converter.is_faithful(
         path, working_text(file.sheet.weave), location
     )
-    if merged is not None and is_safe and not any(is_large([line]) for line in merged[:2]):
+    if merged is not None and is_safe and not is_large(merged):
         converter.write(path, merged, mode, clone.tree.root)
         return RESTORED
     if not is_large(lost):

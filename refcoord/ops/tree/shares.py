@@ -2,8 +2,8 @@
 
 from refcoord.errors import RefcoordError, RefusedError, UsageError
 from refcoord.ops.tree.noticing import catch_up
-from refcoord.ops.tree.ownership import File, converter_for, examine
-from refcoord.rules import diffs, tree_messages
+from refcoord.ops.tree.ownership import File, examine
+from refcoord.rules import tree_messages
 from refcoord.rules.messages import Shell
 from refcoord.rules.model import PERSON, Actor, Struct, Target
 from refcoord.rules.obstacles import obstacles
@@ -11,7 +11,7 @@ from refcoord.rules.owners import belongs_to, joint, uncertain
 from refcoord.rules.paths import covers
 from refcoord.rules.rebasing import staged_with
 from refcoord.rules.sheets import Sheet
-from refcoord.rules.weave import clashes, committed_text, only, without
+from refcoord.rules.weave import clashes, committed_text, only
 from refcoord.storage.clone import Clone
 from refcoord.storage.contents import (
     Entry,
@@ -21,10 +21,8 @@ from refcoord.storage.contents import (
     read_entries,
     to_bytes,
 )
-from refcoord.storage.files import file_version
 from refcoord.storage.git import Git
-from refcoord.storage.journal import Page, Sighting
-from refcoord.storage.snapshots import FILE_MODE, LINK_MODE, take_snapshot
+from refcoord.storage.snapshots import FILE_MODE, LINK_MODE
 from refcoord.storage.staging import draft_index, set_entries, start_from
 
 
@@ -119,7 +117,7 @@ def store(git: Git, path: str, lines: list[str], mode: str) -> Entry | None:
 
 
 def stored(git: Git, share: Share) -> dict[str, Entry | None]:
-    return {path: store(git, path, part.lines, part.mode) for path, part in share.parts.items()}
+    return {path: _stored(git, path, part) for path, part in share.parts.items()}
 
 
 def patch_of(clone: Clone, share: Share) -> str:
@@ -135,7 +133,7 @@ def patch_of(clone: Clone, share: Share) -> str:
             "--src-prefix=a/",
             "--dst-prefix=b/",
         )
-        return draft.raw("diff", "--cached", *options).decode(errors="replace")
+        return draft.raw("diff", "--cached", *options).decode(errors="surrogateescape")
 
 
 def restaged(git: Git, share: Share, committed: dict[str, Entry | None]) -> dict[str, Entry | None]:
@@ -154,44 +152,16 @@ def restaged(git: Git, share: Share, committed: dict[str, Entry | None]) -> dict
     return result
 
 
-def withdraw(clone: Clone, actor: Actor, share: Share, now: float) -> list[str]:
-    """Take the share out of the working tree and the index. Returns notes."""
-    git, paths, kept = clone.git, list(share.parts), []
-    converter, entries = converter_for(clone, paths), index_entries(git, paths)
-    staged, unstaged = read_entries(git, entries), {}
-    for path, part in share.parts.items():
-        location, committed = clone.tree.absolute(path), part.file.committed
-        lines, before = without(part.sheet.weave, share.names), take_snapshot(location)
-        if file_version(location) != part.file.version or is_large(lines):
-            kept.append(path)
-            continue
-        reverts_mode = belongs_to(part.sheet.mode_owners, share.names) or not part.file.mode
-        converter.write(
-            path,
-            lines,
-            committed.mode if committed and reverts_mode else part.file.mode,
-            clone.tree.root,
-        )
-        author = actor.session if actor.kind != PERSON else ""
-        Page(clone.tree, path).add(
-            Sighting(author=author, before=before, after=take_snapshot(location), deliberate=True)
-        )
-        if entries.get(path) != committed:
-            rest = diffs.merge(part.lines, staged.get(path, []), committed_text(part.sheet.weave))
-            if rest is not None:
-                unstaged[path] = store(git, path, rest, committed.mode if committed else part.mode)
-    if unstaged:
-        set_entries(git, unstaged)
-    examine(clone, now, paths)
-    return [
-        f"These also stay changed in this working tree: {tree_messages.file_list(kept)}"
-    ] * bool(kept)
-
-
 def require_changes(share: Share, shell: Shell) -> None:
     if not share.parts:
         lines = [f"this session has no changes to commit. To see all: {shell.command('status')}"]
         raise RefcoordError("\n".join(lines + uncertain_notes(share, shell)))
+
+
+def _stored(git: Git, path: str, part: Part) -> Entry | None:
+    if part.file.committed and part.lines == committed_text(part.sheet.weave):
+        return Entry(mode=part.mode, blob=part.file.committed.blob)  # only its mode has changed
+    return store(git, path, part.lines, part.mode)
 
 
 def _mode(file: File, sheet: Sheet, names: frozenset[str]) -> str:

@@ -1,6 +1,7 @@
 """Giving a session a worktree and branch of its own (spec L14)."""
 
 import os
+import shutil
 import time
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from refcoord.ops.tree import shares
 from refcoord.ops.tree.commit import commit_lock, require_settled
 from refcoord.ops.tree.ownership import converter_for, examine
 from refcoord.ops.tree.shares import Share
+from refcoord.ops.tree.withdrawing import withdraw
 from refcoord.rules.messages import Shell
 from refcoord.rules.model import PERSON, TERMINAL, Actor, Caller, Target
 from refcoord.rules.paths import file_target, is_storable, overlap
@@ -20,7 +22,6 @@ from refcoord.storage import committing
 from refcoord.storage.branches import require_branch_name
 from refcoord.storage.clone import Clone
 from refcoord.storage.contents import is_large
-from refcoord.storage.files import read_bytes, write_atomically
 from refcoord.storage.journal import Page, Sighting
 from refcoord.storage.snapshots import take_snapshot
 from refcoord.storage.transport import Attendance
@@ -61,16 +62,18 @@ def open_worktree(
             share = shares.share_of(clone, actor, targets, now)
             shares.require_separable(clone, actor, share, targets, shell, now)
         targets = targets or [file_target(path) for path in share.parts if is_storable(path)]
-        committing.add_worktree(git, name, root)
         try:
+            committing.add_worktree(git, name, root)
             there = Clone(_marked(root, session))
+            _copy(clone, there, session, share)
             grant = _claim_for(there, actor, session, targets, attendance)
-        except RefcoordError:
-            git.raw("worktree", "remove", "--force", root)
-            git.raw("branch", "-D", name)
+        except BaseException:
+            # Either may be missing, if making it is what failed.
+            git.succeeds("worktree", "remove", "--force", root)
+            git.succeeds("branch", "-D", name)
             raise
-        _copy(clone, there, session, share)
-        notes = shares.withdraw(clone, actor, share, now)
+        examine(there, time.time(), list(share.parts))
+        notes = withdraw(clone, actor, share, time.time())
     review(clone)
     return Opened(root, session, list(share.parts), grant, notes)
 
@@ -114,10 +117,10 @@ def _copy(clone: Clone, there: Clone, session: str, share: Share) -> None:
     for path, part in share.parts.items():
         location = there.tree.absolute(path)
         if is_large(part.lines):
-            write_atomically(location, read_bytes(clone.tree.absolute(path)) or b"")
+            os.makedirs(os.path.dirname(location), exist_ok=True)
+            shutil.copy(clone.tree.absolute(path), location)
         else:
             converter.write(path, part.lines, part.mode, there.tree.root)
         Page(there.tree, path).add(
             Sighting(author=session, before=None, after=take_snapshot(location))
         )
-    examine(there, time.time(), list(share.parts))

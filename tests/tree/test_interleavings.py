@@ -1,0 +1,51 @@
+"""Random edits and commits by several sessions, through the real operations and real git."""
+
+import os
+import random
+import time
+from contextlib import suppress
+from unittest.mock import patch
+
+import pytest
+
+from refcoord.errors import RefcoordError
+from refcoord.ops.sessions import attend
+from refcoord.ops.tree.commit import commit_own
+from refcoord.ops.tree.recording import after_edit, before_edit
+from refcoord.rules.messages import Shell
+from refcoord.rules.model import Caller
+from refcoord.storage.clone import open_around
+from tests.support.interleaving import Source, functions
+from tests.support.sharing import dirty, stored
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_each_commit_holds_exactly_its_sessions_lines(solo, seed):
+    chance, sources = random.Random(seed), {"one.c": Source(), "two.c": Source()}
+    solo.commit({path: source.text() for path, source in sources.items()})
+    solo.run("rm", "-r", ".git/hooks")  # they only cost time here
+    with patch.dict(os.environ, solo.machine.env, clear=True):
+        clone = open_around(str(solo.path))
+        callers = [Caller(name=name, client="claude") for name in "abcdef"[: 2 + seed % 5]]
+        actors = [attend(clone, caller, time.time()) for caller in callers]
+
+        def commit(actor):
+            with suppress(RefcoordError):  # it may have nothing to commit
+                commit_own(clone, actor, "Work", [], "", Shell())
+            for path, source in sources.items():
+                assert functions(stored(solo, path)) == functions(source.text([actor.session]))
+                assert solo.read(path) == source.text()
+                source.commit(actor.session)
+
+        for _ in range(30):
+            actor, path = chance.choice(actors), chance.choice(list(sources))
+            if chance.random() < 0.2:
+                commit(actor)
+                continue
+            sources[path].change(actor.session, chance)
+            before_edit(clone, actor, path)
+            solo.write(path, sources[path].text())
+            after_edit(clone, actor, path, None, time.time())
+        for actor in actors:
+            commit(actor)
+    assert dirty(solo) == ""
