@@ -78,6 +78,8 @@ def fold(
         _move(sheet, step.after, step.author, now, deliberate=step.deliberate)
         if went_back:
             sheet.weave = _reclaimed(sheet.weave, start, (step.author,))
+            if is_certain(step.author) and working_text(start) == step.after:
+                sheet.weave = _explained(sheet.weave, base if step.before is None else step.before)
         if step.changes_mode:
             sheet.mode_owners = (step.author,)
     _move(sheet, work, stranger, now)
@@ -128,6 +130,17 @@ def _move(
             is_news = not by_itself and (session == UNOWNED or session in owners_in(before))
             loss = Loss(session=session, weave=before, at=now, is_news=is_news, by_itself=by_itself)
             sheet.losses.append(loss)
+
+
+def _explained(weave: Weave, before: list[str]) -> Weave:
+    """A change that was seen before its hook reported it was no stranger's after all."""
+    old = set(before)
+    return [
+        (mark, text, tuple(o for o in owners if o != UNOWNED) or owners)
+        if mark == REMOVED or text not in old
+        else (mark, text, owners)
+        for mark, text, owners in weave
+    ]
 
 
 def _reclaimed(weave: Weave, earlier: Weave, overriding: Owners | None) -> Weave:

@@ -94,3 +94,21 @@ def test_anothers_edit_during_a_command_stays_theirs(solo, tool):
     assert APP in runner.git("commit", "-am", "All", code=1).err
     assert runner.stop().silent
     assert other.git("commit", "-am", "Mine").err == ""
+
+
+@pytest.mark.parametrize("tool", ["Write", "Bash"])
+def test_a_look_at_the_tree_before_a_tool_reports_back_is_no_false_alarm(solo, tool):
+    agent = solo.agent()
+    agent.write(APP, "version = 9\nrest\n")
+    command = f"sed -i s/9/10/ {APP}"
+    call = {
+        "file_path": str(solo.path / APP),
+        "content": "version = 10\nrest\n",
+        "command": command,
+    }
+    agent.send(f"PreToolUse-{tool}", tool_input=call)
+    solo.write(APP, call["content"])
+    solo.refcoord("status")
+    assert agent.send(f"PostToolUse-{tool}", tool_input=call).silent
+    assert agent.prompt().silent
+    assert agent.git("commit", "-am", "Mine").err == ""
