@@ -72,6 +72,7 @@ def test_only_the_holding_session_commits_and_a_person_is_informed(solo):
     name = holder.refcoord("claim", "src/auth.py", "--json").json["session"]
     assert f"session {name}" in solo.commit({"src/auth.py": "1"}, env=other.env, code=1).err
     solo.commit({"src/auth.py": "2"}, env={"REFCOORD_SESSION": "script"}, code=1)
+    solo.git("reset", "--hard")
     holder.write("src/auth.py", "3")
     assert holder.git("commit", "-am", "Auth").err == ""
     assert "it is your own clone" in solo.commit({"src/auth.py": "4"}).err

@@ -58,9 +58,7 @@ def threat_of(command: GitCommand, git: Git, branch: str) -> Threat | None:
     if name == "bisect" and command.words[:1] not in (["log"], ["view"], ["visualize"]):
         return Threat(harm=SWITCH, paths=None, spares_unowned=True)
     if name in ("add", "stage"):
-        specs = _pathspecs(arguments)
-        new = set() if arguments.has("-u --update") else _untracked(git, specs)
-        return Threat(harm=STAGE, paths=_differing(git, [], specs) | new, spares_unowned=True)
+        return Threat(harm=STAGE, paths=_added(arguments, git), spares_unowned=True)
     return None
 
 
@@ -144,6 +142,16 @@ def _stash(command: GitCommand, git: Git) -> Threat | None:
     if arguments.has("-u --include-untracked -a --all"):
         paths |= _untracked(git, specs)
     return Threat(harm=HIDE, paths=paths)
+
+
+def _added(arguments: Arguments, git: Git) -> set[str] | None:
+    specs = _pathspecs(arguments)
+    if arguments.has("-u --update"):
+        return _differing(git, [], specs)
+    is_at_root = os.path.exists(os.path.join(git.folder, ".git"))
+    if not specs or (specs == ["."] and is_at_root):
+        return None  # the usual case, in which asking git would scan the whole tree again
+    return _differing(git, [], specs) | _untracked(git, specs)
 
 
 def _cleaned(arguments: Arguments, git: Git) -> set[str]:
