@@ -25,6 +25,12 @@ class RefusedError(RefcoordError):
     exit_code = REFUSED
 
 
+class UnconfirmedError(RefcoordError):
+    """The remote has not agreed to something that needs its word."""
+
+    exit_code = UNCONFIRMED
+
+
 class GitError(RefcoordError):
     """A git command failed."""
 

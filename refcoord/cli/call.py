@@ -120,8 +120,10 @@ def command(function: Callable[..., Result]) -> Callable[..., None]:
 
     @wraps(function)
     def run(context: typer.Context, session: str | None, as_json: bool, **arguments: Any) -> None:
-        before = context.find_root().params
-        call = Call(session or before["session"], as_json or before["as_json"])
+        # Either option may also stand before the command's name.
+        before = [level.params for level in (context.parent, context.find_root()) if level]
+        session = next(filter(None, [session, *(params["session"] for params in before)]), None)
+        call = Call(session, as_json or any(params["as_json"] for params in before))
         try:
             result = function(call, **arguments)
         except Exception as error:

@@ -48,10 +48,15 @@ def check(
         lines.append(_line(output, level, text, finding.path))
     lines += [_line(output, "warning", warning) for warning in report.warnings]
     summary = f"Checked {count(report.commits, 'commit')}: "
-    if report.violations:
+    if claimed := sum(1 for finding in report.violations if finding.claim):
         summary += (
-            f"{count(len(report.violations), 'change')} under someone else's claim. "
+            f"{count(claimed, 'change')} under someone else's claim. "
             "Back the change out, or run this again after the release. To see claims: refcoord who"
+        )
+    elif report.violations:
+        summary += (
+            f"{count(len(report.violations), 'direct change')} to an inbox file. "
+            "Back the change out and queue it instead: refcoord inbox add --help"
         )
     else:
         summary += "clear."
@@ -61,7 +66,7 @@ def check(
             "commit": finding.commit,
             "author": finding.email,
             "passes_because": finding.excuse or None,
-            "claim": present.claim_data(finding.claim, now),
+            "claim": finding.claim and present.claim_data(finding.claim, now),
         }
         for finding in report.findings
     ]

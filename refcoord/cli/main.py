@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from refcoord import __version__
-from refcoord.cli import claiming, gate, looking, setting_up, sharing
+from refcoord.cli import claiming, contention, gate, inbox, looking, setting_up, sharing
 from refcoord.cli.call import JsonOption, Result, SessionOption, command
 
 COMMANDS: dict[str, Callable[..., Result]] = {
@@ -31,6 +31,16 @@ COMMANDS: dict[str, Callable[..., Result]] = {
     "adopt": sharing.adopt,
     "rescue": sharing.rescue,
     "worktree": sharing.worktree,
+    "hotspots": contention.hotspots,
+}
+INBOX_COMMANDS: dict[str, Callable[..., Result]] = {
+    "add": inbox.add,
+    "list": inbox.list_fragments,
+    "show": inbox.show,
+    "merge": inbox.merge,
+    "drop": inbox.drop,
+    "requeue": inbox.requeue,
+    "restructure": inbox.restructure,
 }
 
 
@@ -65,6 +75,17 @@ def _root(
             raise typer.BadParameter(str(error), param_hint="-C") from None
 
 
+def _inbox(session: SessionOption = None, as_json: JsonOption = False) -> None:
+    """Change a hot Markdown file through queued fragments, without editing it."""
+
+
+def _register(app: typer.Typer, commands: dict[str, Callable[..., Result]]) -> None:
+    for name, function in commands.items():
+        # Left to itself, the list of commands cuts each summary off in mid-sentence.
+        summary = (function.__doc__ or "").partition("\n")[0]
+        app.command(name, short_help=summary)(command(function))
+
+
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -76,8 +97,9 @@ def main() -> None:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    for name, function in COMMANDS.items():
-        # Left to itself, the list of commands cuts each summary off in mid-sentence.
-        app.command(name, short_help=function.__doc__)(command(function))
+    inbox_app = typer.Typer(callback=_inbox, no_args_is_help=True, rich_markup_mode=None)
+    _register(app, COMMANDS)
+    _register(inbox_app, INBOX_COMMANDS)
+    app.add_typer(inbox_app, name="inbox", short_help=_inbox.__doc__)
     # On Windows the parser would otherwise expand the globs that are ours to interpret.
     app(prog_name="refcoord", windows_expand_args=False)

@@ -43,7 +43,7 @@ def parse(payload: Any) -> Event | None:
             script = _text(arguments, "command") if tool == "Bash" else "powershell"
         elif tool in _FILE_ARGUMENT and "error" not in payload:
             files = [os.path.join(folder, _text(arguments, _FILE_ARGUMENT[tool]))]
-            intent = _intent(arguments, payload.get("tool_response"))
+            intent = _intent(arguments, payload.get("tool_response", {}))
         else:
             return None
     caller = Caller(

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from refcoord.errors import RefcoordError, RemoteError
 from refcoord.ops.commits import Update, carries_code
 from refcoord.ops.exchange import Exchange
-from refcoord.ops.findings import judge, less_shared, under_claims
+from refcoord.ops.findings import findings_in, judge, less_shared
 from refcoord.ops.trust import roster_from
 from refcoord.rules.config import Settings, Sync, parse_settings
 from refcoord.rules.excuses import Finding, Occasion
@@ -135,7 +135,9 @@ def _judge(
 ) -> Report:
     now, settings, ledger = time.time(), policy.settings, Ledger(view.db)
     changes = history.committed_changes(git, [head, "--not", *known])
-    findings = [f for change in changes for f in under_claims(view, settings, change, None, now)]
+    findings = [
+        f for change in changes for f in findings_in(git, view, settings, change, None, now)
+    ]
     findings = judge(view, settings, findings, occasion)
     if findings:
         fork_points = [fork_point(git, commit, head) for commit in shared]

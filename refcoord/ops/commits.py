@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from refcoord.ops import freshness
-from refcoord.ops.findings import judge, less_shared, under_claims
+from refcoord.ops.findings import findings_in, judge, less_shared
 from refcoord.ops.tree import authorship
 from refcoord.rules import limits, messages
 from refcoord.rules.decisions import barrier
@@ -67,7 +67,7 @@ def guard_claims(
 ) -> Verdict:
     freshness.refresh(clone, now, limits.VIEW_FRESH, _COMMIT_PATIENCE)
     _report_conflicts(clone, actor, change.resolved, now)
-    findings = under_claims(clone, clone.settings, change, actor, now)
+    findings = findings_in(git, clone, clone.settings, change, actor, now)
     if findings:
         from refcoord.storage.default_branch import default_branch
 
@@ -130,7 +130,7 @@ def before_push(
         made_by |= {c.commit: known[c.commit] for c in changes if c.commit in known}
         for change in changes:
             maker = _maker(clone, actor, known.get(change.commit))
-            found = under_claims(clone, clone.settings, change, maker, now)
+            found = findings_in(git, clone, clone.settings, change, maker, now)
             occasion = Occasion(
                 branch=update.ref.removeprefix("refs/heads/"),
                 default_branch=default.name,
@@ -183,8 +183,12 @@ def _verdict(findings: list[Finding], action: str, shell: messages.Shell, now: f
     verdict = Verdict(notes=messages.listing([messages.finding(f, now) for f in excused.values()]))
     if barred:
         facts = messages.listing([messages.finding(finding, now) for finding in barred.values()])
-        ways = messages.ways_past_claim(
-            shell, [*map(file_target, barred)][: messages.PATHS_IN_A_HINT]
-        )
-        verdict.refusal = "\n".join([f"this {action} is refused.", *facts, ways])
+        claimed = [file_target(f.path) for f in barred.values() if f.claim][
+            : messages.PATHS_IN_A_HINT
+        ]
+        ways = [messages.ways_past_claim(shell, claimed)] * bool(claimed)
+        ways += [messages.ways_past_inbox(shell, f.path) for f in barred.values() if not f.claim][
+            :1
+        ]
+        verdict.refusal = "\n".join([f"this {action} is refused.", *facts, *ways])
     return verdict

@@ -31,6 +31,7 @@ def claims_document(
         claims=_entries(records.ClaimEntry, view.claims.of_clone(), limits.CLAIMS_PER_CLONE),
         releases=_entries(records.ReleaseEntry, (e for e in endings if not e.takeover)),
         takeovers=_entries(records.TakeoverEntry, takeovers, limits.CLAIMS_PER_CLONE),
+        folds=_entries(records.FoldEntry, view.fragments.own_folds(), limits.FOLDS_PER_CLONE),
         edits=_entries(
             records.EditEntry,
             (edit for edit in view.edits.own() if edit.state == RELEASED),
@@ -48,6 +49,7 @@ def presence_document(
         **_header(identity, repository, now),
         sessions=_entries(records.SessionEntry, sessions),
         edits=_entries(records.EditEntry, edits, limits.EDITS_PER_CLONE),
+        fragments=_entries(records.FragmentEntry, view.fragments.own(), limits.FRAGMENTS_PER_CLONE),
         encounters=_entries(records.EncounterEntry, view.edits.encounters("clone = ''")),
     )
 

@@ -103,7 +103,7 @@ def _step(clone: Clone, actor: Actor, event: Event, part: str | Plan, now: float
 
         verdict = before_command(clone, actor, part, event.folder, now)
     elif event.kind == BEFORE_WRITE:
-        verdict = before_write(clone, actor, part, event.folder, now)
+        verdict = before_write(clone, actor, part, event.folder, now, event.intent)
         if not verdict.refusal:
             before_edit(clone, actor, part)
     elif event.kind == AFTER_WRITE:
@@ -116,6 +116,10 @@ def _step(clone: Clone, actor: Actor, event: Event, part: str | Plan, now: float
         from refcoord.ops.tree.reminders import uncommitted_reminder
 
         verdict.notes = uncommitted_reminder(clone, actor, event.folder, now)
+        if clone.has_fragments():
+            from refcoord.ops.inbox.guard import merge_reminder
+
+            verdict.notes += merge_reminder(clone, actor, now)
     else:
         freshness.refresh(clone, now, limits.VIEW_OLD, _PATIENCE)
     return verdict
@@ -143,6 +147,10 @@ def _brief(clone: Clone, actor: Actor, folder: str, answer: Answer, now: float) 
         answer.warnings.append(messages.RUN_INIT)
         answer.notes.append(messages.RUN_INIT)
     answer.notes += messages.listing(clone.problems(), most=5)
+    if clone.has_fragments():
+        from refcoord.rules import inbox_messages
+
+        answer.notes += inbox_messages.briefing(clone.fragments.unfinished(), now)
     room = limits.CONTEXT_CHARS - sum(len(note) + 1 for note in answer.notes)
     answer.notes += briefing.claims_briefing(clone, actor, folder, room, now)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from refcoord.rules.decisions import barrier, is_free
 from refcoord.rules.excuses import HOLDERS_COMMIT, Finding, Occasion, excuse
-from refcoord.rules.model import CONFLICT, HERE, Actor
+from refcoord.rules.model import CONFLICT, Actor, Claim
 from refcoord.storage.git import Git
 from refcoord.storage.history import Change, differing
 from refcoord.storage.view import View
@@ -14,10 +14,19 @@ if TYPE_CHECKING:
     from refcoord.rules.config import Settings
 
 
-def under_claims(
-    view: View, settings: Settings, change: Change, actor: Actor | None, now: float
+def findings_in(
+    git: Git, view: View, settings: Settings, change: Change, actor: Actor | None, now: float
 ) -> list[Finding]:
-    """The files of a change that are under a claim which binds the actor."""
+    """The files of a change that are under a claim which binds the actor, or bypass the inbox."""
+    found: list[tuple[str, Claim | None]] = [
+        (path, claim)
+        for path in sorted(change.paths)
+        if (claim := barrier(view.claims.covering(path), actor, now))
+    ]
+    if settings.paths.inbox:
+        from refcoord.ops.inbox.guard import direct_changes
+
+        found += [(path, None) for path in direct_changes(git, settings, change)]
     return [
         Finding(
             path=path,
@@ -29,9 +38,8 @@ def under_claims(
             committer_email=change.committer_email,
             resolved=path in change.resolved,
         )
-        for path in sorted(change.paths)
-        if (claim := barrier(view.claims.covering(path), actor, now))
-        and not is_free(path, settings)
+        for path, claim in found
+        if not is_free(path, settings)
     ]
 
 
@@ -53,7 +61,7 @@ def less_shared(
     Such a change only arrives from upstream, or backs an earlier one out.
     """
     for commit in filter(None, dict.fromkeys(shared)):
-        if any(finding.claim.clone != HERE for finding in findings):
+        if any(not finding.is_local for finding in findings):
             changed = differing(git, state, commit)
-            findings = [f for f in findings if f.claim.clone == HERE or f.path in changed]
+            findings = [f for f in findings if f.is_local or f.path in changed]
     return findings

@@ -1,5 +1,6 @@
 """Bringing this clone's claims into line with everyone else's (spec C3-C8)."""
 
+from refcoord.ops.inbox.reserving import yield_reservations
 from refcoord.ops.takeovers import accept_takeovers, takeover_of
 from refcoord.rules import limits, messages
 from refcoord.rules.contests import Move, contest
@@ -27,6 +28,7 @@ def settle(view: View, now: float, *, clock_is_off: bool, listed: bool) -> list[
     """
     accept_takeovers(view, now)
     drop_expired(view, limits.EXPIRED_CLAIM_KEPT, now)
+    yield_reservations(view)
     takeovers: list[tuple[Claim, Ending]] = []
     defeats: dict[str, Claim] = {}
     claims = view.claims.of_clone()

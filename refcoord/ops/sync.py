@@ -10,6 +10,7 @@ from refcoord.errors import PushDeniedError, RemoteError
 from refcoord.ops import edits, housekeeping, settle
 from refcoord.ops.enrol import identify
 from refcoord.ops.exchange import Exchange
+from refcoord.ops.inbox.tracking import track
 from refcoord.ops.trust import DefaultBranchTrust
 from refcoord.rules import limits, messages
 from refcoord.rules.model import TERMINAL
@@ -72,6 +73,7 @@ class Outcome:
 def sync(clone: Clone, plan: Plan, attendance: Attendance) -> Outcome:
     """A remote that fails is an outcome, not an error."""
     config = GitConfig(clone.git)
+    track(clone, time.time())
     if not (clone.settings.sync.remote or config.code_remote()):
         return _sync_alone(clone, config)
     outcome = Outcome(_mode(clone))
@@ -108,6 +110,7 @@ def _run(clone: Clone, exchange: Exchange, trust: DefaultBranchTrust, plan: Plan
             with suppress(RemoteError) if clone.settings.sync.remote else nullcontext():
                 trust.refresh()
         exchange.pull()
+        track(clone, time.time())
     if may_push:
         exchange.publish(presence=presence, prune=plan.prune)
         if exchange.pushes:
@@ -143,6 +146,7 @@ def _sync_alone(clone: Clone, config: GitConfig) -> Outcome:
     with clone.db:
         settle.drop_expired(clone, limits.EXPIRED_CLAIM_KEPT, now)
         clone.db.run("UPDATE claims SET confirmed_until = expires WHERE clone = ''")
+        clone.db.run("UPDATE folds SET confirmed = 1 WHERE clone = '' AND NOT confirmed")
         clone.db.set({"failure": None, "tried_at": now})
     housekeeping.tidy(clone, now)
     return Outcome(NO_REMOTE, unsent=False)

@@ -10,11 +10,22 @@ from refcoord.rules.model import CONFLICT, Actor, Claim, Verdict
 from refcoord.rules.paths import FILE, file_target, is_storable, matches_any
 from refcoord.storage.clone import Clone
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from refcoord.ops.tree.recording import Intent
 
-def before_write(clone: Clone, actor: Actor, path: str, folder: str, now: float) -> Verdict:
+
+def before_write(
+    clone: Clone, actor: Actor, path: str, folder: str, now: float, intent: Intent | None = None
+) -> Verdict:
     """Judge a write to `path` by an agent whose shell stands in `folder`."""
     if is_free(path, clone.settings):
         return Verdict(notes=[])
+    if matches_any(clone.settings.paths.inbox, path) or clone.has_fragments(path):
+        from refcoord.ops.inbox.guard import meet_inbox
+
+        if refusal := meet_inbox(clone, actor, path, intent, folder, now):
+            return Verdict(refusal=refusal, notes=[])
     claims = [claim for claim in clone.claims.covering(path) if is_live(claim, now)]
     if holder := barrier(claims, actor, now):
         return _meet_claim(clone, actor, path, holder, folder, now)

@@ -30,7 +30,8 @@ class Occasion(Struct):
 
 class Finding(Struct):
     path: str
-    claim: Claim
+    # None for a direct change to an inbox file.
+    claim: Claim | None
     commit: str = ""
     email: str = ""
     author: str = ""
@@ -41,32 +42,48 @@ class Finding(Struct):
     # Why the change passes anyway; "" if it does not.
     excuse: str = ""
 
+    @property
+    def is_local(self) -> bool:
+        return self.claim is not None and self.claim.clone == HERE
+
 
 def excuse(
     finding: Finding, occasion: Occasion, conflicts: list[Encounter], settings: Settings
 ) -> str:
-    claim, email = finding.claim, fold(finding.email)
-    if claim.clone == HERE and occasion.actor and occasion.actor.kind == PERSON:
-        return OWN_CLONE
-    # One's own email proves nothing: the holder may be another clone of the same person.
-    if claim.clone != HERE and email == fold(claim.email) != fold(occasion.own_email):
-        return HOLDERS_COMMIT
-    if finding.resolved or any(_reports(conflict, finding) for conflict in conflicts):
-        return IN_CONFLICT
-    if _is_holders_branch(claim, occasion, settings):
-        return HOLDERS_BRANCH
+    if finding.claim and (
+        reason := _claim_excuse(finding, finding.claim, occasion, conflicts, settings)
+    ):
+        return reason
     listed = () if occasion.actor else settings.check.annotate_only
-    if any(wildcard_match(pattern, who) for pattern in listed for who in (email, finding.author)):
+    authors = (finding.email, finding.author)
+    if any(wildcard_match(pattern, author) for pattern in listed for author in authors):
         return LISTED_AUTHOR
     return ALREADY_MERGED if occasion.merged else ""
 
 
-def _reports(conflict: Encounter, finding: Finding) -> bool:
+def _claim_excuse(
+    finding: Finding,
+    claim: Claim,
+    occasion: Occasion,
+    conflicts: list[Encounter],
+    settings: Settings,
+) -> str:
+    if claim.clone == HERE and occasion.actor and occasion.actor.kind == PERSON:
+        return OWN_CLONE
+    # One's own email proves nothing: the holder may be another clone of the same person.
+    if claim.clone != HERE and fold(finding.email) == fold(claim.email) != fold(occasion.own_email):
+        return HOLDERS_COMMIT
+    if finding.resolved or any(_reports(conflict, finding, claim) for conflict in conflicts):
+        return IN_CONFLICT
+    return HOLDERS_BRANCH if _is_holders_branch(claim, occasion, settings) else ""
+
+
+def _reports(conflict: Encounter, finding: Finding, claim: Claim) -> bool:
     """Whether the holder has been told of a conflict that this commit may have been through.
 
     Rebasing and cherry-picking keep the author's date, so a later commit is new work.
     """
-    claim, makers = finding.claim, (fold(finding.email), fold(finding.committer_email))
+    makers = (fold(finding.email), fold(finding.committer_email))
     return (
         (conflict.to_clone, conflict.to_session) == (claim.clone, claim.session)
         and fold(conflict.path) == fold(finding.path)

@@ -85,6 +85,8 @@ def claimed(path: str, claim: Claim, now: float) -> str:
 def finding(found: Finding, now: float) -> str:
     commit = f" Commit {found.commit[:10]} changes it." if found.commit else ""
     excuse = f" It passes because {found.excuse}." if found.excuse else ""
+    if found.claim is None:
+        return f"{plain(found.path)} is an inbox file, changed only by fragments.{commit}{excuse}"
     return claimed(found.path, found.claim, now) + commit + excuse
 
 
@@ -120,6 +122,14 @@ def ways_to_commit_the_rest(shell: Shell, barred: list[str], rest: list[str]) ->
         return f"\nTo commit the rest: {command}" * bool(rest)
     unstage = shell.git("reset --quiet", *barred[:PATHS_IN_A_HINT])
     return f"\nTo commit the rest, unstage these and commit without -a: {unstage}"
+
+
+def ways_past_inbox(shell: Shell, path: str) -> str:
+    return (
+        f"Undo that, and queue the change instead: {shell.command('inbox add --help')}\n"
+        "A person who is restructuring the file on purpose commits it with: "
+        + shell.command("inbox restructure -m 'the reason'", path)
+    )
 
 
 def being_edited(edit: Edit, tree: str, now: float) -> str:

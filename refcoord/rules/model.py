@@ -157,3 +157,32 @@ class Encounter(Owned):
     path: str
     cause: str
     at: int
+
+
+class Fold(Owned):
+    """One clone's word on what has become of a fragment. `rules.folds` names the states."""
+
+    id: str
+    fragment: str
+    round: int
+    state: str
+    cause: str = ""
+    commit_id: str = ""
+    marks: str = ""
+    at: int
+    # Known only of this clone's.
+    confirmed: bool = False
+
+
+class Fragment(Owned):
+    """A queued change to a Markdown file."""
+
+    id: str
+    path: str
+    text: str
+    # Its place in the order of folding.
+    position: int
+    at: int
+    # From the fold that counts.
+    state: str = "queued"
+    fold: Fold | None = None

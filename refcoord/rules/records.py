@@ -19,6 +19,7 @@ Number = Annotated[int, Meta(ge=0, le=limits.LARGEST_NUMBER)]
 CloneId = Annotated[str, Meta(pattern=r"\A[0-9a-f]{32}\Z")]
 Id = Annotated[str, Meta(pattern=r"\A[0-9a-f]{12}\Z")]
 Hash = Annotated[str, Meta(pattern=r"\A[0-9a-f]{0,64}\Z")]
+Marks = Annotated[str, Meta(pattern=r"\A[0-9a-f ]{0,200}\Z")]
 Word = Annotated[str, Meta(pattern=rf"\A[\w.-]{{0,{limits.SESSION_CHARS}}}\Z")]
 Name = Annotated[str, Meta(max_length=limits.NAME_CHARS)]
 Reason = Annotated[str, Meta(max_length=limits.REASON_CHARS)]
@@ -86,7 +87,7 @@ class TakeoverEntry(ReleaseEntry, kw_only=True):
 class EditEntry(_PathEntry, kw_only=True):
     state: Literal["open", "unmerged", "released"]
     commit_id: Hash = ""
-    marks: Annotated[str, Meta(pattern=r"\A[0-9a-f ]{0,200}\Z")] = ""
+    marks: Marks = ""
 
 
 class SessionEntry(_Entry, kw_only=True):
@@ -99,6 +100,23 @@ class EncounterEntry(_PathEntry, kw_only=True):
     to_clone: CloneId
     to_session: Word
     cause: Word
+
+
+class FragmentEntry(_PathEntry, kw_only=True):
+    id: Id
+    text: Annotated[str, Meta(max_length=limits.FRAGMENT_CHARS)]
+    position: Number
+
+
+class FoldEntry(_Entry, kw_only=True):
+    id: Id
+    fragment: Id
+    round: Number
+    state: Literal["queued", "skipped", "reserved", "folded", "landed", "dropped"]
+    cause: Reason = ""
+    commit_id: Hash = ""
+    marks: Marks = ""
+    at: Number
 
 
 class Signer(msgspec.Struct):
@@ -128,11 +146,13 @@ class ClaimsDocument(Document, kw_only=True, tag=CLAIMS):
     claims: Annotated[list[ClaimEntry], Meta(max_length=limits.CLAIMS_PER_CLONE)] = []
     releases: Annotated[list[ReleaseEntry], Meta(max_length=limits.RECENT)] = []
     takeovers: Annotated[list[TakeoverEntry], Meta(max_length=limits.CLAIMS_PER_CLONE)] = []
+    folds: Annotated[list[FoldEntry], Meta(max_length=limits.FOLDS_PER_CLONE)] = []
 
 
 class PresenceDocument(Document, kw_only=True, tag=PRESENCE):
     sessions: Annotated[list[SessionEntry], Meta(max_length=limits.RECENT)] = []
     encounters: Annotated[list[EncounterEntry], Meta(max_length=limits.RECENT)] = []
+    fragments: Annotated[list[FragmentEntry], Meta(max_length=limits.FRAGMENTS_PER_CLONE)] = []
 
 
 AnyDocument = ClaimsDocument | PresenceDocument
@@ -201,6 +221,8 @@ def verify(record: Record, kind: str, clone: str, repository: str) -> AnyDocumen
 
 def needed_until(document: AnyDocument) -> int:
     """When nothing in the document matters any more, by its signer's clock (spec C10)."""
+    if document.folds if isinstance(document, ClaimsDocument) else document.fragments:
+        return limits.LARGEST_NUMBER  # a fragment never expires, nor the word that it is folded
     times = [document.issued, *(edit.at + limits.HISTORY_KEPT for edit in document.edits)]
     if isinstance(document, ClaimsDocument):
         times += [claim.expires for claim in document.claims]

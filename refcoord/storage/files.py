@@ -12,13 +12,21 @@ def read_bytes(path: str) -> bytes | None:
         return None
 
 
-def write_atomically(path: str, content: bytes, mode: int = 0o666) -> None:
-    """Replace the file so that neither a reader nor a kill finds it half written."""
+def write_atomically(
+    path: str, content: bytes, mode: int = 0o666, *, durable: bool = False
+) -> None:
+    """Replace the file so that neither a reader nor a kill finds it half written.
+
+    With `durable`, nor does a power cut.
+    """
     os.makedirs(os.path.dirname(path), exist_ok=True)
     draft = f"{path}.{os.getpid()}.tmp"
     try:
         with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(content)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         os.replace(draft, path)
     finally:
         remove(draft)

@@ -22,13 +22,18 @@ class Change(Struct):
     author: str = ""
     authored: int = 0
     committer_email: str = ""
+    # Of a commit yet to be made, as much of its message as is known.
+    message: str = ""
     # Files that were in conflict, which whoever merges has no choice but to change.
     resolved: frozenset[str] = frozenset()
 
 
 def staged_change(git: Git, tree: Worktree) -> Change:
     """What the index would commit, less what only arrives from a branch being merged."""
-    change = Change(paths=differing(git, INDEX))
+    # A squash, a cherry-pick or a rebase brings the message of what it repeats.
+    drafts = (read_bytes(os.path.join(tree.git_dir, name)) for name in ("SQUASH_MSG", "MERGE_MSG"))
+    message = b"\n".join(filter(None, drafts)).decode(errors="replace")
+    change = Change(paths=differing(git, INDEX), message=message)
     merging = (read_bytes(os.path.join(tree.git_dir, "MERGE_HEAD")) or b"").decode().split()
     if tree.may_have_conflicts() or tree.has_git_file("SQUASH_MSG"):
         change.resolved = frozenset(conflicted_files(git) & change.paths)

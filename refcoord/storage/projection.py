@@ -5,9 +5,24 @@ from typing import Any
 import msgspec
 
 from refcoord.rules import clocks, limits
-from refcoord.rules.model import HERE, RELEASED, Claim, Edit, Encounter, Ending, Session
-from refcoord.rules.records import CLAIMS, AnyDocument, ClaimsDocument, PresenceDocument
+from refcoord.rules.model import (
+    HERE,
+    RELEASED,
+    Claim,
+    Edit,
+    Encounter,
+    Ending,
+    Fold,
+    Fragment,
+    Session,
+)
+from refcoord.rules.records import CLAIMS, PRESENCE, AnyDocument, ClaimsDocument, PresenceDocument
 from refcoord.storage.view import View
+
+_TABLES = {
+    CLAIMS: ("claims", "endings", "folds"),
+    PRESENCE: ("sessions", "encounters", "fragments"),
+}
 
 
 def project(view: View, document: AnyDocument, own_id: str, now: float) -> None:
@@ -22,7 +37,7 @@ def project(view: View, document: AnyDocument, own_id: str, now: float) -> None:
 
 def erase(view: View, kind: str, clone: str) -> None:
     """Remove the rows that came from another clone's document."""
-    for table in ("claims", "endings") if kind == CLAIMS else ("sessions", "encounters"):
+    for table in _TABLES[kind]:
         view.db.run(f"DELETE FROM {table} WHERE clone = ?", clone)
     query = "DELETE FROM edits WHERE clone = ? AND (state = ?) = ?"
     view.db.run(query, clone, RELEASED, kind == CLAIMS)
@@ -39,6 +54,7 @@ def _project_claims(view: View, document: ClaimsDocument, own_id: str, now: floa
         deadline = deadlines.get((entry.id, entry.renewed, entry.expires), deadline)
         claims.append(Claim(clone=clone, deadline=deadline, **_fields(entry)))
     view.claims.put(claims)
+    view.fragments.put_folds([Fold(clone=clone, **_fields(entry)) for entry in document.folds])
     releases = [Ending(clone=clone, holder=clone, **_fields(e)) for e in document.releases]
     view.claims.put_endings(releases + _takeovers(document, own_id))
     view.edits.put([Edit(clone=clone, **_fields(e)) for e in document.edits if e.state == RELEASED])
@@ -53,6 +69,7 @@ def _project_presence(view: View, document: PresenceDocument, own_id: str, now: 
         live_until = clocks.deadline(issued, lapses, now)
         sessions.append(Session(clone=clone, live_until=live_until, **_fields(entry)))
     view.sessions.put(sessions)
+    view.fragments.put([Fragment(clone=clone, **_fields(entry)) for entry in document.fragments])
     view.edits.put([Edit(clone=clone, **_fields(e)) for e in document.edits if e.state != RELEASED])
     encounters = [Encounter(clone=clone, **_fields(entry)) for entry in document.encounters]
     for encounter in encounters:
@@ -73,6 +90,12 @@ def _confirm_own(view: View, document: ClaimsDocument) -> None:
         claim.confirmed_until = entry.expires
         view.claims.put([claim])
     view.claims.put_endings(_takeovers(document, document.clone))
+    folds = {fold.fragment: fold for fold in view.fragments.own_folds()}
+    for published in document.folds:
+        fold = folds.get(published.fragment) or Fold(**_fields(published))
+        if fold.id == published.id and not fold.confirmed:
+            fold.confirmed = True
+            view.fragments.put_folds([fold])
 
 
 def _takeovers(document: ClaimsDocument, own_id: str) -> list[Ending]:

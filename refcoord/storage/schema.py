@@ -34,6 +34,14 @@ MIGRATIONS = [
         {_OWNED}, to_clone, to_session, path, cause, at,
         PRIMARY KEY (clone, session, to_clone, to_session, path, cause)
     ) WITHOUT ROWID;
+    CREATE TABLE fragments (
+        {_OWNED}, id TEXT, path, key TEXT, text, position, at, PRIMARY KEY (clone, id)
+    );
+    CREATE INDEX fragments_by_key ON fragments (key);
+    CREATE TABLE folds (
+        {_OWNED}, id, fragment TEXT, round, state, cause, commit_id, marks, at, confirmed,
+        PRIMARY KEY (clone, fragment)
+    ) WITHOUT ROWID;
     CREATE TABLE commands (
         session TEXT, subagent TEXT, tree TEXT, started, facts,
         PRIMARY KEY (session, subagent, tree)

@@ -1,9 +1,16 @@
 """The view: all verified claims, releases and presence, merged with this clone's own."""
 
+from __future__ import annotations
+
+from refcoord.rules.paths import fold
 from refcoord.storage.claims import Claims
 from refcoord.storage.database import Database
 from refcoord.storage.edits import Edits
 from refcoord.storage.sessions import Sessions
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from refcoord.storage.fragments import Fragments
 
 
 class View:
@@ -12,6 +19,18 @@ class View:
         self.claims = Claims(db=db)
         self.edits = Edits(db=db)
         self.sessions = Sessions(db=db)
+
+    @property
+    def fragments(self) -> Fragments:
+        from refcoord.storage.fragments import Fragments
+
+        return Fragments(self.db)
+
+    def has_fragments(self, path: str | None = None) -> bool:
+        """Asked on every write, so it loads nothing."""
+        if path is None:
+            return bool(self.db.value("SELECT 1 FROM fragments LIMIT 1"))
+        return bool(self.db.value("SELECT 1 FROM fragments WHERE key = ? LIMIT 1", fold(path)))
 
     def problems(self) -> list[str]:
         """The records on the remote that could not be read, and so are missing here."""

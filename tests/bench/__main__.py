@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tests.bench.stage import install_refcoord
 
-BENCHMARKS = ["write_hook", "shell_hook", "replay"]
+BENCHMARKS = ["write_hook", "shell_hook", "replay", "inbox"]
 
 scripts = install_refcoord()
 print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")

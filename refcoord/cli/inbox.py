@@ -1,0 +1,217 @@
+"""The `inbox` commands."""
+
+import sys
+import time
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from refcoord.cli import present
+from refcoord.cli.call import Call, Result
+from refcoord.cli.claiming import Reason, checked_reason
+from refcoord.cli.looking import Cached, freshen
+from refcoord.errors import DONE, REFUSED, UNCONFIRMED, UsageError
+from refcoord.ops import freshness
+from refcoord.ops.targets import path_target, resolve_targets
+from refcoord.rules import limits
+from refcoord.rules.model import Fragment
+from refcoord.rules.text import count, plain, quoted, shell_word, span
+
+if TYPE_CHECKING:
+    from refcoord.ops.inbox.merge import Folding
+
+File = Annotated[str, typer.Argument(metavar="TARGET")]
+Ids = Annotated[list[str], typer.Argument(metavar="ID...")]
+
+
+def add(
+    call: Call,
+    target: File,
+    source: Annotated[str, typer.Argument(metavar="[FILE]", show_default=False)] = "-",
+) -> Result:
+    """Queue a fragment, from FILE or standard input, for a Markdown file.
+
+    \b
+    A fragment holds any number of these, each followed by its block of lines:
+      @@ section: <heading>      append the block to that section
+      @@ row: <heading>          append its rows to the last table in that section
+      @@ replace: <whole line>   put the block in place of that line; an empty one deletes it
+      @@ note: <text>            say this in the merge commit; takes no block
+    """
+    return queue_fragment(call, target, _read(source))
+
+
+def queue_fragment(call: Call, target: str, text: str) -> Result:
+    from refcoord.ops.inbox import queue
+
+    path = path_target(call.tree, target).text
+    fragment, notes = queue.add(call.clone, call.attend(), path, text, time.time())
+    call.notes += notes
+    return _shared(
+        call, f"Queued fragment {fragment.id} for {plain(path)}", {"id": fragment.id, "path": path}
+    )
+
+
+def list_fragments(call: Call, cached: Cached = False) -> Result:
+    """List the fragments, from every machine, that have not reached the default branch."""
+    now, rows = freshen(call, cached), []
+    fragments = call.clone.fragments.unfinished()
+    for fragment in fragments:
+        fold, cells = fragment.fold, present.owner_cells(fragment)
+        place = (
+            f"{fold.commit_id[:10]} on {fold.branch} by {fold.person}"
+            if fold and fold.commit_id
+            else ""
+        )
+        rows.append(
+            {
+                "id": fragment.id,
+                "path": fragment.path,
+                "state": fragment.state,
+                "author": cells["holder"],
+                "session": cells["session"],
+                "clone": cells["clone"],
+                "age": span(now - fragment.at),
+                "detail": place or (quoted(fold.cause) if fold and fold.cause else ""),
+            }
+        )
+    data = {"fragments": list(map(_fragment_data, fragments))}
+    return Result(present.table(rows) if rows else "The inbox is empty.", data)
+
+
+def show(call: Call, name: Annotated[str, typer.Argument(metavar="ID")]) -> Result:
+    """Print a fragment."""
+    from refcoord.ops.inbox.queue import named
+
+    [fragment] = named(call.clone, [name])
+    lines = [plain(line.expandtabs(), limits.FRAGMENT_CHARS) for line in fragment.text.splitlines()]
+    return Result("\n".join(lines), _fragment_data(fragment))
+
+
+def merge(
+    call: Call,
+    targets: Annotated[list[str] | None, typer.Argument(metavar="[TARGET]...")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would happen.")] = False,
+    branch: Annotated[
+        str, typer.Option(metavar="NAME", help="Fold onto this branch, for a pull request.")
+    ] = "",
+) -> Result:
+    """Fold the pending fragments into one commit for each file; exit 3 if any is skipped."""
+    from refcoord.ops.inbox.merge import merge as merge_pending
+
+    chosen, actor = resolve_targets(call.tree, targets or [], []), call.attend()
+    with call.network("Folding") as attendance:
+        merged = merge_pending(
+            call.clone, actor, chosen, branch, call.shell, attendance, dry_run=dry_run
+        )
+    call.notes += merged.notes
+    lines = [line for folding in merged.foldings for line in _outcome(folding, merged.branch)]
+    skipped = [{"id": f.id, "cause": why} for x in merged.foldings for f, why in x.skipped]
+    data = {
+        "branch": merged.branch,
+        "commits": [folding.commit for folding in merged.foldings if folding.commit],
+        "folded": [fragment.id for folding in merged.foldings for fragment in folding.folded],
+        "skipped": skipped,
+    }
+    return Result(
+        "\n".join(lines) or "There is nothing to fold.", data, REFUSED if skipped else DONE
+    )
+
+
+def drop(
+    call: Call,
+    ids: Ids,
+    force: Annotated[bool, typer.Option("--force", help="Even another's. Needs -m.")] = False,
+    reason: Reason = "",
+) -> Result:
+    """Withdraw fragments of your own."""
+    from refcoord.ops.inbox import queue
+
+    now, because = freshen(call, cached=False), checked_reason(reason) if force else None
+    queue.drop(call.clone, call.actor, queue.named(call.clone, ids), because, now)
+    return _shared(call, f"Dropped {count(len(ids), 'fragment')}", {"ids": ids})
+
+
+def requeue(call: Call, ids: Ids) -> Result:
+    """Queue folded or reserved fragments again, if their commit is never going to land."""
+    from refcoord.ops.inbox import queue
+
+    now = freshen(call, cached=False)
+    queue.requeue(call.clone, call.actor, queue.named(call.clone, ids), now)
+    return _shared(call, f"Queued {count(len(ids), 'fragment')} again", {"ids": ids})
+
+
+def restructure(
+    call: Call,
+    target: File,
+    message: Annotated[str, typer.Option("--message", "-m", metavar="MSG", help="The commit's.")],
+) -> Result:
+    """Commit an inbox file that a person has edited by hand, on purpose."""
+    from refcoord.ops.inbox import file_commit
+
+    path = path_target(call.tree, target).text
+    commit = file_commit.restructure(call.clone, call.actor, path, message, call.shell)
+    if call.clone.fragments.unfinished(path):
+        call.notes.append(
+            "To see whether the queued fragments still fit: refcoord inbox merge --dry-run"
+        )
+    return Result(f"Committed {plain(path)} as {commit[:10]}.", {"commit": commit})
+
+
+def _read(source: str) -> str:
+    most = 4 * limits.FRAGMENT_CHARS + 4
+    try:
+        with open(
+            sys.stdin.fileno() if source == "-" else source, "rb", closefd=source != "-"
+        ) as file:
+            content = file.read(most)
+        if len(content) == most:
+            raise UsageError(f"the fragment is over {limits.FRAGMENT_CHARS} characters. Split it.")
+        return content.decode("utf-8-sig")
+    except OSError as error:
+        raise UsageError(f"cannot read {quoted(source)}: {error.strerror}. Name a file.") from None
+    except UnicodeDecodeError:
+        raise UsageError("the fragment is not UTF-8. Save it as UTF-8.") from None
+
+
+def _shared(call: Call, done: str, data: dict[str, Any]) -> Result:
+    from refcoord.ops.sync import Fetch, Plan, sync
+
+    with call.network() as attendance:
+        outcome = sync(call.clone, Plan(fetch=Fetch.IF_NEEDED), attendance)
+    if not outcome.unsent:
+        return Result(f"{done}.", data | {"status": "confirmed"})
+    freshness.keep_syncing(call.clone, time.time())
+    why = outcome.failure or "this clone is read-only"
+    text = f"{done} in this clone, unconfirmed by the remote ({why}). To try again: refcoord sync"
+    return Result(text, data | {"status": "pending", "cause": why}, UNCONFIRMED)
+
+
+def _outcome(folding: "Folding", branch: str) -> list[str]:
+    lines = [
+        f"Skipped {fragment.id} by {quoted(fragment.person)} (session {fragment.session}): "
+        f"{plain(why)}"
+        for fragment, why in folding.skipped
+    ]
+    if folding.folded:
+        what = f"{count(len(folding.folded), 'fragment')} into {plain(folding.path)}"
+        what += f" on {shell_word(branch)}"
+        lines.insert(
+            0,
+            f"Folded {what} as {folding.commit[:10]}." if folding.commit else f"Would fold {what}.",
+        )
+    return lines
+
+
+def _fragment_data(fragment: Fragment) -> dict[str, Any]:
+    fold = fragment.fold
+    return {
+        "id": fragment.id,
+        "path": fragment.path,
+        "state": fragment.state,
+        **present.owner_data(fragment),
+        "since": present.timestamp(fragment.at),
+        "text": fragment.text,
+        "cause": (fold and fold.cause) or None,
+        "commit": (fold and fold.commit_id) or None,
+    }

@@ -1,0 +1,75 @@
+"""Keeping direct changes out of inbox files (spec F9)."""
+
+from __future__ import annotations
+
+from refcoord.rules.decisions import is_own
+from refcoord.rules.folds import WAITING, is_sanctioned
+from refcoord.rules.model import Actor
+from refcoord.rules.paths import matches_any
+from refcoord.storage.clone import Clone
+from refcoord.storage.files import read_bytes
+from refcoord.storage.git import Git
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from refcoord.ops.tree.recording import Intent
+    from refcoord.rules.config import Settings
+    from refcoord.storage.history import Change
+
+_PROPOSAL_CHARS = 6000
+_PROPOSAL_FILE_BYTES = 1 << 20
+
+
+def meet_inbox(
+    clone: Clone, actor: Actor, path: str, intent: Intent | None, folder: str, now: float
+) -> str:
+    """The refusal, if any, of a write to an inbox file or to any file that has fragments."""
+    from refcoord.rules import inbox_messages, messages
+    from refcoord.storage.status import conflicted_files
+
+    content, shell = (
+        read_bytes(clone.tree.absolute(path)),
+        messages.shell_in(folder, clone.tree.root),
+    )
+    waiting = [fragment for fragment in clone.fragments.all(path) if fragment.state in WAITING]
+    # Someone has to create it, and someone to resolve it.
+    if content is None or (clone.tree.may_have_conflicts() and path in conflicted_files(clone.git)):
+        return ""
+    if matches_any(clone.settings.paths.inbox, path):
+        return inbox_messages.write_refused(path, len(waiting), _proposal(content, intent), shell)
+    unmet = [f for f in waiting if clone.sessions.first_time(f"queued {actor.session} {f.id}", now)]
+    return inbox_messages.write_stopped(path, waiting, shell) if unmet else ""
+
+
+def merge_reminder(clone: Clone, actor: Actor, now: float) -> list[str]:
+    """When a session stops with fragments queued, once for each."""
+    from refcoord.rules import inbox_messages
+
+    own = [f for f in clone.fragments.all() if is_own(f, actor) and f.state in WAITING]
+    new = [f for f in own if clone.sessions.first_time(f"remind to merge {f.id}", now)]
+    return [inbox_messages.merge_reminder(own)] if new else []
+
+
+def direct_changes(git: Git, settings: Settings, change: Change) -> list[str]:
+    """The inbox files that a commit changes by hand."""
+    patterns, parent = settings.paths.inbox, f"{change.commit}^" if change.commit else "HEAD"
+    paths = [p for p in sorted(change.paths - change.resolved) if matches_any(patterns, p)]
+    paths = [path for path in paths if git.succeeds("cat-file", "-e", f"{parent}:{path}")]
+    if paths and change.commit:
+        change.message = git.raw("cat-file", "commit", change.commit).decode(errors="replace")
+    return [] if is_sanctioned(change.message) else paths
+
+
+def _proposal(content: bytes, intent: Intent | None) -> str | None:
+    if intent is None or len(content) > _PROPOSAL_FILE_BYTES:
+        return None
+    from refcoord.rules.proposals import fragment_for
+
+    old = content.decode(errors="replace").replace("\r\n", "\n")
+    new = (
+        intent.new
+        if intent.old is None
+        else old.replace(intent.old, intent.new, -1 if intent.everywhere else 1)
+    )
+    fragment = fragment_for(old, new)
+    return fragment if fragment and len(fragment) <= _PROPOSAL_CHARS else None

@@ -1,0 +1,71 @@
+"""Reserving fragments on the claims ref, so that two machines never fold the same one (spec F5)."""
+
+import os
+
+from refcoord.rules import inbox_messages, limits
+from refcoord.rules.folds import DROPPED, QUEUED, RESERVED, SKIPPED, WAITING, is_beaten
+from refcoord.rules.model import HERE, Actor, Fold, Fragment
+from refcoord.rules.text import plain
+from refcoord.storage.view import View
+
+
+def mark(
+    view: View, actor: Actor, fragment: Fragment, state: str, now: float, **details: str
+) -> Fold:
+    """Record this clone's word on a fragment. Queuing it again starts a new round."""
+    fold = Fold(
+        session=actor.session,
+        session_kind=actor.kind,
+        id=os.urandom(6).hex(),
+        fragment=fragment.id,
+        round=min(
+            (fragment.fold.round if fragment.fold else 0) + (state == QUEUED), limits.LARGEST_NUMBER
+        ),
+        state=state,
+        at=int(now),
+    )
+    vars(fold).update(details, cause=plain(details.get("cause", ""), limits.REASON_CHARS))
+    view.fragments.put_folds([fold])
+    return fold
+
+
+def reserve(view: View, actor: Actor, ids: set[str], now: float) -> None:
+    """The reservations bind once the remote has confirmed them."""
+    with view.db:
+        for fragment in view.fragments.all():
+            if fragment.id in ids and fragment.state in WAITING:
+                mark(view, actor, fragment, RESERVED, now)
+
+
+def reservations(view: View) -> list[Fold]:
+    return [fold for fold in view.fragments.own_folds() if fold.state == RESERVED]
+
+
+def give_back(view: View, reservation: Fold) -> None:
+    """Back to waiting, in the same round."""
+    reservation.state = QUEUED
+    view.fragments.put_folds([reservation])
+
+
+def yield_reservations(view: View) -> None:
+    """Give up those that another clone got confirmed first."""
+    unconfirmed = [fold for fold in reservations(view) if not fold.confirmed]
+    folds = view.fragments.folds() if unconfirmed else {}
+    for own in unconfirmed:
+        if is_beaten(own, [fold for fold in folds[own.fragment] if fold.clone != HERE]):
+            give_back(view, own)
+
+
+def tell_authors(view: View, now: float) -> None:
+    for fragment in view.fragments.all() if view.fragments.own() else ():
+        fold = fragment.fold
+        if fragment.clone == HERE and fold and fold.state in (SKIPPED, DROPPED):
+            is_own_doing = (fold.clone, fold.session) == (HERE, fragment.session)
+            if (
+                view.sessions.first_time(f"{fold.state} {fragment.id} {fold.cause}", now)
+                and not is_own_doing
+            ):
+                describe = (
+                    inbox_messages.skipped if fold.state == SKIPPED else inbox_messages.dropped
+                )
+                view.sessions.notify(fragment.session, describe(fragment, fold), now)

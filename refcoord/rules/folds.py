@@ -1,0 +1,48 @@
+"""How far a fragment has come, from what every clone says of it (spec F4-F8)."""
+
+from __future__ import annotations
+
+from refcoord.rules.model import Fold
+
+QUEUED = "queued"
+SKIPPED = "skipped"  # the last merge could not apply it; it is still queued
+RESERVED = "reserved"
+FOLDED = "folded"  # in a commit that the default branch lacks
+LANDED, DROPPED = "landed", "dropped"
+
+WAITING = (QUEUED, SKIPPED)
+FINISHED = (LANDED, DROPPED)
+_PROGRESS = (QUEUED, SKIPPED, RESERVED, FOLDED, DROPPED, LANDED)
+
+FRAGMENT_TRAILER = "Refcoord-Fragment"
+RESTRUCTURE_TRAILER = "Refcoord-Restructure"
+
+
+def decisive(folds: list[Fold]) -> Fold | None:
+    """The word that counts. Queuing again starts a new round; nothing undoes an end."""
+
+    def weight(fold: Fold) -> tuple[bool, int, int, int, str]:
+        return fold.state in FINISHED, fold.round, _PROGRESS.index(fold.state), fold.at, fold.clone
+
+    return max(folds, key=weight, default=None)
+
+
+def state_of(folds: list[Fold]) -> str:
+    fold = decisive(folds)
+    return fold.state if fold else QUEUED
+
+
+def is_beaten(reservation: Fold, others: list[Fold]) -> bool:
+    """Whether another clone got to the fragment before the remote confirmed this reservation."""
+    return any(
+        other.state in FINISHED
+        or other.round > reservation.round
+        or (other.round == reservation.round and other.state not in WAITING)
+        for other in others
+    )
+
+
+def is_sanctioned(message: str) -> bool:
+    """Whether a commit's message marks it as a fold, or as a deliberate restructuring."""
+    marks = (f"{FRAGMENT_TRAILER}:", f"{RESTRUCTURE_TRAILER}:")
+    return any(line.lstrip(" *").startswith(marks) for line in message.split("\n"))
