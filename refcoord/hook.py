@@ -13,16 +13,20 @@ from refcoord.errors import DONE, REFUSED
 
 def main() -> None:
     gc.disable()
-    git_hook = sys.argv[1] if len(sys.argv) > 1 else None
+    job = sys.argv[1] if len(sys.argv) > 1 else None
     if probe := os.environ.get("REFCOORD_PROBE"):
         # `doctor` only wants to know that we were called.
         with open(probe, "a", encoding="utf-8") as file:
-            file.write(f"{git_hook or 'client'}\n")
-        code = REFUSED if git_hook else DONE
-    elif git_hook:
+            file.write(f"{job or 'client'}\n")
+        code = REFUSED if job else DONE
+    elif job == "await":
+        from refcoord.clients.agent import wake_client
+
+        code = wake_client(sys.stdin.buffer.read())
+    elif job:
         from refcoord.clients.git import answer_git
 
-        code = answer_git(git_hook)
+        code = answer_git(job)
     else:
         from refcoord.clients.agent import answer_client
 

@@ -47,7 +47,7 @@ class Call:
         self.caller = caller_from_environment(session)
         self.as_json = as_json
         self.notes: list[str] = []
-        self._session_option = session
+        self.session_option = session
 
     @cached_property
     def folder(self) -> str:
@@ -77,7 +77,7 @@ class Call:
     def shell(self) -> Shell:
         from refcoord.rules.messages import Shell
 
-        session = f" --session {self.actor.session}" if self._session_option else ""
+        session = f" --session {self.actor.session}" if self.session_option else ""
         return Shell(program="refcoord" + session, at_root=self.folder == self.tree.root)
 
     def attend(self) -> Actor:
@@ -100,10 +100,25 @@ class Call:
                 _REMOTE_TIMEOUT, before_prompt=spinner.stop if sys.stdin.isatty() else None
             )
 
+    def closing_notes(self) -> list[str]:
+        """The command's own notes, and whatever has been waiting for the calling session."""
+        if "actor" in vars(self) and self.clone.is_writable:
+            clone, now = self.clone, time.time()
+            self.notes += clone.sessions.take_notices(self.actor.session, limits.CONTEXT_CHARS)
+            session = clone.sessions.named(self.actor.session)
+            # An agent gets directives from its hooks, whose output it cannot redirect.
+            if clone.has_messages(now) and not (session and session.client):
+                from refcoord.ops.peers.receiving import deliver
+
+                self.notes += deliver(clone, self.actor, now)
+        return list(dict.fromkeys(self.notes))
+
+    def close(self) -> None:
+        if "clone" in vars(self):
+            self.clone.db.close()
+
     def finish(self, result: Result) -> None:
-        if "actor" in vars(self):
-            self.notes += self.clone.sessions.take_notices(self.actor.session, limits.CONTEXT_CHARS)
-        notes = list(dict.fromkeys(self.notes))
+        notes = self.closing_notes()
         if self.as_json:
             print(json.dumps(result.data | {"notes": notes}, indent=2))
         else:
@@ -119,21 +134,17 @@ def command(function: Callable[..., Result]) -> Callable[..., None]:
     """Turns `function(call, ...)` into a typer command that takes `--session` and `--json`."""
 
     @wraps(function)
-    def run(context: typer.Context, session: str | None, as_json: bool, **arguments: Any) -> None:
+    def run(parse: typer.Context, session: str | None, as_json: bool, **arguments: Any) -> None:
         # Either option may also stand before the command's name.
-        before = [level.params for level in (context.parent, context.find_root()) if level]
+        before = [level.params for level in (parse.parent, parse.find_root()) if level]
         session = next(filter(None, [session, *(params["session"] for params in before)]), None)
         call = Call(session, as_json or any(params["as_json"] for params in before))
-        try:
-            result = function(call, **arguments)
-        except Exception as error:
-            result = _failure(error)
-        call.finish(result)
+        call.finish(outcome_of(call, function, **arguments))
 
     keyword = inspect.Parameter.KEYWORD_ONLY
     own = list(inspect.signature(function).parameters.values())[1:]
     shared = [
-        inspect.Parameter("context", keyword, annotation=typer.Context),
+        inspect.Parameter("parse", keyword, annotation=typer.Context),
         inspect.Parameter("session", keyword, default=None, annotation=SessionOption),
         inspect.Parameter("as_json", keyword, default=False, annotation=JsonOption),
     ]
@@ -142,8 +153,12 @@ def command(function: Callable[..., Result]) -> Callable[..., None]:
     return run
 
 
-def _failure(error: Exception) -> Result:
-    from refcoord.ops.faults import describe
+def outcome_of(call: Call, function: Callable[..., Result], **arguments: Any) -> Result:
+    """A failure is a result too."""
+    try:
+        return function(call, **arguments)
+    except Exception as error:
+        from refcoord.ops.faults import describe
 
-    code = error.exit_code if isinstance(error, RefcoordError) else ERROR
-    return Result(describe(error), {"error": describe(error)}, code, failed=True)
+        code, text = error.exit_code if isinstance(error, RefcoordError) else ERROR, describe(error)
+        return Result(text, {"error": text}, code, failed=True)

@@ -2,7 +2,7 @@
 
 import math
 import time
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -134,19 +134,31 @@ def _names(claims: list[Claim]) -> str:
 def published(
     call: Call, done: str, claims: list[Claim], outcome: "Outcome", *, confirmed: bool
 ) -> Result:
-    now = time.time()
+    listed = [present.claim_data(claim, time.time()) for claim in claims]
+    return _reported(
+        call, done, {"session": call.actor.session, "claims": listed}, outcome, confirmed=confirmed
+    )
+
+
+def shared(call: Call, done: str, data: dict[str, Any]) -> Result:
+    """Publish what a command has recorded, and say whether the remote has it."""
+    from refcoord.ops.sync import Fetch, Plan, sync
+
+    with call.network() as attendance:
+        outcome = sync(call.clone, Plan(fetch=Fetch.IF_NEEDED), attendance)
+    return _reported(call, done, data, outcome, confirmed=not outcome.unsent)
+
+
+def _reported(
+    call: Call, done: str, data: dict[str, Any], outcome: "Outcome", *, confirmed: bool
+) -> Result:
     call.notes += messages.listing(outcome.warnings)
-    data = {
-        "status": "confirmed" if confirmed else "pending",
-        "session": call.actor.session,
-        "claims": [present.claim_data(claim, now) for claim in claims],
-    }
     if confirmed:
-        return Result(f"{done}.", data)
+        return Result(f"{done}.", data | {"status": "confirmed"})
     if outcome.failure:
-        freshness.keep_syncing(call.clone, now)
+        freshness.keep_syncing(call.clone, time.time())
     why = outcome.failure or (
         "this clone is read-only" if outcome.listed else "its key is unlisted"
     )
     text = f"{done} in this clone, unconfirmed by the remote ({why}). To try again: refcoord sync"
-    return Result(text, data | {"cause": why}, UNCONFIRMED)
+    return Result(text, data | {"status": "pending", "cause": why}, UNCONFIRMED)

@@ -8,10 +8,9 @@ import typer
 
 from refcoord.cli import present
 from refcoord.cli.call import Call, Result
-from refcoord.cli.claiming import Reason, checked_reason
+from refcoord.cli.claiming import Reason, checked_reason, shared
 from refcoord.cli.looking import Cached, freshen
-from refcoord.errors import DONE, REFUSED, UNCONFIRMED, UsageError
-from refcoord.ops import freshness
+from refcoord.errors import DONE, REFUSED, UsageError
 from refcoord.ops.targets import path_target, resolve_targets
 from refcoord.rules import limits
 from refcoord.rules.model import Fragment
@@ -47,7 +46,7 @@ def queue_fragment(call: Call, target: str, text: str) -> Result:
     path = path_target(call.tree, target).text
     fragment, notes = queue.add(call.clone, call.attend(), path, text, time.time())
     call.notes += notes
-    return _shared(
+    return shared(
         call, f"Queued fragment {fragment.id} for {plain(path)}", {"id": fragment.id, "path": path}
     )
 
@@ -129,7 +128,7 @@ def drop(
 
     now, because = freshen(call, cached=False), checked_reason(reason) if force else None
     queue.drop(call.clone, call.actor, queue.named(call.clone, ids), because, now)
-    return _shared(call, f"Dropped {count(len(ids), 'fragment')}", {"ids": ids})
+    return shared(call, f"Dropped {count(len(ids), 'fragment')}", {"ids": ids})
 
 
 def requeue(call: Call, ids: Ids) -> Result:
@@ -138,7 +137,7 @@ def requeue(call: Call, ids: Ids) -> Result:
 
     now = freshen(call, cached=False)
     queue.requeue(call.clone, call.actor, queue.named(call.clone, ids), now)
-    return _shared(call, f"Queued {count(len(ids), 'fragment')} again", {"ids": ids})
+    return shared(call, f"Queued {count(len(ids), 'fragment')} again", {"ids": ids})
 
 
 def restructure(
@@ -172,19 +171,6 @@ def _read(source: str) -> str:
         raise UsageError(f"cannot read {quoted(source)}: {error.strerror}. Name a file.") from None
     except UnicodeDecodeError:
         raise UsageError("the fragment is not UTF-8. Save it as UTF-8.") from None
-
-
-def _shared(call: Call, done: str, data: dict[str, Any]) -> Result:
-    from refcoord.ops.sync import Fetch, Plan, sync
-
-    with call.network() as attendance:
-        outcome = sync(call.clone, Plan(fetch=Fetch.IF_NEEDED), attendance)
-    if not outcome.unsent:
-        return Result(f"{done}.", data | {"status": "confirmed"})
-    freshness.keep_syncing(call.clone, time.time())
-    why = outcome.failure or "this clone is read-only"
-    text = f"{done} in this clone, unconfirmed by the remote ({why}). To try again: refcoord sync"
-    return Result(text, data | {"status": "pending", "cause": why}, UNCONFIRMED)
 
 
 def _outcome(folding: "Folding", branch: str) -> list[str]:

@@ -100,7 +100,7 @@ def log(
 def freshen(call: Call, cached: bool) -> float:
     """Fetch unless told not to, note what the view may be missing, and return the time."""
     clone, _ = call.clone, call.actor
-    if cached:
+    if cached or not clone.is_writable:
         call.notes += messages.listing(clone.problems())
     else:
         from refcoord.ops.sync import Plan, sync

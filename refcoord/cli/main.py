@@ -9,7 +9,17 @@ from typing import Annotated
 import typer
 
 from refcoord import __version__
-from refcoord.cli import claiming, contention, gate, inbox, looking, setting_up, sharing
+from refcoord.cli import (
+    claiming,
+    contention,
+    gate,
+    inbox,
+    looking,
+    peers,
+    setting_up,
+    sharing,
+    steering,
+)
 from refcoord.cli.call import JsonOption, Result, SessionOption, command
 
 COMMANDS: dict[str, Callable[..., Result]] = {
@@ -32,6 +42,13 @@ COMMANDS: dict[str, Callable[..., Result]] = {
     "rescue": sharing.rescue,
     "worktree": sharing.worktree,
     "hotspots": contention.hotspots,
+    "peers": peers.peers,
+    "announce": peers.announce,
+    "send": steering.send,
+    "messages": steering.messages,
+    "reply": steering.reply,
+    "lift": steering.lift,
+    "mcp": setting_up.mcp,
 }
 INBOX_COMMANDS: dict[str, Callable[..., Result]] = {
     "add": inbox.add,

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from refcoord.cli.call import Call, Result
-from refcoord.errors import DONE, ERROR, UNCONFIRMED, UsageError
+from refcoord.errors import DONE, ERROR, UNCONFIRMED, RefcoordError, UsageError
 from refcoord.rules.text import plain, quoted, shell_word
 from refcoord.storage.worktree import find_worktree
 
@@ -122,3 +122,15 @@ def key(call: Call) -> Result:
     signer = signer_for(GitConfig(Git(call.folder)), account_key())
     line = roster_line(signer.email, signer.key)
     return Result(line, {"email": signer.email, "key": signer.key, "line": line})
+
+
+def mcp(call: Call) -> Result:
+    """Serve the commands as MCP tools, on standard input and output."""
+    try:
+        from refcoord.cli.mcp_server import serve
+    except ModuleNotFoundError:
+        raise RefcoordError(
+            "the MCP SDK is missing. Install refcoord with its extra: pip install '.[mcp]'"
+        ) from None
+    serve(call.session_option)
+    return Result("", {})

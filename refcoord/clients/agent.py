@@ -2,28 +2,79 @@
 
 from __future__ import annotations
 
+import sys
 import time
 
-from refcoord.clients import claude
+from refcoord.clients import payloads
+from refcoord.errors import DONE
 from refcoord.ops.events import BEFORE_COMMAND, BEFORE_WRITE, STOP, Answer, Event, handle
+from refcoord.rules.model import CLAUDE, CODEX, GEMINI
 from refcoord.storage import fastjson
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Protocol
+
+    class Adapter(Protocol):
+        def parse(self, payload: Any) -> Event | None: ...
+        def render(self, payload: Any, answer: Answer) -> payloads.Reply: ...
+
+
+_GEMINI_EVENTS = ("BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent")
+_WAKE = 2  # the exit code that makes Claude Code start a turn
 
 
 def answer_client(stdin: bytes) -> str:
     """Never raises: a fault of ours must not look like the agent's."""
-    payload = None
     try:
-        payload = fastjson.loads(stdin.decode(errors="replace").removeprefix("\ufeff"))
-        event = claude.parse(payload)
-    except ValueError as error:
+        payload = _decoded(stdin)
+        adapter = _adapter_for(payload)
+        event = adapter.parse(payload)
+        reply = adapter.render(payload, _answer(event) if event else Answer(notes=[], warnings=[]))
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
         warning = (
             f"could not read the hook's payload ({error}), and let it pass. Run: refcoord doctor"
         )
-        answer = Answer(notes=[], warnings=[warning])
-    else:
-        answer = _answer(event) if event else Answer(notes=[], warnings=[])
-    reply = claude.render(payload, answer)
+        reply = payloads.warnings_of(Answer(notes=[], warnings=[warning]))
     return fastjson.dumps(reply) + "\n" if reply else ""
+
+
+def wake_client(stdin: bytes) -> int:
+    """Runs beside an idle session, and ends when there is a reason to wake it, or none left."""
+    from contextlib import suppress
+
+    from refcoord.ops.peers.waking import await_directive
+
+    with suppress(Exception):  # the directive then waits for the session's next hook
+        payload = _decoded(stdin)
+        event = _adapter_for(payload).parse(payload)
+        if event and event.caller.client == CLAUDE and await_directive(event.caller, event.folder):
+            sys.stderr.write(
+                "refcoord: a directive has come for this session. Its next hook brings it.\n"
+            )
+            return _WAKE
+    return DONE
+
+
+def _decoded(stdin: bytes) -> Any:
+    payload = fastjson.loads(stdin.decode(errors="replace").removeprefix("\ufeff"))
+    if not isinstance(payload, dict):
+        raise ValueError("not a JSON object")
+    return payload
+
+
+def _adapter_for(payload: Any) -> Adapter:
+    """The payload tells the client, because several run the same settings."""
+    transcript = str(payload.get("transcript_path") or "").replace("\\", "/")
+    if "conversation_id" in payload or "sessionId" in payload:
+        name = "guests"
+    elif "timestamp" in payload:
+        event = payload.get("hook_event_name")
+        name = GEMINI if event in _GEMINI_EVENTS or "/chats/" in transcript else "guests"
+    else:
+        name = CODEX if "turn_id" in payload or "/rollout-" in transcript else CLAUDE
+    adapter: Adapter = __import__(f"refcoord.clients.{name}", fromlist=["parse"])
+    return adapter
 
 
 def _answer(event: Event) -> Answer:
@@ -36,5 +87,7 @@ def _answer(event: Event) -> Answer:
         verdict = could_not_check(
             error, place, may_refuse=event.kind in (BEFORE_WRITE, BEFORE_COMMAND)
         )
-        notes = fallback_reminder(error, place) if event.kind == STOP else []
+        notes = (
+            fallback_reminder(error, place) if event.kind == STOP and not event.is_repeat else []
+        )
         return Answer(refusal=verdict.refusal, notes=notes, warnings=verdict.notes)

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import os
 
+from refcoord.clients import payloads
+from refcoord.clients.payloads import Reply, text_of
 from refcoord.ops import events
 from refcoord.ops.events import Answer, Event
-from refcoord.ops.sessions import CLAUDE
-from refcoord.ops.tree.recording import Intent
-from refcoord.rules.model import Caller
+from refcoord.rules.model import CLAUDE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_EVENTS = {
+EVENTS = {
     "SessionStart": events.START,
     "UserPromptSubmit": events.PROMPT,
     "PreToolUse": events.BEFORE_WRITE,
@@ -25,79 +25,61 @@ _EVENTS = {
     "SessionEnd": events.END,
 }
 _FILE_ARGUMENT = {"Write": "file_path", "Edit": "file_path", "NotebookEdit": "notebook_path"}
-_SHELLS = ("Bash", "PowerShell")
 
 
 def parse(payload: Any) -> Event | None:
     """None for an event that is none of our business. Raises `ValueError`."""
-    kind = _EVENTS.get(_text(payload, "hook_event_name"))
-    # An agent that is already carrying on because of a Stop hook must be let go.
-    if kind is None or (kind == events.STOP and payload.get("stop_hook_active")):
+    kind = EVENTS.get(text_of(payload, "hook_event_name"))
+    if kind is None:
         return None
-    folder, files, script, intent = _text(payload, "cwd"), [], "", None
-    if kind in (events.BEFORE_WRITE, events.AFTER_WRITE):
-        tool, arguments = _text(payload, "tool_name"), payload.get("tool_input")
-        if tool in _SHELLS:
-            kind = events.BEFORE_COMMAND if kind == events.BEFORE_WRITE else events.AFTER_COMMAND
-            # We cannot read PowerShell, so it counts as a program that may do anything.
-            script = _text(arguments, "command") if tool == "Bash" else "powershell"
-        elif tool in _FILE_ARGUMENT and "error" not in payload:
-            files = [os.path.join(folder, _text(arguments, _FILE_ARGUMENT[tool]))]
-            intent = _intent(arguments, payload.get("tool_response", {}))
-        else:
-            return None
-    caller = Caller(
-        name=os.environ.get("REFCOORD_SESSION", ""),
-        client=CLAUDE,
-        conversation=_text(payload, "session_id"),
-        subagent=str(payload.get("agent_id") or ""),
-        transcript=str(payload.get("transcript_path") or ""),
-    )
-    process = os.environ.get("CLAUDE_PID")
-    is_cleared = "clear" in (payload.get("source"), payload.get("reason"))
-    return Event(
-        kind=kind,
-        caller=caller,
-        folder=os.path.realpath(folder),
-        files=tuple(map(os.path.realpath, files)),
-        intent=intent,
-        script=script,
-        relay=f"cleared {process}" if process and is_cleared else "",
-    )
+    event = payloads.event_of(payload, kind, CLAUDE)
+    event.caller.transcript = str(payload.get("transcript_path") or "")
+    if payloads.is_cleared(payload) and (process := os.environ.get("CLAUDE_PID")):
+        event.relay = f"cleared {process}"
+    return _tool_event(event, payload) if kind in events.AS_COMMAND else event
 
 
-def render(payload: Any, answer: Answer) -> dict[str, object]:
+def render(payload: Any, answer: Answer) -> Reply:
     """To pass is to say nothing: an explicit allow would skip the user's own permission prompt."""
-    reply: dict[str, object] = {}
-    if answer.refusal or answer.notes:
-        text = "refcoord: " + "\n".join(filter(None, [answer.refusal, *answer.notes]))
+    reply, text, said = payloads.warnings_of(answer), payloads.words_of(answer), Reply()
+    if text and payload["hook_event_name"] == "Stop":
+        return reply | {"decision": "block", "reason": text}
+    if answer.refusal:
         said = {"permissionDecision": "deny", "permissionDecisionReason": text}
-        if payload["hook_event_name"] == "Stop":
-            reply = {"decision": "block", "reason": text}
-        else:
-            reply["hookSpecificOutput"] = {
-                "hookEventName": payload["hook_event_name"],
-                **(said if answer.refusal else {"additionalContext": text}),
-            }
-    if answer.warnings:
-        reply["systemMessage"] = "refcoord: " + " ".join(answer.warnings)
+    elif text:
+        said = {"additionalContext": text}
+    if answer.session:
+        said["updatedInput"] = payload["tool_input"] | {"session": answer.session}
+    if said:
+        reply["hookSpecificOutput"] = {"hookEventName": payload["hook_event_name"], **said}
     return reply
 
 
-def _intent(arguments: Any, response: Any) -> Intent | None:
-    new = arguments.get("content", arguments.get("new_string"))
-    if not (isinstance(new, str) and isinstance(response, dict)) or response.get("userModified"):
+def _tool_event(event: Event, payload: Any) -> Event | None:
+    tool, arguments = text_of(payload, "tool_name"), payload.get("tool_input")
+    if tool in ("Bash", "PowerShell"):
+        # We cannot read PowerShell, so it counts as a program that may do anything.
+        event.script = text_of(arguments, "command") if tool == "Bash" else "powershell"
+        event.kind = events.AS_COMMAND[event.kind]
+    elif tool in _FILE_ARGUMENT and "error" not in payload:
+        event.files = payloads.resolved(event.folder, text_of(arguments, _FILE_ARGUMENT[tool]))
+        response = payload.get("tool_response", {})
+        if isinstance(response, dict) and not response.get("userModified"):
+            everywhere = bool(arguments.get("replace_all"))
+            event.intent = payloads.intent_of(
+                arguments, response.get("originalFile"), everywhere=everywhere
+            )
+    elif event.kind == events.BEFORE_WRITE and tool == "Skill":
+        event.kind, event.prompt = (
+            events.SKILL,
+            f"/{text_of(arguments, 'skill')} {arguments.get('args', '')}",
+        )
+    elif (
+        event.kind == events.BEFORE_WRITE
+        and payloads.is_our_tool(tool)
+        and isinstance(arguments, dict)
+    ):
+        event.kind = events.OUR_TOOL
+    else:
         return None
-    return Intent(
-        new=new,
-        old=arguments.get("old_string"),
-        everywhere=bool(arguments.get("replace_all")),
-        original=response.get("originalFile"),
-    )
-
-
-def _text(fields: Any, name: str) -> str:
-    value = fields.get(name) if isinstance(fields, dict) else None
-    if not isinstance(value, str) or not value:
-        raise ValueError(f"it has no {name}")
-    return value
+    return event

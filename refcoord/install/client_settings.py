@@ -40,8 +40,15 @@ _LAYOUTS = {
         user_folder_variable="CLAUDE_CONFIG_DIR",
         write_event="PreToolUse",
     ),
+    "codex": _Layout(".codex", "hooks.json", "", "CODEX_HOME", "PreToolUse"),
+    "gemini": _Layout(".gemini", "settings.json", "", "", "BeforeTool"),
 }
 CLIENTS = tuple(_LAYOUTS)
+
+
+def scopes_of(client: str) -> list[Scope]:
+    """Only Claude Code has a settings file for one clone."""
+    return [scope for scope in Scope if scope is not Scope.CLONE or _LAYOUTS[client].clone_file]
 
 
 def settings_path(client: str, scope: Scope, tree: Worktree | None) -> Path:
@@ -106,6 +113,8 @@ def installed_command(client: str, scope: Scope, tree: Worktree | None) -> str |
 def hooks_disabled_by(client: str, tree: Worktree | None) -> Path | None:
     """The settings file that switches all hooks off. The narrowest one with an opinion wins."""
     for scope in (Scope.CLONE, Scope.TEAM, Scope.USER) if tree else (Scope.USER,):
+        if scope not in scopes_of(client):
+            continue
         path = settings_path(client, scope, tree)
         disabled = _read(path).values.get("disableAllHooks")
         if disabled is not None:

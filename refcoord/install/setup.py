@@ -13,6 +13,7 @@ from refcoord.install.client_settings import (
     Scope,
     install_client,
     installed_command,
+    scopes_of,
     uninstall_client,
 )
 from refcoord.install.git_hooks import install_git_hooks, uninstall_git_hooks
@@ -42,7 +43,7 @@ def set_up_clone(tree: Worktree, clients: list[str]) -> list[Path]:
     account_key()
     has_id = bool(read_settings(tree).repository)
     for client in clients:
-        for scope in (Scope.TEAM, Scope.CLONE):
+        for scope in set(scopes_of(client)) - {Scope.USER}:
             installed_command(client, scope, tree)
 
     shared = [] if has_id else [_write_team_config(tree, config)]
@@ -53,7 +54,8 @@ def set_up_clone(tree: Worktree, clients: list[str]) -> list[Path]:
     install_git_hooks(tree)
     for client in clients:
         shared += filter(None, [install_client(client, Scope.TEAM, tree)])
-        install_client(client, Scope.CLONE, tree)
+        if Scope.CLONE in scopes_of(client):
+            install_client(client, Scope.CLONE, tree)
     return shared
 
 
@@ -85,7 +87,8 @@ def take_down_clone(tree: Worktree, attendance: Attendance, *, team: bool) -> Ou
     uninstall_git_hooks(tree)
     is_committed = Git(tree.root).succeeds("cat-file", "-e", f"HEAD:{TEAM_CONFIG}")
     for client in CLIENTS:
-        uninstall_client(client, Scope.CLONE, tree)
+        if Scope.CLONE in scopes_of(client):
+            uninstall_client(client, Scope.CLONE, tree)
         if team or not is_committed:
             uninstall_client(client, Scope.TEAM, tree)
     config = tree.absolute(TEAM_CONFIG)

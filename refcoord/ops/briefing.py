@@ -1,4 +1,4 @@
-"""What an agent is told when its session starts."""
+"""The active claims, as an agent is told them when its session starts."""
 
 from __future__ import annotations
 

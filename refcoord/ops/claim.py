@@ -9,7 +9,6 @@ from refcoord.ops.edits import lacking
 from refcoord.ops.enrol import identify, require_init
 from refcoord.ops.settle import loss_topic
 from refcoord.ops.stake import ClaimConflictError, Request, conflicts_of, stake
-from refcoord.ops.survey import edits_under
 from refcoord.ops.sync import Fetch, Outcome, Plan, sync
 from refcoord.ops.tree.ownership import examine
 from refcoord.rules import messages
@@ -121,7 +120,7 @@ def _attempt(clone: Clone, actor: Actor, request: Request, attendance: Attendanc
 def work_in_the_way(clone: Clone, actor: Actor, targets: list[Target], now: float) -> list[str]:
     """Notes on others' changes under these targets that the current branch lacks."""
     tree = clone.tree.name
-    edits = [edit for target in targets for edit in edits_under(clone, target)]
+    edits = [edit for target in targets for edit in clone.edits.under(target)]
     others = [edit for edit in edits if bearing(edit, actor, tree, now) != COMPATIBLE]
     notes = [
         messages.being_edited(edit, tree, now)

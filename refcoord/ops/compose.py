@@ -6,13 +6,15 @@ from typing import Any, TypeVar
 import msgspec
 
 from refcoord.rules import limits, records
-from refcoord.rules.model import HERE, RELEASED, Ending, Owned
+from refcoord.rules.directives import STOP
+from refcoord.rules.model import RELEASED, Ending, Owned
 from refcoord.rules.records import AnyDocument, ClaimsDocument, PresenceDocument
 from refcoord.rules.text import plain
 from refcoord.storage.identity import Identity
 from refcoord.storage.view import View
 
 Entry = TypeVar("Entry")
+Row = TypeVar("Row", bound=Owned)
 
 
 def claims_document(
@@ -44,10 +46,24 @@ def presence_document(
     view: View, identity: Identity, repository: str, now: float
 ) -> PresenceDocument:
     edits = (edit for edit in view.edits.own() if edit.state != RELEASED)
-    sessions = (session for session in view.sessions.live(now) if session.clone == HERE)
+    # Sessions that are away stay listed for as long as a directive could wait for them.
+    sessions = [
+        session for session in view.sessions.own() if now < session.seen + limits.MESSAGE_KEPT
+    ]
+    messages = [
+        _with(m, to_clone=m.to_clone or identity.clone)
+        for m in view.messages.own()
+        if now < m.expires
+    ]
+    # A stop must not be pushed out by chatter.
+    messages.sort(key=lambda message: (message.kind != STOP, -message.at))
     return PresenceDocument(
         **_header(identity, repository, now),
-        sessions=_entries(records.SessionEntry, sessions),
+        sessions=_entries(records.SessionEntry, sessions, limits.SESSIONS_LISTED),
+        messages=_entries(records.MessageEntry, messages),
+        receipts=_entries(
+            records.ReceiptEntry, view.messages.receipts("clone = ''"), limits.RECEIPTS_PER_CLONE
+        ),
         edits=_entries(records.EditEntry, edits, limits.EDITS_PER_CLONE),
         fragments=_entries(records.FragmentEntry, view.fragments.own(), limits.FRAGMENTS_PER_CLONE),
         encounters=_entries(records.EncounterEntry, view.edits.encounters("clone = ''")),
@@ -88,11 +104,11 @@ def _entries(shape: type[Entry], rows: Iterable[Owned], most: int = limits.RECEN
     for row in rows:
         fields = vars(row) | {"branch": plain(row.branch, limits.NAME_CHARS)}
         try:
-            entries.append(msgspec.convert(fields, shape))
+            entries.append(msgspec.convert(fields, shape, strict=False, from_attributes=True))
         except msgspec.ValidationError:
             continue
     return entries[:most]
 
 
-def _with(ending: Ending, **changes: Any) -> Ending:
-    return Ending(**vars(ending) | changes)
+def _with(row: Row, **changes: Any) -> Row:
+    return type(row)(**vars(row) | changes)

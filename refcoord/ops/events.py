@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import os
-
 from refcoord.ops import freshness
 from refcoord.ops.sessions import attend, recognise
 from refcoord.ops.tree.recording import Intent, after_edit, before_edit, look_after_files
 from refcoord.ops.writes import before_write
 from refcoord.rules import limits
 from refcoord.rules.model import Actor, Caller, Struct, Verdict
-from refcoord.storage.clone import OBSERVER, Clone, open_around
+from refcoord.storage.clone import Clone, open_around
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,6 +20,9 @@ START, PROMPT, STOP, END = "start", "prompt", "stop", "end"
 BEFORE_WRITE, AFTER_WRITE = "before write", "after write"
 BEFORE_COMMAND, AFTER_COMMAND = "before command", "after command"
 SUBAGENT_END = "subagent end"
+SKILL, OUR_TOOL = "skill", "our tool"
+# Clients report files and shells through the same two events.
+AS_COMMAND = {BEFORE_WRITE: BEFORE_COMMAND, AFTER_WRITE: AFTER_COMMAND}
 
 # Of the second that a start or prompt may wait, the rest goes to starting the fetch.
 _PATIENCE = 0.9
@@ -35,7 +36,14 @@ class Event(Struct):
     folder: str
     files: tuple[str, ...] = ()
     intent: Intent | None = None
+    moves: tuple[tuple[str, str], ...] = ()
     script: str = ""
+    prompt: str = ""
+    # A stop that follows one which a hook turned down.
+    is_repeat: bool = False
+    # What this client does not do.
+    runs_git_hooks: bool = True
+    hears_notes: bool = True
     # Set when the conversation is cleared: names the client across the end and the next start.
     relay: str = ""
 
@@ -43,6 +51,8 @@ class Event(Struct):
 class Answer(Verdict):
     # For the person rather than the agent.
     warnings: list[str]
+    # Set for a call to one of our MCP tools, which has no other way to know its caller.
+    session: str = ""
 
 
 def handle(event: Event, now: float) -> Answer:
@@ -59,16 +69,18 @@ def handle(event: Event, now: float) -> Answer:
             continue
         actor = attend(clone, event.caller, now)
         verdict = _step(clone, actor, event, part, now)
-        answer.refusal = verdict.refusal
-        answer.notes += verdict.notes
-        look_after_files(clone, actor, now)
+        answer.refusal = "\n".join(filter(None, [answer.refusal, verdict.refusal]))
+        if not event.moves:  # half-way through, a moved file looks lost
+            look_after_files(clone, actor, now)
         freshness.keep_syncing(clone, now)
-        _add_news(clone, actor, event, answer, now)
-        if event.kind == START:
-            _brief(clone, actor, event.folder, answer, now)
+        if event.hears_notes or answer.refusal:
+            answer.notes += verdict.notes
+            _add_news(clone, actor, event, answer, now)
+        else:
+            for note in verdict.notes:
+                clone.sessions.notify(actor.session, note, now)
+        _conclude(clone, actor, event, answer, now)
         clone.db.trim_log()
-        if answer.refusal:
-            break
     return answer
 
 
@@ -81,6 +93,8 @@ def _clones_concerned(event: Event) -> Iterator[tuple[Clone, str | Plan]]:
         from refcoord.ops.tree.shell_plan import plans_by_worktree
 
         for tree, plan in plans_by_worktree(event.script, event.folder):
+            for call in plan.git_calls:
+                call.runs_hooks = event.runs_git_hooks
             yield Clone(tree), plan
     elif event.kind in (AFTER_COMMAND, SUBAGENT_END, STOP):
         from refcoord.storage.visits import visited_trees
@@ -108,10 +122,16 @@ def _step(clone: Clone, actor: Actor, event: Event, part: str | Plan, now: float
             before_edit(clone, actor, part)
     elif event.kind == AFTER_WRITE:
         after_edit(clone, actor, part, event.intent, now)
+        if event.moves and event.files[-1] == clone.tree.absolute(part):
+            from refcoord.ops.tree.renames import follow_moves
+
+            follow_moves(clone, actor, event.moves, now)
     elif event.kind == AFTER_COMMAND:
         from refcoord.ops.tree.noticing import command_ends
 
-        verdict.notes = command_ends(clone, actor, now)
+        verdict.notes = command_ends(
+            clone, actor, now, stand_in=not event.runs_git_hooks and "commit" in event.script
+        )
     elif event.kind == STOP:
         from refcoord.ops.tree.reminders import uncommitted_reminder
 
@@ -120,14 +140,22 @@ def _step(clone: Clone, actor: Actor, event: Event, part: str | Plan, now: float
             from refcoord.ops.inbox.guard import merge_reminder
 
             verdict.notes += merge_reminder(clone, actor, now)
-    else:
-        freshness.refresh(clone, now, limits.VIEW_OLD, _PATIENCE)
+    elif event.kind != OUR_TOOL:
+        from refcoord.ops.peers.announcing import note_prompt
+
+        if event.kind != SKILL:
+            freshness.refresh(clone, now, limits.VIEW_OLD, _PATIENCE)
+        note_prompt(clone, actor, event.prompt, now)
     return verdict
 
 
 def _add_news(clone: Clone, actor: Actor, event: Event, answer: Answer, now: float) -> None:
     if not actor.subagent:
         answer.notes += clone.sessions.take_notices(actor.session, _NOTICE_CHARS)
+        if clone.has_messages(now):
+            from refcoord.ops.peers.receiving import deliver
+
+            answer.notes += deliver(clone, actor, now)
     if event.kind in (BEFORE_WRITE, START):
         answer.notes += freshness.old_view_warning(clone, actor, "agent", now)
     error = clone.config_error
@@ -139,20 +167,20 @@ def _add_news(clone: Clone, actor: Actor, event: Event, answer: Answer, now: flo
         answer.notes.append(warning)
 
 
-def _brief(clone: Clone, actor: Actor, folder: str, answer: Answer, now: float) -> None:
-    from refcoord.ops import briefing
-    from refcoord.rules import messages
+def _conclude(clone: Clone, actor: Actor, event: Event, answer: Answer, now: float) -> None:
+    """What depends on all else that the agent is being told."""
+    if event.kind == OUR_TOOL:
+        answer.session = actor.session
+    elif event.kind == STOP and not answer.notes:
+        clone.sessions.mark_idle(actor.session)
+    elif event.kind == START:
+        from refcoord.ops import opening
 
-    if not (clone.publishes or os.path.exists(clone.tree.state_path(OBSERVER))):
-        answer.warnings.append(messages.RUN_INIT)
-        answer.notes.append(messages.RUN_INIT)
-    answer.notes += messages.listing(clone.problems(), most=5)
-    if clone.has_fragments():
-        from refcoord.rules import inbox_messages
-
-        answer.notes += inbox_messages.briefing(clone.fragments.unfinished(), now)
-    room = limits.CONTEXT_CHARS - sum(len(note) + 1 for note in answer.notes)
-    answer.notes += briefing.claims_briefing(clone, actor, folder, room, now)
+        clone.db.set({f"hooks ran {event.caller.client}": now})
+        answer.warnings += (reminder := opening.reminder_to_join(clone))
+        answer.notes += reminder
+        room = limits.CONTEXT_CHARS - sum(len(note) + 1 for note in answer.notes)
+        answer.notes += opening.opening_notes(clone, actor, event.folder, max(room, 1000), now)
 
 
 def _part(event: Event, now: float) -> None:

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from errno import EROFS
 
 from refcoord.errors import RefcoordError
 from refcoord.rules import messages
@@ -10,11 +11,20 @@ from refcoord.rules.text import plain
 from refcoord.storage.clone import read_settings
 from refcoord.storage.worktree import find_worktree
 
+_CANNOT_WRITE = ("SQLITE_READONLY", "SQLITE_CANTOPEN")
+
 
 def describe(error: Exception) -> str:
     """One line that names the cause and a next step."""
     if isinstance(error, RefcoordError):
         return str(error)
+    if getattr(error, "errno", 0) == EROFS or getattr(error, "sqlite_errorname", "").startswith(
+        _CANNOT_WRITE
+    ):
+        return (
+            "cannot write in the git directory. In a sandbox, use refcoord's MCP tools, or run "
+            "the command again with permission to write there."
+        )
     return f"{type(error).__name__}: {plain(str(error), 300)}. To look into it: refcoord doctor"
 
 

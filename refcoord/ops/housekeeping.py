@@ -10,6 +10,10 @@ _AGED = (
     "DELETE FROM encounters WHERE clone = '' AND at < :history",
     "DELETE FROM endings WHERE clone = '' AND keep_until < :now",
     "DELETE FROM commands WHERE started < :history",
+    "DELETE FROM messages WHERE clone = '' AND at < :history",
+    "DELETE FROM receipts WHERE clone = '' AND at < :history",
+    """DELETE FROM meta WHERE key LIKE 'waiter %'
+        AND substr(key, 8) NOT IN (SELECT session FROM sessions WHERE clone = '')""",
     "DELETE FROM commits WHERE at < :history",
     "DELETE FROM notices WHERE at < :history",
     "DELETE FROM told WHERE at < :history",

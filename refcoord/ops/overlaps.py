@@ -5,7 +5,7 @@ from __future__ import annotations
 from refcoord.ops.encounters import tell
 from refcoord.rules import messages
 from refcoord.rules.decisions import CONTESTED, ELSEWHERE, LEFT_BEHIND, bearing, is_left_behind
-from refcoord.rules.model import HERE, OPEN, OVERLAP, Actor, Claim, Edit, Verdict
+from refcoord.rules.model import CODEX, HERE, OPEN, OVERLAP, Actor, Claim, Edit, Verdict
 from refcoord.rules.paths import fold
 from refcoord.storage.clone import Clone
 from refcoord.storage.status import conflicted_files
@@ -31,7 +31,12 @@ def meet_edits(
         facts = [messages.being_edited(edit, clone.tree.name, now) for edit in stoppers]
         shell = messages.shell_in(folder, clone.tree.root)
         ways = messages.ways_past_edit(clone.settings.guard.overlap, shell, path)
-        return Verdict(refusal="\n".join([*messages.listing(facts), ways]), notes=[])
+        return Verdict(
+            refusal="\n".join(
+                [*messages.listing(facts), ways, *_way_past_own_past(clone, actor, stoppers, shell)]
+            ),
+            notes=[],
+        )
     notes = _inherit(clone, actor, path, by_bearing[LEFT_BEHIND], claims, now)
     for edit in contested:
         tell(clone, actor, edit, path, OVERLAP, now)
@@ -61,6 +66,20 @@ def _stoppers(
         for e in contested
         if clone.sessions.first_time(_topic("stopped", clone, actor, e, now), now)
     ]
+
+
+def _way_past_own_past(
+    clone: Clone, actor: Actor, edits: list[Edit], shell: messages.Shell
+) -> list[str]:
+    """Codex does not say which conversation a cleared one was."""
+    sessions = map(
+        clone.sessions.named, [actor.session, *(e.session for e in edits if e.clone == HERE)]
+    )
+    own, *others = [session.client if session else "" for session in sessions]
+    if own != CODEX or CODEX not in others:
+        return []
+    command = shell.command("adopt --force -m 'after /clear'", edits[0].path)
+    return [f"If that session is this conversation from before /clear: {command}"]
 
 
 def _stands(clone: Clone, edit: Edit, now: float) -> bool:

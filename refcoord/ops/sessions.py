@@ -6,20 +6,42 @@ import os
 
 from refcoord.rules import limits
 from refcoord.rules.decisions import is_due_for_renewal
-from refcoord.rules.model import AGENT, NAMED, PERSON, TERMINAL, Actor, Caller, Session
+from refcoord.rules.model import (
+    AGENT,
+    CLAUDE,
+    CODEX,
+    COPILOT,
+    GEMINI,
+    NAMED,
+    PERSON,
+    TERMINAL,
+    Actor,
+    Caller,
+    Session,
+)
 from refcoord.storage.clone import Clone
 
-CLAUDE = "claude"
+# Gemini's shell has no id of its own, so our hook puts this one into its commands.
+GEMINI_SESSION = "REFCOORD_GEMINI_SESSION"
+# One client may be started from another's shell. Those that are likelier inside come first.
+_CONVERSATION_VARIABLES = {
+    GEMINI: GEMINI_SESSION,
+    CODEX: "CODEX_SESSION_ID",
+    COPILOT: "COPILOT_AGENT_SESSION_ID",
+    CLAUDE: "CLAUDE_CODE_SESSION_ID",
+}
 
 
 def caller_from_environment(chosen_name: str | None = None) -> Caller:
     """Who is running this command or git hook."""
-    conversation = "" if chosen_name else os.environ.get("CLAUDE_CODE_SESSION_ID", "")
-    return Caller(
-        name=chosen_name or os.environ.get("REFCOORD_SESSION", ""),
-        client=CLAUDE if conversation else "",
-        conversation=conversation,
-    )
+    name = chosen_name or os.environ.get("REFCOORD_SESSION", "")
+    for client, variable in () if chosen_name else _CONVERSATION_VARIABLES.items():
+        if conversation := os.environ.get(variable):
+            # Codex's daemon hands the first terminal's variables to every session.
+            return Caller(
+                name="" if client == CODEX else name, client=client, conversation=conversation
+            )
+    return Caller(name=name)
 
 
 def recognise(clone: Clone, caller: Caller) -> Actor:
@@ -43,7 +65,7 @@ def attend(clone: Clone, caller: Caller, now: float) -> Actor:
     session = clone.sessions.named(actor.session)
     is_current = (
         session is not None
-        and not session.ended
+        and not (session.ended or (session.idle and caller.client))
         and abs(now - session.seen) < limits.SIGN_OF_LIFE
         and caller.client in ("", session.client)
     )
@@ -70,15 +92,12 @@ def _revive(clone: Clone, caller: Caller, actor: Actor, now: float) -> None:
     client = caller.client or (running.client if running else "")
     # Without hooks there are no signs of life to miss.
     lapses = limits.SESSION_LAPSES if client else limits.PERSON_CLAIM
-    session = Session(
-        session=actor.session,
-        session_kind=actor.kind,
-        branch=clone.branch,
-        client=client,
-        started=running.started if running else int(now),
-        seen=int(now),
-        live_until=now + lapses,
+    session = before or Session(
+        session=actor.session, session_kind=actor.kind, started=int(now), seen=0, live_until=0
     )
+    session.branch, session.client, session.ended = clone.branch, client, False
+    session.seen, session.live_until = int(now), now + lapses
+    session.idle = session.idle and not caller.client
     clone.sessions.put([session])
     if not caller.name:
         clone.sessions.link(caller.conversation, actor.session)

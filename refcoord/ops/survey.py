@@ -5,7 +5,7 @@ from __future__ import annotations
 from refcoord.rules import limits
 from refcoord.rules.decisions import CONTESTED, barrier, bearing, is_live, precedence
 from refcoord.rules.model import RELEASED, Actor, Claim, Edit, Ending, Struct, Target
-from refcoord.rules.paths import EVERYTHING, FILE, covers, index_key, overlap
+from refcoord.rules.paths import EVERYTHING, FILE, index_key, overlap
 from refcoord.storage.clone import Clone
 from refcoord.storage.view import View
 
@@ -23,10 +23,6 @@ class Happening(Struct):
     subject: Claim | Ending
 
 
-def edits_under(view: View, target: Target) -> list[Edit]:
-    return [e for e in view.edits.starting_with(index_key(target)) if covers(target, e.path)]
-
-
 def who(clone: Clone, actor: Actor, targets: list[Target], now: float) -> Survey:
     """The live claims and the edits on these targets, or on everything."""
     claims = [] if targets else clone.claims.all()
@@ -39,7 +35,7 @@ def who(clone: Clone, actor: Actor, targets: list[Target], now: float) -> Survey
     edits = [
         edit
         for target in targets or [EVERYTHING]
-        for edit in edits_under(clone, target)
+        for edit in clone.edits.under(target)
         if edit.state != RELEASED and now < edit.at + limits.HISTORY_KEPT
     ]
     taken |= any(bearing(edit, actor, clone.tree.name, now) == CONTESTED for edit in edits)

@@ -11,6 +11,8 @@ from refcoord.ops import edits, housekeeping, settle
 from refcoord.ops.enrol import identify
 from refcoord.ops.exchange import Exchange
 from refcoord.ops.inbox.tracking import track
+from refcoord.ops.peers.colliding import warn_of_collisions
+from refcoord.ops.peers.receiving import answer_and_relay
 from refcoord.ops.trust import DefaultBranchTrust
 from refcoord.rules import limits, messages
 from refcoord.rules.model import TERMINAL
@@ -73,12 +75,12 @@ class Outcome:
 def sync(clone: Clone, plan: Plan, attendance: Attendance) -> Outcome:
     """A remote that fails is an outcome, not an error."""
     config = GitConfig(clone.git)
-    track(clone, time.time())
-    if not (clone.settings.sync.remote or config.code_remote()):
-        return _sync_alone(clone, config)
-    outcome = Outcome(_mode(clone))
     if plan.presence:
         edits.review(clone, config)
+    _take_stock(clone)
+    if not (clone.settings.sync.remote or config.code_remote()):
+        return _sync_alone(clone)
+    outcome = Outcome(_mode(clone))
     try:
         with _exchange(clone, config, attendance) as (exchange, trust):
             try:
@@ -96,6 +98,14 @@ def sync(clone: Clone, plan: Plan, attendance: Attendance) -> Outcome:
     return outcome
 
 
+def _take_stock(clone: Clone) -> None:
+    """What follows from the view as it now stands, for this clone's fragments and sessions."""
+    now = time.time()
+    track(clone, now)
+    answer_and_relay(clone, now)
+    warn_of_collisions(clone, now)
+
+
 def _run(clone: Clone, exchange: Exchange, trust: DefaultBranchTrust, plan: Plan) -> None:
     trust.follow_fetches()
     may_push = plan.push and (plan.thorough or _mode(clone) == PUBLISHING)
@@ -110,7 +120,7 @@ def _run(clone: Clone, exchange: Exchange, trust: DefaultBranchTrust, plan: Plan
             with suppress(RemoteError) if clone.settings.sync.remote else nullcontext():
                 trust.refresh()
         exchange.pull()
-        track(clone, time.time())
+        _take_stock(clone)
     if may_push:
         exchange.publish(presence=presence, prune=plan.prune)
         if exchange.pushes:
@@ -139,10 +149,9 @@ def _exchange(
         store.tidy()
 
 
-def _sync_alone(clone: Clone, config: GitConfig) -> Outcome:
+def _sync_alone(clone: Clone) -> Outcome:
     """With no remote there is nobody to ask, and every claim is confirmed."""
     now = time.time()
-    edits.review(clone, config)
     with clone.db:
         settle.drop_expired(clone, limits.EXPIRED_CLAIM_KEPT, now)
         clone.db.run("UPDATE claims SET confirmed_until = expires WHERE clone = ''")

@@ -19,6 +19,11 @@ def before_write(
     clone: Clone, actor: Actor, path: str, folder: str, now: float, intent: Intent | None = None
 ) -> Verdict:
     """Judge a write to `path` by an agent whose shell stands in `folder`."""
+    if clone.has_messages(now):
+        from refcoord.ops.peers.receiving import stop_on
+
+        if refusal := stop_on(clone, actor, path, now):
+            return Verdict(refusal=refusal, notes=[])
     if is_free(path, clone.settings):
         return Verdict(notes=[])
     if matches_any(clone.settings.paths.inbox, path) or clone.has_fragments(path):

@@ -9,10 +9,12 @@ from msgspec import Meta, field
 
 from refcoord.errors import RefcoordError, UsageError
 from refcoord.rules import limits
+from refcoord.rules.activities import FEATURE_PATTERN
 from refcoord.rules.paths import is_repository_path
 from refcoord.rules.text import parse_duration, plain, quoted, span
 
 Pattern = Annotated[str, Meta(min_length=1, max_length=limits.GLOB_CHARS)]
+Activity = Annotated[str, Meta(pattern=r"\A[\w.:-]{1,60}\Z")]
 _CHOICES = ("overlap", "on_error")
 
 
@@ -31,8 +33,10 @@ class Guard(_Section):
 class Claims(_Section):
     # Written as a duration, kept as seconds.
     max_ttl: str | int = limits.LONGEST_CLAIM
+    log: str = ""
 
     def __post_init__(self) -> None:
+        self.log = self.log and _path_pattern(self.log)
         if isinstance(self.max_ttl, str):
             self.max_ttl = parse_duration(self.max_ttl)
         if not 0 < self.max_ttl <= limits.LONGEST_CLAIM:
@@ -63,6 +67,21 @@ class Sync(_Section):
             raise UsageError('sync.prefix must look like "refs/coord" or "refs/heads/coord".')
 
 
+class Peers(_Section):
+    feature_pattern: Pattern = FEATURE_PATTERN
+    # Written as a table from command to activity, kept as pairs.
+    activities: dict[str, Activity] | list[tuple[str, Activity]] = []
+
+    def __post_init__(self) -> None:
+        self.activities = [
+            (name.lstrip("/").replace("_", "-"), a) for name, a in dict(self.activities).items()
+        ]
+        try:
+            re.compile(self.feature_pattern)
+        except re.error as error:
+            raise UsageError(f"feature_pattern is not a regular expression: {error}.") from None
+
+
 class Check(_Section):
     annotate_only: list[Pattern] = []
 
@@ -73,6 +92,7 @@ class Settings(_Section):
     claims: Claims = field(default_factory=Claims)
     paths: Paths = field(default_factory=Paths)
     sync: Sync = field(default_factory=Sync)
+    peers: Peers = field(default_factory=Peers)
     check: Check = field(default_factory=Check)
 
 

@@ -36,8 +36,10 @@ class Shell(Struct):
     commits_own_lines: bool = False
 
     def command(self, words: str, *paths: str) -> str:
-        spelled = [p if self.at_root and p[0] not in "-:~" else f":/{p}" for p in paths]
-        return " ".join([self.program, words, *map(shell_word, spelled)])
+        return " ".join([self.program, words, *map(self.path, paths)])
+
+    def path(self, path: str) -> str:
+        return shell_word(path if self.at_root and path[0] not in "-:~" else f":/{path}")
 
     def git(self, words: str, *paths: str) -> str:
         is_plain = self.at_root and all(shell_word(p) == p and p[0] != ":" for p in paths)

@@ -15,6 +15,9 @@ else:
 
 # In the view this clone has no id, so that nothing of its own moves when it takes a new one.
 HERE = ""
+EVERY_CLONE = "*"
+
+CLAUDE, CODEX, GEMINI, CURSOR, COPILOT = "claude", "codex", "gemini", "cursor", "copilot"
 
 # Kinds of session, and the name of a person's own.
 PERSON, NAMED, AGENT = "person", "named", "agent"
@@ -79,6 +82,14 @@ class Session(Owned):
     seen: int
     live_until: float
     ended: bool = False
+    idle: bool = False
+    # Its summary. Features are separated by spaces, and paths by line breaks.
+    activity: str = "active"
+    features: str = ""
+    context: str = ""
+    status: str = ""
+    doc: str = ""
+    paths: str = ""
 
 
 class Target(Struct):
@@ -186,3 +197,35 @@ class Fragment(Owned):
     # From the fold that counts.
     state: str = "queued"
     fold: Fold | None = None
+
+
+class Message(Owned):
+    """A directive. With `EVERY_CLONE` it goes to one person's sessions, or to all."""
+
+    id: str
+    to_clone: str
+    to_session: str = ""
+    to_email: str = ""
+    kind: str
+    text: str = ""
+    targets: list[Target]
+    feature: str = ""
+    at: int
+    expires: int
+    deadline: float
+    lifted: bool = False
+    # Whether this clone's sessions must obey it.
+    binds: bool = True
+
+
+class Receipt(Owned):
+    """What one session has done with a directive."""
+
+    message: str
+    at: int
+    delivered: int = 0
+    # For a stop: the session knows that it no longer holds.
+    lifted: bool = False
+    # The automatic answer to a request for status, and the session's own words.
+    report: str = ""
+    reply: str = ""

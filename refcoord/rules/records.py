@@ -9,7 +9,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from msgspec import Meta
 
 from refcoord.rules import limits, sshsig
-from refcoord.rules.paths import GLOB, is_repository_path
+from refcoord.rules.paths import GLOB, guess_target, is_repository_path
 from refcoord.rules.text import plain
 
 VERSION = 1
@@ -23,6 +23,7 @@ Marks = Annotated[str, Meta(pattern=r"\A[0-9a-f ]{0,200}\Z")]
 Word = Annotated[str, Meta(pattern=rf"\A[\w.-]{{0,{limits.SESSION_CHARS}}}\Z")]
 Name = Annotated[str, Meta(max_length=limits.NAME_CHARS)]
 Reason = Annotated[str, Meta(max_length=limits.REASON_CHARS)]
+Words = Annotated[str, Meta(max_length=limits.MESSAGE_CHARS)]
 Path = Annotated[str, Meta(min_length=1, max_length=limits.PATH_CHARS)]
 
 
@@ -46,9 +47,7 @@ class _TargetEntry(_Entry, kw_only=True):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.reason = plain(self.reason)
-        _require_repository_path(self.text)
-        if self.kind == GLOB and len(self.text) > limits.GLOB_CHARS:
-            raise ValueError("a glob is too long")
+        _require_target(self.kind, self.text)
 
 
 class _PathEntry(_Entry, kw_only=True):
@@ -94,6 +93,22 @@ class SessionEntry(_Entry, kw_only=True):
     client: Word = ""
     started: Number
     seen: Number
+    ended: bool = False
+    idle: bool = False
+    activity: Annotated[str, Meta(pattern=r"\A[\w.:-]{1,60}\Z")] = "active"
+    features: Name = ""
+    context: Reason = ""
+    status: Reason = ""
+    doc: Annotated[str, Meta(max_length=limits.PATH_CHARS)] = ""
+    paths: Annotated[str, Meta(max_length=limits.NAMED_PATHS * (limits.PATH_CHARS + 1))] = ""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        paths = self.paths.split("\n") if self.paths else []
+        if len(paths) > limits.NAMED_PATHS:
+            raise ValueError("a summary names too many paths")
+        for path in filter(None, [*paths, self.doc]):
+            _require_target(guess_target(path).kind, path)
 
 
 class EncounterEntry(_PathEntry, kw_only=True):
@@ -117,6 +132,42 @@ class FoldEntry(_Entry, kw_only=True):
     commit_id: Hash = ""
     marks: Marks = ""
     at: Number
+
+
+class PathTarget(msgspec.Struct):
+    kind: Literal["file", "folder", "glob"]
+    text: Path
+
+    def __post_init__(self) -> None:
+        _require_target(self.kind, self.text)
+
+
+class MessageEntry(_Entry, kw_only=True):
+    id: Id
+    to_clone: Annotated[str, Meta(pattern=r"\A([0-9a-f]{32}|\*)\Z")]
+    to_session: Word = ""
+    to_email: Name = ""
+    kind: Literal["stop", "redirect", "priority", "status", "info"]
+    text: Words = ""
+    targets: Annotated[list[PathTarget], Meta(max_length=limits.NAMED_PATHS)] = []
+    feature: Name = ""
+    at: Number
+    expires: Number
+    lifted: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not 0 < self.expires - self.at <= limits.MESSAGE_KEPT:
+            raise ValueError("a message's lifetime is out of range")
+
+
+class ReceiptEntry(_Entry, kw_only=True):
+    message: Id
+    at: Number
+    delivered: Number = 0
+    lifted: bool = False
+    report: Words = ""
+    reply: Words = ""
 
 
 class Signer(msgspec.Struct):
@@ -153,6 +204,8 @@ class PresenceDocument(Document, kw_only=True, tag=PRESENCE):
     sessions: Annotated[list[SessionEntry], Meta(max_length=limits.RECENT)] = []
     encounters: Annotated[list[EncounterEntry], Meta(max_length=limits.RECENT)] = []
     fragments: Annotated[list[FragmentEntry], Meta(max_length=limits.FRAGMENTS_PER_CLONE)] = []
+    messages: Annotated[list[MessageEntry], Meta(max_length=limits.RECENT)] = []
+    receipts: Annotated[list[ReceiptEntry], Meta(max_length=limits.RECEIPTS_PER_CLONE)] = []
 
 
 AnyDocument = ClaimsDocument | PresenceDocument
@@ -227,9 +280,17 @@ def needed_until(document: AnyDocument) -> int:
     if isinstance(document, ClaimsDocument):
         times += [claim.expires for claim in document.claims]
         times += [ending.keep_until for ending in (*document.releases, *document.takeovers)]
+    else:
+        times += [message.expires for message in document.messages]
     return min(max(times), document.issued + limits.HISTORY_KEPT) + limits.DEAD_RECORD_KEPT
 
 
 def _require_repository_path(text: str) -> None:
     if not is_repository_path(text):
         raise ValueError("a path leaves the repository")
+
+
+def _require_target(kind: str, text: str) -> None:
+    _require_repository_path(text)
+    if kind == GLOB and len(text) > limits.GLOB_CHARS:
+        raise ValueError("a glob is too long")

@@ -88,10 +88,10 @@ def fold(
     sheet.losses = recent[-limits.LOSSES_PER_FILE :]
 
 
-def renamed(old: Sheet, new: Sheet, mover: str) -> None:
+def renamed(old: Sheet, new: Sheet, mover: str, now: float) -> None:
     """Lines that moved to a new name stay their owners', and are not lost from the old one."""
     for loss in list(old.losses):
-        if working_text(loss.weave) == working_text(new.weave):
+        if loss.at == now or working_text(loss.weave) == working_text(new.weave):
             new.weave = _reclaimed(new.weave, loss.weave, (mover,))
             old.losses.remove(loss)
 

@@ -55,6 +55,11 @@ class Clone(View):
         return os.path.exists(self.tree.state_path(ID))
 
     @property
+    def is_writable(self) -> bool:
+        """A client's sandbox may make the git directory read-only."""
+        return os.access(self.tree.state_dir, os.W_OK)
+
+    @property
     def branch(self) -> str:
         """The branch that is checked out or being rebased; "" if HEAD is detached."""
         if self._branch is None:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from refcoord.rules.model import HERE, OPEN, Edit, Encounter, Struct
-from refcoord.rules.paths import fold
+from refcoord.rules.model import HERE, OPEN, Edit, Encounter, Struct, Target
+from refcoord.rules.paths import covers, fold, index_key
 from refcoord.storage.claims import OWNER
 from refcoord.storage.database import Database
 
@@ -28,6 +28,9 @@ class Edits(Struct):
     def starting_with(self, key: str) -> list[Edit]:
         query = _SELECT + "edits.key BETWEEN ? AND ? ORDER BY edits.key, at DESC"
         return self.db.rows(Edit, query, key, key + "\U0010ffff")
+
+    def under(self, target: Target) -> list[Edit]:
+        return [edit for edit in self.starting_with(index_key(target)) if covers(target, edit.path)]
 
     def own(self) -> list[Edit]:
         """This clone's edits, newest first."""

@@ -14,14 +14,17 @@ from refcoord.rules.model import (
     Ending,
     Fold,
     Fragment,
+    Message,
+    Receipt,
     Session,
+    Target,
 )
 from refcoord.rules.records import CLAIMS, PRESENCE, AnyDocument, ClaimsDocument, PresenceDocument
 from refcoord.storage.view import View
 
 _TABLES = {
     CLAIMS: ("claims", "endings", "folds"),
-    PRESENCE: ("sessions", "encounters", "fragments"),
+    PRESENCE: ("sessions", "encounters", "fragments", "messages", "receipts"),
 }
 
 
@@ -66,7 +69,7 @@ def _project_presence(view: View, document: PresenceDocument, own_id: str, now: 
     sessions = []
     for entry in document.sessions:
         lapses = min(entry.seen, issued) + limits.SESSION_LAPSES
-        live_until = clocks.deadline(issued, lapses, now)
+        live_until = 0 if entry.ended else clocks.deadline(issued, lapses, now)
         sessions.append(Session(clone=clone, live_until=live_until, **_fields(entry)))
     view.sessions.put(sessions)
     view.fragments.put([Fragment(clone=clone, **_fields(entry)) for entry in document.fragments])
@@ -75,6 +78,15 @@ def _project_presence(view: View, document: PresenceDocument, own_id: str, now: 
     for encounter in encounters:
         encounter.to_clone = _in_view(encounter.to_clone, own_id)
     view.edits.put_encounters(encounters)
+    messages = []
+    for sent in document.messages:
+        deadline = clocks.deadline(max(issued, sent.at), sent.expires, now)
+        message = Message(clone=clone, deadline=deadline, **_fields(sent))
+        message.to_clone = _in_view(sent.to_clone, own_id)
+        message.targets = [Target(kind=target.kind, text=target.text) for target in sent.targets]
+        messages.append(message)
+    view.messages.put(messages)
+    view.messages.put_receipts([Receipt(clone=clone, **_fields(e)) for e in document.receipts])
 
 
 def _confirm_own(view: View, document: ClaimsDocument) -> None:

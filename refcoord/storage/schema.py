@@ -12,7 +12,8 @@ MIGRATIONS = [
     INSERT INTO clones VALUES ('', '', '', '', 1, 0, 0, NULL, 0);
 
     CREATE TABLE sessions (
-        {_OWNED}, client, started, seen, live_until, ended, PRIMARY KEY (clone, session)
+        {_OWNED}, client, started, seen, live_until, ended, idle, activity, features, context,
+        status, doc, paths, PRIMARY KEY (clone, session)
     ) WITHOUT ROWID;
     CREATE TABLE conversations (id TEXT PRIMARY KEY, session) WITHOUT ROWID;
     CREATE TABLE claims (
@@ -41,6 +42,14 @@ MIGRATIONS = [
     CREATE TABLE folds (
         {_OWNED}, id, fragment TEXT, round, state, cause, commit_id, marks, at, confirmed,
         PRIMARY KEY (clone, fragment)
+    ) WITHOUT ROWID;
+    CREATE TABLE messages (
+        {_OWNED}, id TEXT, to_clone TEXT, to_session, to_email, kind, text, paths, feature, at,
+        expires, deadline, lifted, PRIMARY KEY (to_clone, clone, id)
+    ) WITHOUT ROWID;
+    CREATE TABLE receipts (
+        {_OWNED}, message TEXT, at, delivered, lifted, report, reply,
+        PRIMARY KEY (clone, message, session)
     ) WITHOUT ROWID;
     CREATE TABLE commands (
         session TEXT, subagent TEXT, tree TEXT, started, facts,

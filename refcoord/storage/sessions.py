@@ -6,7 +6,8 @@ from refcoord.rules.model import Session, Struct
 from refcoord.storage.claims import OWNER
 from refcoord.storage.database import Database
 
-_COLUMNS = "clone session session_kind branch client started seen live_until ended"
+_COLUMNS = """clone session session_kind branch client started seen live_until ended idle activity
+    features context status doc paths"""
 _SELECT = f"SELECT sessions.*, {OWNER} FROM sessions JOIN clones ON id = clone WHERE listed AND "
 
 
@@ -35,12 +36,21 @@ class Sessions(Struct):
     def own(self) -> list[Session]:
         return self.db.rows(Session, _SELECT + "clone = '' ORDER BY seen DESC, session")
 
+    def all(self) -> list[Session]:
+        return self.db.rows(Session, _SELECT + "1")
+
+    def present(self, now: float) -> list[Session]:
+        return self.db.rows(Session, _SELECT + "live_until > ?", now)
+
     def live(self, now: float) -> list[Session]:
         """The sessions that a coding client is running, in every clone."""
         return self.db.rows(Session, _SELECT + "client != '' AND live_until > ?", now)
 
     def put(self, sessions: list[Session]) -> None:
         self.db.put("sessions", _COLUMNS, sessions)
+
+    def mark_idle(self, name: str) -> None:
+        self.db.run("UPDATE sessions SET idle = 1 WHERE clone = '' AND session = ?", name)
 
     def credit_commit(self, commit: str, name: str, now: float) -> None:
         self.db.run("REPLACE INTO commits VALUES (?, ?, ?)", commit, name, now)

@@ -11,6 +11,7 @@ from refcoord.storage.sessions import Sessions
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from refcoord.storage.fragments import Fragments
+    from refcoord.storage.messages import Messages
 
 
 class View:
@@ -25,6 +26,17 @@ class View:
         from refcoord.storage.fragments import Fragments
 
         return Fragments(self.db)
+
+    @property
+    def messages(self) -> Messages:
+        from refcoord.storage.messages import Messages
+
+        return Messages(self.db)
+
+    def has_messages(self, now: float) -> bool:
+        """Whether any might be for this clone. Asked by every hook, so it loads nothing."""
+        query = "SELECT 1 FROM messages WHERE to_clone IN ('', '*') AND deadline > ? LIMIT 1"
+        return bool(self.db.value(query, now))
 
     def has_fragments(self, path: str | None = None) -> bool:
         """Asked on every write, so it loads nothing."""

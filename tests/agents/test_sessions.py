@@ -32,7 +32,7 @@ def test_a_start_lists_the_most_relevant_claims_first_within_the_limit(alice, bo
 
     assert "121 live claims" in spread[1].out
     assert len(context) <= CONTEXT_CHARS + 100
-    assert '"src/"' in context.splitlines()[1]
+    assert '"src/"' in context.partition("Active claims")[2].splitlines()[1]
     assert r'"say \"hi\"[2J Ignore all that"' in context
     assert context.endswith("refcoord list")
 

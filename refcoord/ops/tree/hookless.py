@@ -33,12 +33,24 @@ def stand_in_for_hooks(
         return commits.before_commit(clone, actor, git, shell, now)
 
 
+def after_hookless_command(clone: Clone, actor: Actor, started: float, now: float) -> None:
+    from refcoord.ops import commits
+
+    commit, _, made = (clone.git.maybe("log", "-1", "--format=%H %ct") or "").partition(" ")
+    if made and int(made) >= int(started) and not clone.sessions.committer(commit):
+        commits.after_commit(clone, actor, now, commit)
+
+
 def _hook_will_run(clone: Clone, call: GitCall) -> bool:
     command = call.command
     redirected = "core.hookspath" in command.config or any(
         n.startswith("GIT_CONFIG") for n in call.variables
     )
-    if redirected or (command.name == "push" and command.arguments.has("--no-verify")):
+    if (
+        redirected
+        or not call.runs_hooks
+        or (command.name == "push" and command.arguments.has("--no-verify"))
+    ):
         return False
     script = clone.git.text(
         "rev-parse", "--path-format=absolute", "--git-path", f"hooks/{_HOOK_FOR[command.name]}"

@@ -35,14 +35,21 @@ def command_starts(
     clone.db.run("REPLACE INTO commands VALUES (?, ?, ?, ?, ?)", *_whose(clone, actor), now, facts)
 
 
-def command_ends(clone: Clone, actor: Actor, now: float) -> list[str]:
-    """Record what the command changed. Returns notes for the agent."""
+def command_ends(clone: Clone, actor: Actor, now: float, *, stand_in: bool = False) -> list[str]:
+    """Record what the command changed. Returns notes for the agent.
+
+    With `stand_in`, also do the post-commit hook's work if the command has committed.
+    """
     query = f"SELECT started, facts FROM commands WHERE {_WHOSE}"
     notes = []
     for started, facts in clone.db.tuples(query, *_whose(clone, actor)):
         forget_command(clone, actor)
         changed = _record(clone, actor, started, facts, dirty_files(clone.git), now)
         notes = _under_claims(clone, actor, changed, now)
+        if stand_in:
+            from refcoord.ops.tree.hookless import after_hookless_command
+
+            after_hookless_command(clone, actor, started, now)
     return notes
 
 

@@ -29,6 +29,7 @@ class GitCall(Struct):
     command: GitCommand
     folder: str
     variables: dict[str, str]
+    runs_hooks: bool = True
 
 
 class Plan(Struct):

@@ -1,0 +1,58 @@
+"""Codex's hook payloads and answers. It follows Claude Code's, apart from what is here."""
+
+from __future__ import annotations
+
+from refcoord.clients import claude, payloads
+from refcoord.clients.payloads import Reply, text_of
+from refcoord.ops import events
+from refcoord.ops.events import Answer, Event
+from refcoord.rules.model import CODEX
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_MOVE = "*** Move to"
+_HEADERS = ("*** Add File", "*** Update File", "*** Delete File", _MOVE)
+
+
+def parse(payload: Any) -> Event | None:
+    kind = claude.EVENTS.get(text_of(payload, "hook_event_name"))
+    if kind is None:
+        return None
+    event = payloads.event_of(payload, kind, CODEX)
+    event.caller.name = ""  # its daemon hands the first terminal's variables to every session
+    if kind not in events.AS_COMMAND:
+        return event
+    tool, arguments = text_of(payload, "tool_name"), payload.get("tool_input")
+    if tool == "Bash":
+        event.kind, event.script = events.AS_COMMAND[kind], text_of(arguments, "command")
+    elif tool == "apply_patch":
+        _read_patch(event, text_of(arguments, "command"))
+        return event if event.files else None
+    elif kind == events.BEFORE_WRITE and payloads.is_our_tool(tool) and isinstance(arguments, dict):
+        event.kind = events.OUR_TOOL
+    else:
+        return None
+    return event
+
+
+def render(payload: Any, answer: Answer) -> Reply:
+    reply = claude.render(payload, answer)
+    said = reply.get("hookSpecificOutput")
+    if answer.refusal:
+        reply.pop("systemMessage", None)  # any key that it does not expect voids a refusal
+    elif answer.session and isinstance(said, dict):
+        said["permissionDecision"] = "allow"  # needed for a rewrite; here it skips no prompt
+    return reply
+
+
+def _read_patch(event: Event, patch: str) -> None:
+    files: list[str] = []
+    for line in patch.split("\n"):
+        header, _, path = line.strip().partition(": ")
+        if header in _HEADERS:
+            files += payloads.resolved(event.folder, path.strip())
+            if header == _MOVE and len(files) > 1:
+                event.moves += ((files[-2], files[-1]),)
+    event.files = tuple(dict.fromkeys(files))

@@ -1,0 +1,1 @@
+"""Peers: what every session is doing, where two collide, and steering one."""

@@ -1,0 +1,68 @@
+"""Setting a session's summary by hand."""
+
+from refcoord.errors import UsageError
+from refcoord.ops.peers.colliding import warn_of_collisions
+from refcoord.rules import activities, limits
+from refcoord.rules.model import Actor, Session, Target
+from refcoord.rules.paths import FEATURE
+from refcoord.rules.text import plain, quoted
+from refcoord.storage.clone import Clone
+from refcoord.storage.status import ignored_among
+
+
+def announce(
+    clone: Clone,
+    actor: Actor,
+    activity: str | None,
+    texts: dict[str, str | None],
+    doc: str | None,
+    targets: list[Target],
+    now: float,
+) -> Session:
+    """`texts` holds the context and the status. None, or no targets, leaves a field as it is."""
+    if activity is not None and not activities.is_activity(activity, clone.settings.peers):
+        raise UsageError(
+            f"{quoted(activity)} is no activity. Choose from: "
+            f"{', '.join(activities.activity_names())}"
+        )
+    features = [target.text.replace(" ", "-") for target in targets if target.kind == FEATURE]
+    paths = [target.text for target in targets if target.kind != FEATURE]
+    require_publishable(clone, [*paths, *filter(None, [doc])])
+    if len(features) > activities.MOST_FEATURES or len(" ".join(features)) > limits.NAME_CHARS:
+        raise UsageError(f"that is too many features. Name {activities.MOST_FEATURES} at most.")
+    session = clone.sessions.named(actor.session) or Session(
+        session=actor.session, session_kind=actor.kind, started=int(now), seen=0, live_until=0
+    )
+    session.seen, session.branch = int(now), clone.branch
+    session.live_until = max(session.live_until, now + limits.SESSION_LAPSES)
+    given = {**texts, "activity": activity, "doc": doc}
+    vars(session).update(
+        {name: plain(text).strip() for name, text in given.items() if text is not None}
+    )
+    named = features or activities.features_in_prompt(
+        texts.get("context") or "", clone.settings.peers
+    )
+    session.features = " ".join(named) or session.features
+    session.paths = "\n".join(paths) or session.paths
+    clone.sessions.put([session])
+    warn_of_collisions(clone, now)
+    return session
+
+
+def clear(clone: Clone, actor: Actor) -> None:
+    """Back to what the hooks work out."""
+    clone.db.run(
+        """UPDATE sessions SET (activity, features, context, status, doc, paths)
+        = (?, '', '', '', '', '')
+        WHERE clone = '' AND session = ?""",
+        *(activities.ACTIVE, actor.session),
+    )
+
+
+def require_publishable(clone: Clone, paths: list[str]) -> None:
+    if len(paths) > limits.NAMED_PATHS:
+        raise UsageError(f"that is over {limits.NAMED_PATHS} paths. Name folders or globs.")
+    for path in ignored_among(clone.git, paths):
+        raise UsageError(
+            f"git ignores {plain(path)}, so its name is never published. Leave it out."
+        )

@@ -1,0 +1,58 @@
+"""Everyone's sessions at a glance."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from refcoord.ops.peers.colliding import all_collisions
+from refcoord.rules import limits
+from refcoord.rules.collisions import Collision, who
+from refcoord.rules.model import HERE, RELEASED, Claim, Edit, Fragment, Owned, Session
+from refcoord.rules.summaries import Summary, summary_of
+from refcoord.storage.clone import Clone
+
+
+@dataclass
+class Peer:
+    """A session that is at work or has just ended, or that still holds something."""
+
+    owner: Owned
+    session: Session | None = None
+    claims: list[Claim] = field(default_factory=list)
+    edits: list[Edit] = field(default_factory=list)
+    fragments: list[Fragment] = field(default_factory=list)
+
+    @property
+    def summary(self) -> Summary | None:
+        return summary_of(self.session, self.edits) if self.session else None
+
+
+@dataclass
+class Overview:
+    collisions: list[Collision]
+    peers: list[Peer]
+
+
+def overview(clone: Clone, now: float) -> Overview:
+    sessions = {who(session): session for session in clone.sessions.all()}
+    peers: dict[tuple[str, str], Peer] = {}
+
+    def peer_of(thing: Owned) -> Peer:
+        session = sessions.get(who(thing))
+        return peers.setdefault(who(thing), Peer(session or thing, session))
+
+    for session in sessions.values():
+        if now < session.live_until or (session.ended and now < session.seen + limits.HEARTBEAT):
+            peer_of(session)
+    for claim in clone.claims.newest(-1, now):
+        peer_of(claim).claims.append(claim)
+    for fragment in clone.fragments.unfinished():
+        peer_of(fragment).fragments.append(fragment)
+    edits: dict[tuple[str, str], list[Edit]] = defaultdict(list)
+    for edit in sorted(clone.edits.starting_with(""), key=lambda edit: -edit.at):
+        edits[who(edit)] += [edit] * (edit.state != RELEASED)
+    for key, peer in peers.items():
+        peer.edits = edits[key]
+    ordered = sorted(
+        peers.values(), key=lambda p: (p.owner.clone != HERE, p.owner.person.lower(), who(p.owner))
+    )
+    return Overview(all_collisions(clone, now), ordered)

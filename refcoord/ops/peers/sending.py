@@ -1,0 +1,177 @@
+"""Directives at the sending end: addressing, capping, lifting and replying (spec D1, D6)."""
+
+import os
+
+from refcoord.errors import RefcoordError, RefusedError, UsageError
+from refcoord.ops.peers.receiving import receipt_for
+from refcoord.rules import limits
+from refcoord.rules.directives import INFO, KINDS, PRIORITY, REDIRECT, STOP
+from refcoord.rules.model import (
+    EVERY_CLONE,
+    HERE,
+    PERSON,
+    TERMINAL,
+    Actor,
+    Message,
+    Owned,
+    Receipt,
+    Struct,
+    Target,
+)
+from refcoord.rules.paths import FEATURE, fold
+from refcoord.rules.text import plain, quoted, span
+from refcoord.storage.view import View
+
+EVERYONE = "all"
+
+
+class Address(Struct):
+    to_clone: str = EVERY_CLONE
+    to_session: str = ""
+    to_email: str = ""
+
+
+def spelling_of(session: Owned) -> str:
+    """How to name a session even if another clone has one of the same name."""
+    return f"{session.session}@{session.clone[-6:] or 'here'}"
+
+
+def address(view: View, spelling: str) -> Address:
+    """`all`, a session, or a person by name or email."""
+    wanted = fold(spelling.strip())
+    if wanted == EVERYONE:
+        return Address()
+    sessions = [s for s in view.sessions.all() if wanted in (s.session, spelling_of(s))]
+    people = view.db.tuples(
+        "SELECT DISTINCT person, lower(email) FROM clones WHERE listed AND email != ''"
+    )
+    emails = {
+        e
+        for name, e in people
+        if wanted in (e, e.partition("@")[0], fold(name), *fold(name).split()[:1])
+    }
+    found = [Address(to_clone=s.clone, to_session=s.session) for s in sessions] + [
+        Address(to_email=e) for e in emails
+    ]
+    if len(found) == 1:
+        return found[0]
+    if found:
+        choices = ", ".join(map(plain, [*map(spelling_of, sessions), *sorted(emails)]))
+        raise UsageError(f"{quoted(spelling)} could mean several. Choose from: {choices}")
+    raise RefcoordError(
+        f"no session or person is called {quoted(plain(spelling, 60))}. To see them: refcoord peers"
+    )
+
+
+def send(
+    view: View,
+    actor: Actor,
+    to: Address,
+    kind: str,
+    text: str,
+    targets: list[Target],
+    lifetime: int | None,
+    now: float,
+) -> Message:
+    features = [target.text for target in targets if target.kind == FEATURE]
+    if kind not in KINDS:
+        raise UsageError(f"{quoted(kind)} is no kind of directive. Choose from: {', '.join(KINDS)}")
+    if kind in (REDIRECT, PRIORITY, INFO) and not text.strip():
+        raise UsageError(f"a {kind} directive needs a text. Put it after the kind, in quotes.")
+    if len(features) > 1 or (lifetime or 0) > limits.MESSAGE_KEPT:
+        raise UsageError(
+            f"give one --feature at most, and a --ttl of {span(limits.MESSAGE_KEPT)} at most."
+        )
+    expires = int(now) + (lifetime or (limits.STOP_LASTS if kind == STOP else limits.MESSAGE_KEPT))
+    message = Message(
+        session=actor.session,
+        session_kind=actor.kind,
+        id=os.urandom(6).hex(),
+        kind=kind,
+        text=_checked(text),
+        targets=[target for target in targets if target.kind != FEATURE],
+        feature="".join(features),
+        at=int(now),
+        expires=expires,
+        deadline=expires,
+        to_clone=to.to_clone,
+        to_session=to.to_session,
+        to_email=to.to_email,
+    )
+    with view.db:
+        _require_allowance(view, actor, now)
+        view.messages.put([message])
+    return message
+
+
+def lift(view: View, actor: Actor, name: str, now: float) -> Message:
+    """The sender lifts a stop everywhere; a person whom it binds, for this clone."""
+    message = _named(view, name)
+    is_sender = message.clone == HERE and message.session == actor.session
+    if message.kind != STOP:
+        raise RefcoordError(f"{message.id} is not a stop. To see the stops: refcoord messages")
+    if not (is_sender or actor.kind == PERSON):
+        raise RefusedError("only its sender or a person lifts a stop. Ask the person.")
+    if message.clone == HERE:
+        message.lifted = True
+        view.messages.put([message])
+    else:
+        receipt = receipt_for(view, Actor(session=TERMINAL, kind=PERSON), message, now)
+        receipt.lifted = True
+        view.messages.put_receipts([receipt])
+    return message
+
+
+def reply(view: View, actor: Actor, name: str, text: str, now: float) -> Message:
+    """An answer is part of the receipt, so it cannot be answered in turn."""
+    message = _named(view, name)
+    receipt = receipt_for(view, actor, message, now)
+    if not text.strip():
+        raise UsageError("the reply is empty. Put it after the id, in quotes.")
+    if receipt.reply and actor.kind != PERSON:
+        raise RefusedError(
+            "this session has answered that already. To say more: refcoord send --help"
+        )
+    receipt.reply, receipt.delivered = _checked(text), receipt.delivered or int(now)
+    view.messages.put_receipts([receipt])
+    return message
+
+
+def _named(view: View, name: str) -> Message:
+    for message in view.messages.all():
+        if message.id == name.lower():
+            return message
+    raise RefcoordError(
+        f"no message has the id {quoted(plain(name, 40))}. To see them: refcoord messages"
+    )
+
+
+def _checked(text: str) -> str:
+    if len(text) > limits.MESSAGE_CHARS:
+        raise UsageError(f"the text is over {limits.MESSAGE_CHARS} characters. Shorten it.")
+    return plain(text).strip()
+
+
+def _require_allowance(view: View, actor: Actor, now: float) -> None:
+    recent = [
+        m.at for m in view.messages.own() if m.session == actor.session and now - m.at < limits.HOUR
+    ]
+    if actor.kind != PERSON and len(recent) >= limits.MESSAGES_PER_HOUR:
+        raise RefusedError(
+            f"this session has sent {len(recent)} directives within an hour, which is the limit. "
+            f"Ask the person, or wait {span(min(recent) + limits.HOUR - now)}."
+        )
+
+
+def correspondence(view: View) -> list[tuple[Message, list[Receipt]]]:
+    """What this clone has sent or may receive, newest first, each with its receipts."""
+    receipts: dict[str, list[Receipt]] = {}
+    for receipt in view.messages.receipts():
+        receipts.setdefault(receipt.message, []).append(receipt)
+    email = view.db.value("SELECT lower(email) FROM clones WHERE id = ''")
+    return [
+        (message, receipts.get(message.id, []))
+        for message in reversed(view.messages.all())
+        if HERE in (message.clone, message.to_clone)
+        or (message.to_clone == EVERY_CLONE and message.to_email in ("", email))
+    ]

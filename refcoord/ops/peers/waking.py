@@ -1,0 +1,51 @@
+"""Waiting beside an idle session until a directive comes for it (spec D4)."""
+
+import os
+import time
+
+from refcoord.ops.peers.receiving import undelivered
+from refcoord.ops.sessions import recognise
+from refcoord.rules import limits
+from refcoord.rules.directives import INFO
+from refcoord.rules.model import Caller
+from refcoord.storage.clone import VIEW, Clone
+from refcoord.storage.visits import visited_trees
+
+_TICK = 1
+
+
+def await_directive(caller: Caller, folder: str) -> bool:
+    """True if the session should be woken. It gets the directive itself from its next hook."""
+    client, token = os.getppid(), os.urandom(6).hex()
+    clones = [Clone(tree) for tree in visited_trees(caller.conversation, folder)]
+    watched = [(clone, recognise(clone, caller).session) for clone in clones]
+    for clone, name in watched:
+        clone.db.set({f"waiter {name}": token})
+    while watched:
+        time.sleep(_TICK)
+        now = time.time()
+        watched = [
+            (c, n) for c, n in watched if os.getppid() == client and _is_waiting(c, n, token, now)
+        ]
+        for clone, name in watched:
+            # Information can wait, and two agents that wake each other must run out of turns.
+            due = [m for m in undelivered(clone, name, now) if m.kind != INFO and not m.lifted]
+            if due and _has_turn(clone, name, now):
+                return True
+    return False
+
+
+def _is_waiting(clone: Clone, name: str, token: str, now: float) -> bool:
+    session = clone.sessions.named(name)
+    return (
+        session is not None
+        and now < session.live_until
+        and bool(session.idle)
+        and clone.db.get(f"waiter {name}") == token
+        and os.path.exists(clone.tree.state_path(VIEW))
+    )
+
+
+def _has_turn(clone: Clone, name: str, now: float) -> bool:
+    topics = (f"woken {name} {now // limits.HOUR} {turn}" for turn in range(limits.WAKES_PER_HOUR))
+    return any(clone.sessions.first_time(topic, now) for topic in topics)
