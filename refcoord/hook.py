@@ -8,31 +8,37 @@ import gc
 import os
 import sys
 
-from refcoord.errors import DONE, REFUSED
+from refcoord.code_cache import CodeCache
 
 
 def main() -> None:
     gc.disable()
-    job = sys.argv[1] if len(sys.argv) > 1 else None
+    sys.meta_path.insert(0, cache := CodeCache())
+    code = _answer(sys.argv[1] if len(sys.argv) > 1 else None)
+    sys.stdout.flush()
+    sys.stderr.flush()
+    cache.renew_if_stale()
+    # Everything is committed. Tearing the interpreter down would only take time.
+    os._exit(code)
+
+
+def _answer(job: str | None) -> int:
+    from refcoord.errors import DONE, REFUSED
+
     if probe := os.environ.get("REFCOORD_PROBE"):
         # `doctor` only wants to know that we were called.
         with open(probe, "a", encoding="utf-8") as file:
             file.write(f"{job or 'client'}\n")
-        code = REFUSED if job else DONE
-    elif job == "await":
+        return REFUSED if job else DONE
+    if job == "await":
         from refcoord.clients.agent import wake_client
 
-        code = wake_client(sys.stdin.buffer.read())
-    elif job:
+        return wake_client(sys.stdin.buffer.read())
+    if job:
         from refcoord.clients.git import answer_git
 
-        code = answer_git(job)
-    else:
-        from refcoord.clients.agent import answer_client
+        return answer_git(job)
+    from refcoord.clients.agent import answer_client
 
-        sys.stdout.write(answer_client(sys.stdin.buffer.read()))
-        code = DONE
-    sys.stdout.flush()
-    sys.stderr.flush()
-    # Everything is committed. Tearing the interpreter down would only take time.
-    os._exit(code)
+    sys.stdout.write(answer_client(sys.stdin.buffer.read()))
+    return DONE

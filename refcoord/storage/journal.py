@@ -60,6 +60,7 @@ class Page:
 
     def keep(self, token: str, snapshot: Snapshot) -> None:
         """Remember how the file looked before something that may change it."""
+        self.forget(token)  # renaming over a file makes ext4 flush it
         self.write(SEEN + digest(token), {}, [snapshot])
 
     def has_kept(self, token: str) -> bool:

@@ -1,0 +1,95 @@
+"""This package's compiled modules in one file, for hooks.
+
+A hook loads thirty small modules, and finding and opening them takes longer than running them.
+Like a `.pyc`, an entry is used only while its source is unchanged, and the cache renews itself.
+"""
+
+import marshal
+import os
+import sys
+from _frozen_importlib import ModuleSpec
+from io import BufferedReader
+
+_PACKAGE_FOLDER = os.path.dirname(__file__)
+_CACHE = os.path.join(_PACKAGE_FOLDER, "__pycache__", f"all.{sys.implementation.cache_tag}")
+_INDEX_SIZE_BYTES = 4
+
+# For each module: its source's name, size and time, and where its code starts and ends.
+_Index = dict[str, tuple[str, tuple[int, int], int, int]]
+
+
+class CodeCache:
+    """An import hook. Whatever it lacks is imported as usual."""
+
+    def __init__(self) -> None:
+        try:
+            self._file = open(_CACHE, "rb")  # noqa: SIM115 (it serves until the process ends)
+            self._index, self._start = _read_header(self._file)
+        except (OSError, EOFError, ValueError, TypeError):
+            self._index = {}
+        self._is_stale = not self._index
+
+    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
+        if name not in self._index:
+            return None
+        file, stamp, *_place = self._index[name]
+        source = _PACKAGE_FOLDER + file
+        if _stamp(source) != stamp:
+            self._is_stale = True
+            return None
+        spec = ModuleSpec(name, self, origin=source)  # type: ignore[arg-type]
+        if file.endswith("__init__.py"):
+            spec.submodule_search_locations = [os.path.dirname(source)]
+        return spec
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: object) -> None:
+        namespace = vars(module)
+        file, _, start, end = self._index[namespace["__name__"]]
+        namespace["__file__"] = _PACKAGE_FOLDER + file
+        self._file.seek(self._start + start)
+        exec(marshal.loads(self._file.read(end - start)), namespace)
+
+    def renew_if_stale(self) -> None:
+        """Where it cannot be written, hooks are only a little slower."""
+        if self._is_stale and os.access(os.path.dirname(_CACHE), os.W_OK):
+            from contextlib import suppress
+
+            from refcoord.storage.files import write_atomically
+
+            with suppress(OSError, SyntaxError):
+                write_atomically(_CACHE, _compiled_package(), durable=True)
+
+
+def _read_header(file: BufferedReader) -> tuple[_Index, int]:
+    size = int.from_bytes(file.read(_INDEX_SIZE_BYTES))
+    index, length = marshal.loads(file.read(size))
+    start = _INDEX_SIZE_BYTES + size
+    if os.fstat(file.fileno()).st_size != start + length:
+        raise ValueError("cut short")
+    return index, start
+
+
+def _stamp(source: str) -> tuple[int, int] | None:
+    try:
+        status = os.stat(source)
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns
+
+
+def _compiled_package() -> bytes:
+    from importlib.machinery import SourceFileLoader
+    from pathlib import Path
+
+    index, codes = {}, bytearray()
+    for source in Path(_PACKAGE_FOLDER).rglob("*.py"):
+        parts = source.relative_to(_PACKAGE_FOLDER).with_suffix("").parts
+        name = ".".join(["refcoord", *parts]).removesuffix(".__init__")
+        stamp, start = _stamp(str(source)), len(codes)
+        codes += marshal.dumps(SourceFileLoader(name, str(source)).get_code(name))
+        index[name] = (str(source).removeprefix(_PACKAGE_FOLDER), stamp, start, len(codes))
+    header = marshal.dumps((index, len(codes)))
+    return len(header).to_bytes(_INDEX_SIZE_BYTES) + header + codes

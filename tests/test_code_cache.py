@@ -1,0 +1,54 @@
+"""The hook's cache of compiled modules, on a copy of the package."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import refcoord
+
+
+@pytest.fixture
+def package(tmp_path):
+    copy = tmp_path / "refcoord"
+    shutil.copytree(Path(refcoord.__file__).parent, copy, ignore=shutil.ignore_patterns("__py*"))
+    return copy
+
+
+def complaint(package):
+    program = f"import sys; sys.path.append({str(package.parent)!r}); import refcoord.hook as h; "
+    command = [sys.executable, "-I", "-S", "-c", program + "h.main()"]
+    return subprocess.run(command, input="[]", capture_output=True, text=True, check=True).stdout
+
+
+def cache_of(package):
+    [cache] = package.glob("__pycache__/all.*")
+    return cache
+
+
+def test_it_is_made_by_the_first_hook_and_serves_the_next(package):
+    first = complaint(package)
+    made = cache_of(package).stat().st_mtime_ns
+    shutil.rmtree(package / "clients" / "__pycache__")
+    assert complaint(package) == first
+    assert not (package / "clients" / "__pycache__").exists()
+    assert cache_of(package).stat().st_mtime_ns == made
+
+
+def test_an_upgrade_takes_effect_at_once(package):
+    complaint(package)
+    source = package / "clients" / "agent.py"
+    source.write_text(source.read_text().replace("not a JSON object", "upgraded"))
+    assert "upgraded" in complaint(package)
+    assert b"upgraded" in cache_of(package).read_bytes()
+
+
+@pytest.mark.parametrize("kept", [0, 3, 100, -100])
+def test_a_damaged_cache_is_made_again(package, kept):
+    first = complaint(package)
+    whole = cache_of(package).read_bytes()
+    cache_of(package).write_bytes(whole[:kept])
+    assert complaint(package) == first
+    assert cache_of(package).read_bytes() != whole[:kept]
