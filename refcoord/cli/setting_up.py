@@ -12,7 +12,9 @@ from refcoord.storage.worktree import find_worktree
 
 _PUBLISHED = (
     "Whoever can read the remote will see your git name and email, session and branch names, the "
-    "paths that you claim or edit, and your reasons. Never prompts, file contents or ignored files."
+    "paths that you claim or edit, your reasons, each session's summary (activity, feature ids, "
+    "status and document), messages and their answers, and the whole text of queued fragments. "
+    "Never prompts, other file contents or ignored files."
 )
 
 
@@ -31,10 +33,11 @@ def init(
 ) -> Result:
     """Set up this clone: a key, git hooks, client hooks and the team's settings."""
     from refcoord.install import setup
+    from refcoord.install.client_doctor import client_advice
     from refcoord.install.client_settings import CLIENTS
     from refcoord.ops.sync import NO_REMOTE, Plan, sync
 
-    clients = [client.lower() for client in clients or ["claude"]]
+    clients = list(dict.fromkeys(client.lower() for client in clients or ["claude"]))
     for unknown in set(clients) - set(CLIENTS):
         raise UsageError(
             f"{quoted(unknown)} is not a known client. Choose from: {', '.join(CLIENTS)}"
@@ -67,6 +70,9 @@ def init(
         lines.append(
             "Agents started in any folder are guarded in every repository that uses refcoord."
         )
+    if user or not observe:
+        tree = find_worktree(call.folder)
+        lines += [advice for client in clients for advice in client_advice(client, tree)]
     if to_commit:
         words = " ".join(map(shell_word, to_commit))
         lines.append(
@@ -91,21 +97,23 @@ def uninstall(
         changed = [str(path) for path in setup.take_down_account()]
         return Result("Your own client settings no longer run refcoord.", {"changed": changed})
     with call.network() as attendance:
-        outcome = setup.take_down_clone(call.tree, attendance, team=team)
+        outcome, kept = setup.take_down_clone(call.tree, attendance, team=team)
     text = "refcoord no longer runs in this clone. To bring it back: refcoord init"
+    text += "".join(f"\nKept {plain(folder)}: it holds {what}." for folder, what in kept.items())
     if outcome and outcome.unsent:
         text += "\nThe remote could not be told, so this clone's claims stand until they expire."
-        return Result(text, {"released": False}, UNCONFIRMED)
-    return Result(text, {"released": True})
+        return Result(text, {"released": False, "kept": list(kept)}, UNCONFIRMED)
+    return Result(text, {"released": True, "kept": list(kept)})
 
 
 def doctor(call: Call) -> Result:
     """Prove that each guard fires, and say how to fix those that do not."""
-    from refcoord.install import doctor as doctoring
+    from refcoord.install.diagnosis import PROBLEM
+    from refcoord.install.doctor import examine
 
     with call.network("Examining") as attendance:
-        found = doctoring.examine(call.tree, attendance)
-    healthy = all(diagnosis.status != doctoring.PROBLEM for diagnosis in found)
+        found = examine(call.tree, attendance)
+    healthy = all(diagnosis.status != PROBLEM for diagnosis in found)
     text = "\n".join(f"{d.status:8} {d.subject:10} {plain(d.detail)}" for d in found)
     data = {"healthy": healthy, "checks": [vars(diagnosis) for diagnosis in found]}
     return Result(text, data, DONE if healthy else ERROR)
@@ -128,9 +136,10 @@ def mcp(call: Call) -> Result:
     """Serve the commands as MCP tools, on standard input and output."""
     try:
         from refcoord.cli.mcp_server import serve
-    except ModuleNotFoundError:
+    except ModuleNotFoundError as error:
         raise RefcoordError(
-            "the MCP SDK is missing. Install refcoord with its extra: pip install '.[mcp]'"
+            f"the server needs version 2 of the MCP SDK ({error}). Install refcoord again with its "
+            "`mcp` extra. In its checkout: pip install '.[mcp]'"
         ) from None
     serve(call.session_option)
     return Result("", {})

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from refcoord.errors import RefcoordError
 from refcoord.install.git_exclude import exclude, stop_excluding
-from refcoord.install.settings_file import Hooks, SettingsFile
+from refcoord.install.settings_file import Hooks, SettingsFile, mentions_ours
 from refcoord.install.templates import template
 from refcoord.install.user_files import content_of, rewrite
 from refcoord.storage.account import account_path
+from refcoord.storage.git import Git
 from refcoord.storage.worktree import Worktree
 
 
@@ -86,7 +87,8 @@ def uninstall_client(client: str, scope: Scope, tree: Worktree | None) -> Path |
     Returns the file if it changed.
     """
     path, backup = settings_path(client, scope, tree), _backup_path(client, scope, tree)
-    settings = SettingsFile(path, content_of(path))
+    content = content_of(path)
+    settings = SettingsFile(path, content if mentions_ours(content) else None)
     changed_by_user = False
     if settings.our_hooks():
         original, theirs = content_of(backup), settings.with_ours({})
@@ -100,6 +102,19 @@ def uninstall_client(client: str, scope: Scope, tree: Worktree | None) -> Path |
     if tree and scope is Scope.CLONE and not changed_by_user:
         stop_excluding(tree, _LAYOUTS[client].clone_file)
     return path if settings.our_hooks() else None
+
+
+def installed_scopes(client: str, tree: Worktree) -> list[Scope]:
+    """Those whose file has hooks of ours, current or not."""
+    paths = {scope: settings_path(client, scope, tree) for scope in scopes_of(client)}
+    return [scope for scope, path in paths.items() if mentions_ours(content_of(path))]
+
+
+def is_shared_with_team(client: str, tree: Worktree) -> bool:
+    """Whether our hooks for this client have been committed."""
+    layout = _LAYOUTS[client]
+    committed = f"HEAD:{layout.folder}/{layout.file}"
+    return mentions_ours(Git(tree.root).raw("cat-file", "blob", committed, ok=(0, 128)))
 
 
 def installed_command(client: str, scope: Scope, tree: Worktree | None) -> str | None:

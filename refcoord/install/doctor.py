@@ -1,43 +1,35 @@
 """Finding out whether each guard really fires here, and what to do where one does not."""
 
-import json
 import os
 import shlex
 import stat
 import sys
 import tempfile
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
 
-from refcoord.errors import REFUSED, RefcoordError
-from refcoord.install.client_settings import CLIENTS, Scope, hooks_disabled_by, installed_command
+from refcoord.errors import RefcoordError
+from refcoord.install.client_doctor import examine_clients
+from refcoord.install.diagnosis import (
+    DECOY_PATH,
+    NOTE,
+    OK,
+    PROBLEM,
+    Diagnosis,
+    Findings,
+    decoy_claim,
+    run_in_shell,
+)
 from refcoord.install.git_hooks import git_hook_problems
 from refcoord.ops.sync import NO_REMOTE, READ_ONLY, Plan, sync
-from refcoord.rules.model import NAMED, TERMINAL, Claim
-from refcoord.rules.paths import FILE
-from refcoord.rules.records import Signer
 from refcoord.storage.account import account_path
 from refcoord.storage.clone import OBSERVER, Clone, is_coordinated
-from refcoord.storage.git import Git
 from refcoord.storage.git_config import GitConfig
 from refcoord.storage.interpreter import python_command
 from refcoord.storage.keys import account_key
-from refcoord.storage.ledger import Ledger
 from refcoord.storage.transport import Attendance
 from refcoord.storage.worktree import Worktree
 
-OK, NOTE, PROBLEM = "ok", "note", "problem"
-
-_DECOY_CLONE, _DECOY_PATH = "doctor", "refcoord-doctor-probe"
-
-
-@dataclass
-class Diagnosis:
-    subject: str
-    status: str
-    detail: str
+# Writing any index, even a scratch one, would set off post-index-change.
+_WITHOUT_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 
 
 def examine(tree: Worktree, attendance: Attendance) -> list[Diagnosis]:
@@ -49,7 +41,7 @@ def examine(tree: Worktree, attendance: Attendance) -> list[Diagnosis]:
         "identity": _identity(clone),
         "remote": _remote(clone, attendance),
         "git hooks": _git_hooks(clone),
-        **{client: _client(clone, client) for client in CLIENTS},
+        **examine_clients(clone),
     }
     found = []
     for subject, findings in examinations.items():
@@ -61,13 +53,13 @@ def examine(tree: Worktree, attendance: Attendance) -> list[Diagnosis]:
     return found
 
 
-def _settings(clone: Clone) -> Iterator[tuple[str, str]]:
+def _settings(clone: Clone) -> Findings:
     if clone.config_error:
         raise clone.config_error
     yield OK, "The settings are valid."
 
 
-def _identity(clone: Clone) -> Iterator[tuple[str, str]]:
+def _identity(clone: Clone) -> Findings:
     if not clone.publishes:
         by_choice = os.path.exists(clone.tree.state_path(OBSERVER))
         yield NOTE if by_choice else PROBLEM, "This clone publishes nothing. Run `refcoord init`."
@@ -80,7 +72,7 @@ def _identity(clone: Clone) -> Iterator[tuple[str, str]]:
     yield OK, f"Records are signed as {name} <{email}>."
 
 
-def _remote(clone: Clone, attendance: Attendance) -> Iterator[tuple[str, str]]:
+def _remote(clone: Clone, attendance: Attendance) -> Findings:
     outcome = sync(clone, Plan(thorough=True), attendance)
     if outcome.failure:
         yield (
@@ -99,83 +91,18 @@ def _remote(clone: Clone, attendance: Attendance) -> Iterator[tuple[str, str]]:
         yield NOTE, "sync.background is off: edits are published only by commands."
 
 
-def _git_hooks(clone: Clone) -> Iterator[tuple[str, str]]:
+def _git_hooks(clone: Clone) -> Findings:
     if problems := git_hook_problems(clone.tree):
         yield from ((PROBLEM if clone.publishes else NOTE, problem) for problem in problems)
         return
-    with _decoy_claim(clone) as scratch:
+    with decoy_claim(clone), tempfile.TemporaryDirectory() as scratch:
         git = clone.git.using(GIT_INDEX_FILE=os.path.join(scratch, "index"))
-        git.succeeds("read-tree", "HEAD")
-        blob = git.text("hash-object", "--stdin")
-        git.raw(
-            "update-index", "--add", "--info-only", "--cacheinfo", f"100644,{blob},{_DECOY_PATH}"
-        )
-        said = _shell(git, shlex.join([*python_command("refcoord.hook"), "pre-commit"]) + " 2>&1")
-    if _DECOY_PATH in said:
+        git.succeeds(*_WITHOUT_HOOKS, "read-tree", "HEAD")
+        entry = f"100644,{git.text('hash-object', '--stdin')},{DECOY_PATH}"
+        git.raw(*_WITHOUT_HOOKS, "update-index", "--add", "--info-only", "--cacheinfo", entry)
+        hook = shlex.join([*python_command("refcoord.hook"), "pre-commit"])
+        said = run_in_shell(git, f"{hook} 2>&1")
+    if DECOY_PATH in said:
         yield OK, "Git runs refcoord on commit and push, and a claimed file was refused."
     else:
         yield PROBLEM, f"A commit of a claimed file was not refused. {said}"
-
-
-def _client(clone: Clone, client: str) -> Iterator[tuple[str, str]]:
-    commands = {scope: installed_command(client, scope, clone.tree) for scope in Scope}
-    command = next(filter(None, commands.values()), None)
-    if not command:
-        yield PROBLEM, f"The hooks are missing or outdated. Run `refcoord init --client {client}`."
-        return
-    if disabler := hooks_disabled_by(client, clone.tree):
-        yield PROBLEM, f"disableAllHooks is set. Remove it from {disabler}."
-    if not (commands[Scope.CLONE] or commands[Scope.USER]):
-        yield NOTE, "An agent started in a subdirectory is not guarded. Run `refcoord init`."
-    payload = {
-        "hook_event_name": "PreToolUse",
-        "session_id": "doctor",
-        "agent_id": "doctor",
-        "cwd": clone.tree.root,
-        "tool_name": "Write",
-        "tool_input": {"file_path": clone.tree.absolute(_DECOY_PATH)},
-    }
-    with _decoy_claim(clone):
-        said = _shell(clone.git, command, json.dumps(payload))
-    if '"deny"' in said:
-        yield OK, "The installed hook refused a write to a claimed file."
-    else:
-        yield (
-            PROBLEM,
-            f"The installed hook let a claimed file be written. Run `refcoord init`. {said}",
-        )
-
-
-def _shell(git: Git, command: str, stdin: str = "") -> str:
-    """Run a command in git's own shell, which every system has, and as no agent's session."""
-    git = git.using(REFCOORD_SESSION=TERMINAL)
-    alias = ("-c", f"alias.refcoord-doctor=!{command}", "refcoord-doctor")
-    return git.raw(*alias, stdin=stdin.encode(), ok=(0, REFUSED)).decode(errors="replace").strip()
-
-
-@contextmanager
-def _decoy_claim(clone: Clone) -> Iterator[str]:
-    """A claim by a clone that does not exist, so nothing publishes it. Yields a scratch folder."""
-    now = int(time.time())
-    decoy = Claim(
-        clone=_DECOY_CLONE,
-        session="doctor",
-        session_kind=NAMED,
-        id="0" * 12,
-        kind=FILE,
-        text=_DECOY_PATH,
-        counter=0,
-        created=now,
-        renewed=now,
-        expires=now + 30,
-        deadline=now + 30,
-    )
-    Ledger(clone.db).note_signer(_DECOY_CLONE, Signer("doctor", "", ""), now)
-    clone.db.run("UPDATE clones SET listed = 1 WHERE id = ?", _DECOY_CLONE)
-    clone.claims.put([decoy])
-    try:
-        with tempfile.TemporaryDirectory() as scratch:
-            yield scratch
-    finally:
-        clone.db.run("DELETE FROM claims WHERE clone = ?", _DECOY_CLONE)
-        clone.db.run("DELETE FROM clones WHERE id = ?", _DECOY_CLONE)

@@ -50,6 +50,11 @@ class SettingsFile:
         return text.encode(errors="backslashreplace")
 
 
+def mentions_ours(content: bytes | None) -> bool:
+    """Needs no parsing: a file that was never ours may be broken, or hold comments."""
+    return _IN_OUR_COMMANDS.encode() in (content or b"")
+
+
 def _is_well_formed(hooks: object) -> bool:
     return isinstance(hooks, dict) and all(
         _is_object_list(groups) and all(_is_object_list(group.get("hooks", [])) for group in groups)

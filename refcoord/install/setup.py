@@ -4,8 +4,9 @@ import os
 import shutil
 import time
 import uuid
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from refcoord.errors import RefcoordError
 from refcoord.install.client_settings import (
@@ -13,11 +14,14 @@ from refcoord.install.client_settings import (
     Scope,
     install_client,
     installed_command,
+    installed_scopes,
+    is_shared_with_team,
     scopes_of,
     uninstall_client,
 )
 from refcoord.install.git_hooks import install_git_hooks, uninstall_git_hooks
 from refcoord.install.launcher import install_launcher
+from refcoord.install.leftovers import folders_with_work
 from refcoord.install.templates import template
 from refcoord.ops.endings import end_claims
 from refcoord.ops.enrol import identify
@@ -33,6 +37,13 @@ from refcoord.storage.worktree import TEAM_CONFIG, Worktree
 
 # What can be made again. The user's own settings are not among them.
 _DISPOSABLE = (f"{VIEW}*", "store*", "journal", f"{ID}*", "*.lock", OBSERVER, OFF)
+
+
+class Departure(NamedTuple):
+    # Of the last sync, if the clone had ever published.
+    outcome: Outcome | None
+    # The folders that were left because they hold work, each with what it holds.
+    kept: dict[str, str]
 
 
 def set_up_clone(tree: Worktree, clients: list[str]) -> list[Path]:
@@ -81,20 +92,30 @@ def take_down_account() -> list[Path]:
     return [path for client in CLIENTS if (path := uninstall_client(client, Scope.USER, None))]
 
 
-def take_down_clone(tree: Worktree, attendance: Attendance, *, team: bool) -> Outcome | None:
+def take_down_clone(tree: Worktree, attendance: Attendance, *, team: bool) -> Departure:
     """The team's files go only on request, or if they have never been committed."""
+    # Whatever can be wrong with the user's files is found before any is changed.
+    for client in CLIENTS:
+        for scope in set(installed_scopes(client, tree)) - {Scope.USER}:
+            installed_command(client, scope, tree)
+    work = {}
+    if os.path.isdir(tree.state_dir):
+        clone = Clone(tree)
+        with closing(clone.db):
+            work = folders_with_work(clone)
+
     outcome = _withdraw(tree, attendance)
     uninstall_git_hooks(tree)
     is_committed = Git(tree.root).succeeds("cat-file", "-e", f"HEAD:{TEAM_CONFIG}")
     for client in CLIENTS:
         if Scope.CLONE in scopes_of(client):
             uninstall_client(client, Scope.CLONE, tree)
-        if team or not is_committed:
+        if team or not is_shared_with_team(client, tree):
             uninstall_client(client, Scope.TEAM, tree)
     config = tree.absolute(TEAM_CONFIG)
     if (team and is_committed) or (not is_committed and _is_as_written(tree)):
         remove(config)
-    for pattern in _DISPOSABLE:
+    for pattern in set(_DISPOSABLE) - work.keys():
         for path in Path(tree.state_dir).glob(pattern):
             shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
     if os.path.exists(config):
@@ -102,7 +123,7 @@ def take_down_clone(tree: Worktree, attendance: Attendance, *, team: bool) -> Ou
     for folder in (tree.state_dir, os.path.dirname(config)):
         with suppress(OSError):  # it holds something else
             os.rmdir(folder)
-    return outcome
+    return Departure(outcome, {tree.state_path(name): what for name, what in work.items()})
 
 
 def _withdraw(tree: Worktree, attendance: Attendance) -> Outcome | None:

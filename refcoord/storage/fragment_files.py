@@ -9,7 +9,7 @@ from refcoord.rules.records import FragmentEntry
 from refcoord.storage.files import remove, write_atomically
 from refcoord.storage.worktree import Worktree
 
-_FOLDER = "inbox"
+FOLDER = "inbox"
 
 
 def save_fragment(tree: Worktree, fragment: Fragment) -> None:
@@ -22,7 +22,7 @@ def delete_fragment(tree: Worktree, fragment_id: str) -> None:
 
 
 def saved_ids(tree: Worktree) -> set[str]:
-    return {file.stem for file in Path(tree.state_path(_FOLDER)).glob("*.json")}
+    return {file.stem for file in Path(tree.state_path(FOLDER)).glob("*.json")}
 
 
 def load_fragment(tree: Worktree, fragment_id: str) -> Fragment | None:
@@ -35,4 +35,4 @@ def load_fragment(tree: Worktree, fragment_id: str) -> Fragment | None:
 
 
 def _path(tree: Worktree, fragment_id: str) -> str:
-    return tree.state_path(_FOLDER, f"{fragment_id}.json")
+    return tree.state_path(FOLDER, f"{fragment_id}.json")

@@ -1,4 +1,4 @@
-"""`init`, `uninstall` and `doctor`, and teammates who have run none of them."""
+"""`init` and `uninstall`, and teammates who have run neither."""
 
 import json
 import os
@@ -11,11 +11,6 @@ SETTINGS = ".claude/settings.json"
 
 def published(world):
     return world.server().git("for-each-ref", "refs/coord").out
-
-
-def problems(checkout, code):
-    checks = checkout.refcoord("doctor", "--json", code=code).json["checks"]
-    return {check["subject"]: check["detail"] for check in checks if check["status"] == "problem"}
 
 
 def test_init_from_a_subdirectory_is_portable_and_repeatable(world):
@@ -50,7 +45,7 @@ def test_a_teammate_who_only_pulls_is_guarded_unseen_and_reminded(world, alice):
     bob.refcoord("init", "--observe")
     assert "refcoord init" not in str(agent.start())
     assert agent.write("src/auth.py").denied
-    assert problems(bob, code=0) == {}
+    bob.refcoord("doctor")
     assert published(world) == refs
 
     bob.refcoord("init")
@@ -115,20 +110,52 @@ def test_uninstall_takes_the_teams_files_only_if_uncommitted_or_asked(world, sol
     assert solo.git("diff", "HEAD~").out == ""
 
 
-def test_doctor_names_each_fault_and_init_repairs_the_hooks(world, alice):
-    assert problems(alice, code=0) == {}
-    assert alice.refcoord("list", "--json").json["claims"] == []
+def test_init_says_what_is_published_and_what_codex_needs(world):
+    repository = world.repository()
+    said = repository.refcoord("init", "--client", "Codex").out
+    for topic in ("summary", "messages", "fragments", "/hooks"):
+        assert topic in said
+    assert f"--add-dir {repository.path / '.git/refcoord'}" in said
 
-    (alice.path / ".git/hooks/pre-push").unlink()
-    for settings in (alice.path / ".claude").glob("settings*.json"):
-        settings.unlink()
-    key = alice.machine.home / ".config/refcoord/key"
-    key.chmod(0o644)
-    alice.git("remote", "set-url", "origin", world.root / "gone.git")
-    found = problems(alice, code=1)
-    assert found.keys() == {"git hooks", "claude", "identity", "remote"}
 
-    alice.run("sh", "-c", found["identity"].partition("Run: ")[2])
-    alice.git("remote", "set-url", "origin", world.url)
+def test_uninstall_undoes_every_client_that_is_not_committed(solo):
+    solo.refcoord("init", "--user", "--client", "codex", "--client", "gemini")
+    solo.refcoord("uninstall")
+    assert solo.git("status", "--porcelain", "--ignored").out == ""
+    assert len(solo.refcoord("uninstall", "--user", "--json").json["changed"]) == 2
+    assert not list(solo.machine.home.glob(".*/*.json"))
+
+
+def test_uninstall_leaves_the_settings_of_another_client_unread(solo):
+    solo.write(".gemini/settings.json", "// mine\n{}\n")
+    solo.refcoord("uninstall", "--team")
+    assert solo.read(".gemini/settings.json") == "// mine\n{}\n"
+
+
+def test_uninstall_changes_nothing_if_it_cannot_finish(solo):
+    solo.refcoord("claim", "docs")
+    solo.write(SETTINGS, solo.read(SETTINGS) + "}")
+    assert "not valid JSON" in solo.refcoord("uninstall", code=1).err
+    assert solo.refcoord("list", "--json").json["claims"]
+
+
+def test_uninstall_keeps_lost_work_and_queued_fragments(alice):
+    alice.agent().write("src/app.py", "app = 2\n")
+    alice.git("checkout", "src/app.py")
+    alice.refcoord("inbox", "add", "README.md", stdin="@@ section: Shop\nOpen late.\n")
+
+    said = alice.refcoord("uninstall").out
+    assert "lost work" in said
+    assert "queued fragments" in said
+
     alice.refcoord("init")
-    assert problems(alice, code=0) == {}
+    alice.refcoord("rescue")
+    assert alice.read("src/app.py") == "app = 2\n"
+    alice.refcoord("inbox", "merge")
+    assert alice.read("README.md").count("Open late.") == 1
+
+
+def test_uninstall_keeps_no_copy_of_work_that_is_in_the_tree(solo):
+    solo.agent().write("src/app.py")
+    assert solo.refcoord("uninstall", "--json").json["kept"] == []
+    assert not (solo.path / ".git/refcoord/journal").exists()
