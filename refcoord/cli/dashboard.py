@@ -1,11 +1,13 @@
 """Drawing the overview of all sessions. Peers' words go in as `Text`, never as markup."""
 
+from dataclasses import dataclass
 from itertools import groupby
+from os.path import isfile
 from pathlib import Path
+from textwrap import wrap
 from typing import Any
 
-from rich.console import Group, RenderableType
-from rich.padding import Padding
+from rich.cells import cell_len
 from rich.text import Text
 
 from refcoord.cli import present
@@ -13,58 +15,124 @@ from refcoord.ops.peers.overview import Overview, Peer
 from refcoord.ops.peers.sending import spelling_of
 from refcoord.rules.activities import CLOSING, IDLE
 from refcoord.rules.collisions import SAME_PATHS, Collision
-from refcoord.rules.messages import Shell
+from refcoord.rules.messages import Shell, target_name
 from refcoord.rules.model import HERE, Owned
+from refcoord.rules.summaries import Summary
 from refcoord.rules.text import count, plain, shell_word, span
+from refcoord.rules.tree_messages import file_list
 
-_COLLISIONS_SHOWN = 10
+# How much is said of each session.
+ROW, SUMMARY, HOLDINGS = range(3)
+
+_COLLISIONS_SHOWN = {ROW: 3, SUMMARY: 10, HOLDINGS: 10}
 _PATHS_IN_A_STOP = 5
-# Up to this many sessions, each also gets a line that names what it holds.
-_ROOMY = 12
+_FEW_SESSIONS = 12
+_NAME_COLUMNS, _NARROWEST_NAME = 3, 6
 
 
-def draw(found: Overview, root: str, shell: Shell, width: int, now: float) -> RenderableType:
-    if not found.peers:
-        return Text("No sessions are at work.")
-    parts: list[RenderableType] = []
-    if found.collisions:
-        parts.append(Text(count(len(found.collisions), "conflict"), "bold red"))
-    for collision in found.collisions[:_COLLISIONS_SHOWN]:
-        parts.append(Padding(Text(headline(collision)), (0, 0, 0, 2), expand=False))
-        parts.append(
-            Text(f"    {remedy(collision, shell)}", "yellow", no_wrap=True, overflow="ignore")
+@dataclass
+class Dashboard:
+    found: Overview
+    root: Path
+    shell: Shell
+    width: int
+    now: float
+
+    def lines(self, detail: int | None = None) -> list[Text]:
+        """No line is wider than `width`, except a command, which must stay whole to be pasted."""
+        if not self.found.peers:
+            return [Text("No sessions are at work.")]
+        if detail is None:
+            detail = HOLDINGS if len(self.found.peers) <= _FEW_SESSIONS else SUMMARY
+        lines = self._sessions(detail)
+        for line in lines:
+            line.truncate(self.width, overflow="ellipsis")
+        return self._conflicts(_COLLISIONS_SHOWN[detail]) + lines
+
+    def screen(self, height: int) -> list[Text]:
+        """In as much detail as fits."""
+        for detail in (HOLDINGS, SUMMARY, ROW):
+            if len(lines := self.lines(detail)) <= height:
+                return lines
+        more = f"And {count(len(lines) - height + 1, 'more line')}. To see all: refcoord peers"
+        return [*lines[: height - 1], Text(more, "bold")]
+
+    def _conflicts(self, most: int) -> list[Text]:
+        collisions = self.found.collisions
+        if not collisions:
+            return []
+        lines = [Text(count(len(collisions), "conflict"), "bold red")]
+        for collision in collisions[:most]:
+            headline = wrap(_headline(collision), self.width - 2, break_on_hyphens=False)
+            lines += [Text(f"  {line}") for line in headline]
+            if sent := self.found.remedy_sent(collision):
+                advice = f"{sent.kind} {sent.id} was sent {span(self.now - sent.at)} ago"
+            else:
+                advice = remedy(collision, self.shell)
+            lines.append(Text(f"    {advice}", "dim" if sent else "yellow"))
+        if hidden := len(collisions[most:]):
+            lines.append(Text(f"  And {hidden} more; --json has all."))
+        return [*lines, Text()]
+
+    def _sessions(self, detail: int) -> list[Text]:
+        second = "ACTIVITY" if detail == ROW else "CLIENT"
+        heading = ["SESSION", second, "BRANCH", "CLAIMS", "EDITS", "QUEUED", "SEEN"]
+        cells = [self._cells(peer, detail) for peer in self.found.peers]
+        widths = _column_widths([heading, *cells], self.width)
+        lines = [_row(heading, widths, "dim")]
+        rows = zip(self.found.peers, cells, strict=True)
+        for place, group in groupby(rows, key=lambda row: _place(row[0].owner)):
+            lines.append(Text(place, "bold"))
+            for peer, own_cells in group:
+                lines.append(_row(own_cells, widths))
+                if detail >= SUMMARY and (summary := peer.summary):
+                    lines += self._summary(summary)
+                if detail >= HOLDINGS:
+                    lines += self._holdings(peer)
+        return lines
+
+    def _cells(self, peer: Peer, detail: int) -> list[str]:
+        session, summary = peer.session, peer.summary
+        second = (summary and summary.activity) if detail == ROW else (session and session.client)
+        counts = [len(things) for things in (peer.claims, peer.changed, peer.fragments)]
+        seen = session and span(self.now - session.seen)
+        cells = [peer.owner.session, second, peer.owner.branch, *counts, seen]
+        return [plain(str(cell or "-")) for cell in cells]
+
+    def _summary(self, summary: Summary) -> list[Text]:
+        style = "dim" if summary.activity in (IDLE, CLOSING) else "cyan"
+        activity, status = f"[{plain(summary.activity)}]", plain(summary.status)
+        # A long context must leave the status some room.
+        room = max(self.width - len(activity + status) - 8, self.width // 3)
+        line = Text.assemble(
+            "    ", (activity, style), f" {plain(summary.context, room)} — {status}"
         )
-    if hidden := len(found.collisions[_COLLISIONS_SHOWN:]):
-        parts.append(Text(f"  And {hidden} more; --json has all."))
-    parts += [Text()] * bool(parts)
-    branch_width = min(max(width - 58, 10), 40)
-    parts.append(
-        _row(
-            ["SESSION", "CLIENT", "BRANCH", "CLAIMS", "EDITS", "QUEUED", "SEEN"],
-            branch_width,
-            "dim",
+        if not summary.doc:
+            return [line]
+        file = self.root / plain(summary.doc)
+        doc = Text(plain(summary.doc), f"underline link {file.as_uri()}" if isfile(file) else "")
+        joined = Text.assemble(line, " | Doc: ", doc)
+        return (
+            [joined] if joined.cell_len <= self.width else [line, Text.assemble("    Doc: ", doc)]
         )
-    )
-    for _, group in groupby(found.peers, key=lambda peer: peer.owner.clone):
-        peers = list(group)
-        parts.append(_cut(Text(_place(peers[0].owner), "bold"), width))
-        for peer in peers:
-            parts += [
-                _cut(line, width)
-                for line in _lines(peer, root, branch_width, len(found.peers) <= _ROOMY, now)
-            ]
-    return Group(*parts)
+
+    def _holdings(self, peer: Peer) -> list[Text]:
+        named = {
+            "claims": [target_name(claim.target) for claim in peer.claims],
+            "edits": peer.changed,
+            "queued for": list(dict.fromkeys(fragment.path for fragment in peer.fragments)),
+        }
+        held = [f"{label} {file_list(paths, most=3)}" for label, paths in named.items() if paths]
+        if held and cell_len(joined := "; ".join(held)) + 4 <= self.width:
+            held = [joined]
+        return [Text(f"    {line}", "dim") for line in held]
 
 
-def headline(collision: Collision) -> str:
+def _headline(collision: Collision) -> str:
     first, second = (
         f"{p.session} ({plain(p.person, 30) or 'you'})" for p in (collision.first, collision.second)
     )
-    return f"{first} and {second} are both on {collision.subject}"
-
-
-def remedy_text(collision: Collision) -> str:
-    return f"{collision.first.session} has it"
+    return f"{first} and {second} are both on {collision.subject}{collision.stage}"
 
 
 def stopped_paths(collision: Collision) -> list[str]:
@@ -73,7 +141,7 @@ def stopped_paths(collision: Collision) -> list[str]:
 
 def remedy(collision: Collision, shell: Shell) -> str:
     words = f"send {spelling_of(collision.second)} {collision.remedy} "
-    words += shell_word(remedy_text(collision))
+    words += shell_word(collision.reason)
     if collision.kind != SAME_PATHS:
         return shell.command(f"{words} --feature {shell_word(collision.subjects[0])}")
     return shell.command(
@@ -106,7 +174,7 @@ def peer_data(peer: Peer, now: float) -> dict[str, Any]:
         **(vars(summary) if summary else dict.fromkeys(("activity", "context", "status", "doc"))),
         "features": session.features.split() if session else [],
         "claims": [claim.text for claim in peer.claims],
-        "edits": [edit.path for edit in peer.edits],
+        "edits": peer.changed,
         "fragments": [fragment.id for fragment in peer.fragments],
     }
 
@@ -116,51 +184,19 @@ def _place(owner: Owned) -> str:
     return f"{plain(owner.person, 40) or 'You'}, {clone}{' (new key)' * bool(owner.new_key)}"
 
 
-def _lines(peer: Peer, root: str, branch_width: int, is_roomy: bool, now: float) -> list[Text]:
-    session, summary = peer.session, peer.summary
-    counts = [str(len(things) or "-") for things in (peer.claims, peer.edits, peer.fragments)]
-    client, seen = (session.client, span(now - session.seen)) if session else ("", "")
-    lines = [
-        _row(
-            [peer.owner.session, client or "-", peer.owner.branch or "-", *counts, seen or "-"],
-            branch_width,
-        )
-    ]
-    if summary:
-        line = Text("    ")
-        line.append(
-            f"[{plain(summary.activity)}]", "dim" if summary.activity in (IDLE, CLOSING) else "cyan"
-        )
-        line.append(f" {plain(summary.context, 24)} — {plain(summary.status, 80)}")
-        lines.append(line)
-    if summary and summary.doc:
-        doc = Text(plain(summary.doc), f"underline link {Path(root, plain(summary.doc)).as_uri()}")
-        is_short = len(lines[-1]) + len(doc) + 8 <= branch_width + 58
-        lines[-1:] = (
-            [lines[-1] + " | Doc: " + doc] if is_short else [lines[-1], Text("    Doc: ") + doc]
-        )
-    named = {
-        "claims": [claim.text for claim in peer.claims],
-        "edits": [edit.path for edit in peer.edits],
-    }
-    held = [
-        f"{label} {', '.join(map(plain, paths[:3]))}" for label, paths in named.items() if paths
-    ]
-    return lines + [Text("    " + "; ".join(held), "dim")] * (is_roomy and bool(held))
+def _column_widths(rows: list[list[str]], width: int) -> list[int]:
+    """The widest of the names gives way until the rows fit."""
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    while sum(widths) + 2 * len(widths) > width and max(widths[:_NAME_COLUMNS]) > _NARROWEST_NAME:
+        widths[widths.index(max(widths[:_NAME_COLUMNS]))] -= 1
+    return widths
 
 
-def _row(cells: list[str], branch_width: int, style: str = "") -> Text:
-    row = Text("  ", style)
-    widths = (17, 7, branch_width, 6, 5, 6, 7)
+def _row(cells: list[str], widths: list[int], style: str = "") -> Text:
+    row = Text(style=style)
     for number, (cell, width) in enumerate(zip(cells, widths, strict=True)):
-        text = Text(plain(cell))
+        text = Text(cell)
         text.truncate(width, overflow="ellipsis")
-        text.align("left" if number < 3 else "right", width)
-        row += text + " "
-    row.rstrip()
+        text.align("left" if number < _NAME_COLUMNS else "right", width)
+        row += Text("  ") + text
     return row
-
-
-def _cut(line: Text, width: int) -> Text:
-    line.truncate(width, overflow="ellipsis")
-    return line

@@ -3,6 +3,7 @@
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -12,17 +13,23 @@ from refcoord.cli.claiming import checked_reason, shared
 from refcoord.cli.looking import Cached, Features, freshen
 from refcoord.errors import UsageError
 from refcoord.ops.targets import path_target, resolve_targets
+from refcoord.rules.collisions import who
+from refcoord.rules.model import HERE
+from refcoord.rules.text import plain, span
 
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from refcoord.rules.collisions import Collision
+    from refcoord.cli.dashboard import Dashboard
+    from refcoord.ops.peers.overview import Overview
 
 PathOptions = Annotated[
     list[str] | None, typer.Option("--path", metavar="PATH", help="A file, folder or glob.")
 ]
 
-_REDRAW = 1
+_REDRAW, _FETCH_PATIENCE = 1, 10
+# Widths. What goes into a pipe may be searched, so it is not cut.
+_NARROWEST, _UNCUT = 20, 10_000
 _OFFERS = 5
 
 
@@ -35,24 +42,19 @@ def peers(
     from rich.console import Console
 
     from refcoord.cli import dashboard
-    from refcoord.ops.peers.overview import overview
 
     console = Console(highlight=False)
-    if watch and (call.as_json or not console.is_terminal):
+    if watch and (call.as_json or not sys.stdout.isatty()):
         raise UsageError("--watch needs a terminal. Leave it out to print the dashboard once.")
     now = freshen(call, cached)
     if watch:
         return _watch(call, console, cached)
-    found = overview(call.clone, now)
+    board = _dashboard(call, console, now)
     if not call.as_json:
-        console.print(
-            dashboard.draw(found, call.tree.root, call.shell, console.width, now), crop=False
-        )
-        for collision in (
-            found.collisions[:_OFFERS] if console.is_terminal and sys.stdin.isatty() else ()
-        ):
-            _offer(call, collision)
-    return Result("", dashboard.data(found, call.shell, now))
+        console.print(*board.lines(), sep="\n", soft_wrap=True)
+        if sys.stdout.isatty() and sys.stdin.isatty():
+            _offer_remedies(call, board.found)
+    return Result("", dashboard.data(board.found, call.shell, now))
 
 
 def announce(
@@ -92,44 +94,60 @@ def announce(
     )
 
 
-def _offer(call: Call, collision: "Collision") -> None:
+def _dashboard(call: Call, console: "Console", now: float) -> "Dashboard":
+    from refcoord.cli.dashboard import Dashboard
+    from refcoord.ops.peers.overview import overview
+
+    width = max(console.width, _NARROWEST) if console.is_terminal else _UNCUT
+    return Dashboard(overview(call.clone, now), Path(call.tree.root), call.shell, width, now)
+
+
+def _offer_remedies(call: Call, found: "Overview") -> None:
     from refcoord.cli import dashboard, steering
     from refcoord.ops.peers.sending import spelling_of
 
-    paths, to = dashboard.stopped_paths(collision), spelling_of(collision.second)
+    own = (HERE, call.actor.session)
+    unsettled = [
+        collision
+        for collision in found.collisions
+        if not found.remedy_sent(collision) and who(collision.second) != own
+    ]
     with suppress(typer.Abort):
-        if typer.confirm(
-            f"Send {collision.second.session} a {collision.remedy} about {collision.subject}?"
-        ):
-            features, text = [] if paths else collision.subjects, dashboard.remedy_text(collision)
-            print(
-                steering.send(
-                    call, to, collision.remedy, text, [f":/{p}" for p in paths], features
-                ).text
-            )
+        for collision in unsettled[:_OFFERS]:
+            to, kind = collision.second, collision.remedy
+            if typer.confirm(f"Send {to.session} a {kind} about {collision.subject}?"):
+                paths = [f":/{path}" for path in dashboard.stopped_paths(collision)]
+                features = [] if paths else collision.subjects
+                sent = steering.send(call, spelling_of(to), kind, collision.reason, paths, features)
+                print(sent.text)
 
 
 def _watch(call: Call, console: "Console", cached: bool) -> Result:
     from rich.live import Live
+    from rich.text import Text
 
-    from refcoord.cli import dashboard
     from refcoord.ops import freshness
-    from refcoord.ops.peers.overview import overview
 
-    clone = call.clone
+    clone, page = call.clone, Text("\n", no_wrap=True, overflow="ellipsis")
     with (
         suppress(KeyboardInterrupt),
         Live(console=console, screen=True, auto_refresh=False) as live,
     ):
         while True:
             now = time.time()
-            live.update(
-                dashboard.draw(
-                    overview(clone, now), call.tree.root, call.shell, console.width, now
-                ),
-                refresh=True,
-            )
+            lines = _dashboard(call, console, now).screen(console.height - 1)
+            live.update(page.join([*lines, Text(_footer(call, now), "dim")]), refresh=True)
             if not cached:
-                freshness.refresh(clone, now, clone.settings.sync.poll_seconds, patience=_REDRAW)
+                freshness.refresh(clone, now, clone.settings.sync.poll_seconds, _FETCH_PATIENCE)
             time.sleep(_REDRAW)
     return Result("", {})
+
+
+def _footer(call: Call, now: float) -> str:
+    fetched, failure = call.clone.db.get("fetched_at"), call.clone.db.get("failure")
+    facts = [
+        "Ctrl-C ends this.",
+        fetched and f"Fetched {span(now - fetched)} ago.",
+        failure and f"The last fetch failed: {plain(failure)}.",
+    ]
+    return " ".join(filter(None, facts))

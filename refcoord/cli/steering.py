@@ -11,7 +11,8 @@ from refcoord.cli.claiming import shared
 from refcoord.cli.looking import Cached, Features, freshen
 from refcoord.cli.peers import PathOptions
 from refcoord.ops.targets import resolve_targets
-from refcoord.rules.model import Message, Receipt
+from refcoord.rules.directives import INFO, STATUS, STOP, only_a_request, scope
+from refcoord.rules.model import HERE, Message, Owned, Receipt
 from refcoord.rules.paths import FEATURE
 from refcoord.rules.text import parse_duration, plain, quoted, span
 
@@ -43,7 +44,11 @@ def send(
     message = sending.send(
         clone, call.attend(), sending.address(clone, to), kind.lower(), text, targets, lifetime, now
     )
-    return shared(call, f"Queued {message.kind} {message.id} for {plain(to)}", {"id": message.id})
+    unbound = clone.messages.unbound_by(message)
+    if unbound and message.kind not in (STATUS, INFO):
+        call.notes.append(only_a_request(unbound))
+    done = f"Queued {message.kind} {message.id} for {plain(to)}"
+    return shared(call, done, {"id": message.id, "binds": not unbound})
 
 
 def messages(call: Call, cached: Cached = False) -> Result:
@@ -58,11 +63,12 @@ def messages(call: Call, cached: Cached = False) -> Result:
             rows.append(
                 {
                     "id": message.id,
-                    "kind": message.kind,
-                    "from": f"{message.person} ({message.session})",
-                    "to": receipt.session if receipt else _addressee(message),
+                    "kind": message.kind + " (request)" * (not message.binds),
+                    "from": _party(message),
+                    "to": _party(receipt) if receipt else _addressee(message),
                     "state": _state(message, receipt, now),
                     "age": span(now - message.at),
+                    "about": scope(message) if _has_scope(message) else "",
                     "text": message.text and quoted(message.text),
                     "answer": quoted(answer) if answer else "",
                 }
@@ -86,6 +92,14 @@ def lift(call: Call, name: Id) -> Result:
     return shared(call, f"Lifted {message.id}", {"id": message.id})
 
 
+def _party(thing: Owned) -> str:
+    return f"{plain(thing.person, 40) or 'you'} ({thing.session})"
+
+
+def _has_scope(message: Message) -> bool:
+    return bool(message.targets or message.feature or message.kind == STOP)
+
+
 def _addressee(message: Message) -> str:
     return message.to_session or message.to_email or "all"
 
@@ -95,9 +109,10 @@ def _state(message: Message, receipt: Receipt | None, now: float) -> str:
         return "lifted"
     if receipt and (receipt.report or receipt.reply):
         return "answered"
-    if now >= message.deadline:
+    is_delivered = receipt is not None and receipt.delivered
+    if now >= message.deadline and (message.kind == STOP or not is_delivered):
         return "expired"
-    return "delivered" if receipt and receipt.delivered else "queued"
+    return "delivered" if is_delivered else "queued"
 
 
 def _message_data(message: Message, receipts: list[Receipt], now: float) -> dict[str, Any]:
@@ -106,6 +121,7 @@ def _message_data(message: Message, receipts: list[Receipt], now: float) -> dict
         "kind": message.kind,
         "from": present.owner_data(message),
         "to": _addressee(message),
+        "binds": None if message.clone == HERE else bool(message.binds),
         "text": message.text,
         "paths": [target.text for target in message.targets],
         "feature": message.feature or None,

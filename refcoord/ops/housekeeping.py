@@ -12,7 +12,7 @@ _AGED = (
     "DELETE FROM commands WHERE started < :history",
     "DELETE FROM messages WHERE clone = '' AND at < :history",
     "DELETE FROM receipts WHERE clone = '' AND at < :history",
-    """DELETE FROM meta WHERE key LIKE 'waiter %'
+    """DELETE FROM meta WHERE (key LIKE 'waiter %' OR key LIKE 'branch %')
         AND substr(key, 8) NOT IN (SELECT session FROM sessions WHERE clone = '')""",
     "DELETE FROM commits WHERE at < :history",
     "DELETE FROM notices WHERE at < :history",

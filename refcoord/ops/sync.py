@@ -12,7 +12,7 @@ from refcoord.ops.enrol import identify
 from refcoord.ops.exchange import Exchange
 from refcoord.ops.inbox.tracking import track
 from refcoord.ops.peers.colliding import warn_of_collisions
-from refcoord.ops.peers.receiving import answer_and_relay
+from refcoord.ops.peers.reporting import answer_and_relay
 from refcoord.ops.trust import DefaultBranchTrust
 from refcoord.rules import limits, messages
 from refcoord.rules.model import TERMINAL

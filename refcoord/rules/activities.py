@@ -33,9 +33,10 @@ _ALIASES = {
     "spike": "research",
 }
 # They have the shape of a feature id, and are none.
-_STANDARDS = (
-    *("AES", "ARM", "BASE", "CRC", "CVE", "CWE", "ECMA", "ES", "FIX", "GPT", "HTTP", "IEEE"),
-    *("IPV", "ISO", "PEP", "PYTHON", "RELEASE", "RFC", "RSA", "SHA", "TLS", "UTF"),
+_LOOKALIKES = (
+    *("AES", "AGPL", "ARM", "BASE", "BSD", "COVID", "CRC", "CVE", "CWE", "ECMA", "ES", "FIX"),
+    *("GMT", "GPL", "GPT", "HOTFIX", "HTTP", "IEEE", "IPV", "ISO", "LGPL", "PATCH", "PEP"),
+    *("PYTHON", "RELEASE", "RFC", "RSA", "SHA", "SPRINT", "TLS", "UTC", "UTF", "WIP", "X86"),
 )
 _ID_CHARS = 24
 
@@ -46,8 +47,13 @@ def is_activity(text: str, peers: Peers) -> bool:
     return is_stepped or text in _PLAIN or text in dict(peers.activities).values()
 
 
-def activity_names() -> list[str]:
-    return [*_PLAIN, *(f"{name}:<step>" for name in _STEPPED)]
+def activity_names(peers: Peers) -> list[str]:
+    stepped = (f"{name}:<step>" for name in _STEPPED)
+    return list(dict.fromkeys([*_PLAIN, *stepped, *dict(peers.activities).values()]))
+
+
+def is_phase(activity: str) -> bool:
+    return activity not in (ACTIVE, IDLE, CLOSING)
 
 
 def activity_of_command(command: str, argument: str, peers: Peers) -> str | None:
@@ -60,7 +66,7 @@ def activity_of_command(command: str, argument: str, peers: Peers) -> str | None
         if known := mapped.get(candidate.replace("_", "-")) or _ALIASES.get(candidate):
             return known
         if candidate in _PLAIN:
-            return candidate
+            return candidate if is_phase(candidate) else None
         if family in _STEPPED:
             return f"{family}:{step}" if _is_word(step) else family
     return None
@@ -83,28 +89,43 @@ def activity_of_branch(branch: str, peers: Peers) -> str:
 
 def features_in_prompt(prompt: str, peers: Peers) -> list[str]:
     """Whole words only, so that no piece of a key or token is taken for an id."""
-    spaced = "".join(c if c.isalnum() or c in "-_" else " " for c in prompt[:20_000])
-    return _features(spaced.split(), peers)
+    words = _words(prompt[:20_000], joiners="-_#")
+    return _features((form for word in words for form in (word, word.lstrip("#"))), peers)
 
 
 def features_in_name(name: str, peers: Peers) -> list[str]:
-    """In a branch's name, where an id is usually followed by more words."""
-    words = "".join(c if c.isalnum() else " " for c in name.upper()).split()
-    pairs = ["-".join(words[i : i + 2]) for i in range(len(words) - 1)]
-    return _features(pairs + words, peers)
+    """In a branch's name, where an id is usually followed by more words.
+
+    Trackers write ids there in lower case, and put them first: `ada/eng-12-login`.
+    """
+    candidates = []
+    for part in name.split("/"):
+        words = _words(part, joiners="")
+        pairs = ["-".join(words[i : i + 2]) for i in range(len(words))]
+        candidates += [*pairs, *words, *(pair.upper() for pair in pairs[:1])]
+    return _features(candidates, peers)
+
+
+def feature_word(text: str) -> str:
+    """An id that was given by hand, as a summary lists it."""
+    return "-".join(text.split())
+
+
+def _words(text: str, joiners: str) -> list[str]:
+    return "".join(c if c.isalnum() or c in joiners else " " for c in text).split()
 
 
 def _features(words: Iterable[str], peers: Peers) -> list[str]:
     # Whatever the team's pattern, only a short word with a digit in it can leave the machine.
     candidates = [word for word in words if len(word) <= _ID_CHARS and any(map(str.isdigit, word))]
     if peers.feature_pattern == FEATURE_PATTERN:
-        candidates = [w for w in candidates if "-" in w and w.partition("-")[0] not in _STANDARDS]
+        candidates = [w for w in candidates if "-" in w and w.partition("-")[0] not in _LOOKALIKES]
     if not candidates:
         return []
     import re
 
     found = [word for word in candidates if re.fullmatch(peers.feature_pattern, word)]
-    return list(dict.fromkeys(found))[:MOST_FEATURES]
+    return list({word.lower(): word for word in found}.values())[:MOST_FEATURES]
 
 
 def _is_word(text: str) -> bool:

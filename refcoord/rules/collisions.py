@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from refcoord.rules.activities import ACTIVE
+from refcoord.rules.activities import feature_word, is_phase
 from refcoord.rules.messages import owner
-from refcoord.rules.model import Owned, Session, Struct
-from refcoord.rules.paths import fold
-from refcoord.rules.text import plain
+from refcoord.rules.model import Claim, Owned, Session, Struct
+from refcoord.rules.paths import FEATURE, fold
+from refcoord.rules.text import plain, quoted
 from refcoord.rules.tree_messages import file_list
 
 # From the most serious to the least.
@@ -28,42 +28,62 @@ class Collision(Struct):
         return "redirect" if self.kind == SAME_FEATURE else "stop"
 
     @property
+    def reason(self) -> str:
+        return f"{self.first.session} has it"
+
+    @property
     def subject(self) -> str:
-        phase = f" in the same phase ({plain(self.phase)})" if self.phase else ""
-        return file_list(self.subjects, most=3) + phase
+        return file_list(self.subjects, most=3)
+
+    @property
+    def stage(self) -> str:
+        return f" in the same phase ({plain(self.phase)})" if self.phase else ""
 
 
 def who(thing: Owned) -> tuple[str, str]:
     return thing.clone, thing.session
 
 
-def in_order(one: Session, other: Session) -> list[Session]:
-    return sorted((one, other), key=lambda session: (session.started, session.session))
+def seniority(session: Session) -> tuple[int, str]:
+    return session.started, session.session
 
 
-def over_features(sessions: list[Session], concerned: list[Session]) -> list[Collision]:
+def features_of(session: Session, claims: list[Claim]) -> list[str]:
+    """Those in its summary, and those among the claims that are its own."""
+    claimed = [feature_word(c.text) for c in claims if c.kind == FEATURE and who(c) == who(session)]
+    return list({fold(name): name for name in [*claimed, *session.features.split()]}.values())
+
+
+def over_features(
+    sessions: list[Session], concerned: list[Session], claims: list[Claim]
+) -> list[Collision]:
     """The pairs on one feature that include a concerned session."""
-    on_feature: dict[str, list[Session]] = {}
-    for session in sessions:
-        for feature in session.features.split():
-            on_feature.setdefault(fold(feature), []).append(session)
-    found = {}
-    for session in concerned:
-        for feature in session.features.split():
-            for other in on_feature.get(fold(feature), ()):
-                if who(other) != who(session):
-                    first, second = in_order(session, other)
-                    phase = session.activity if session.activity == other.activity != ACTIVE else ""
-                    kind = SAME_PHASE if phase else SAME_FEATURE
-                    collision = Collision(
-                        kind=kind, first=first, second=second, subjects=[feature], phase=phase
-                    )
-                    found[frozenset(map(who, (first, second))), fold(feature)] = collision
-    return list(found.values())
+    held = {(who(claim), fold(feature_word(claim.text))) for claim in claims}
+    wanted = set(map(who, concerned))
+    on_feature: dict[str, list[tuple[Session, str]]] = {}
+    for session in sorted(sessions, key=seniority):
+        for feature in features_of(session, claims):
+            on_feature.setdefault(fold(feature), []).append((session, feature))
+    found = []
+    for key, group in on_feature.items():
+        group.sort(key=lambda member: (who(member[0]), key) not in held)
+        for place, (first, feature) in enumerate(group, start=1):
+            found += [
+                _on_one_feature(first, second, feature)
+                for second, _ in group[place:]
+                if wanted & {who(first), who(second)}
+            ]
+    return found
+
+
+def _on_one_feature(first: Session, second: Session, feature: str) -> Collision:
+    phase = first.activity if first.activity == second.activity and is_phase(first.activity) else ""
+    kind = SAME_PHASE if phase else SAME_FEATURE
+    return Collision(kind=kind, first=first, second=second, subjects=[feature], phase=phase)
 
 
 def warning(collision: Collision, other: Owned) -> str:
     return (
-        f"{owner(other)} is also working on {collision.subject}. "
+        f"{owner(other)} is also working on {quoted(collision.subject)}{collision.stage}. "
         "Agree who goes on before doing more there. To see everyone: refcoord peers"
     )

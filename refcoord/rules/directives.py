@@ -22,13 +22,13 @@ _ONLY_A_REQUEST = (
 )
 
 
-def stops_write(message: Message, path: str, features: str) -> bool:
+def stops_write(message: Message, path: str, features: list[str]) -> bool:
     """A stop that names nothing covers every file."""
     if message.kind != STOP or not message.binds or message.lifted:
         return False
     if not (message.targets or message.feature):
         return True
-    is_on_feature = bool(message.feature) and fold(message.feature) in fold(features).split()
+    is_on_feature = fold(message.feature) in map(fold, features)
     return is_on_feature or any(covers(target, path) for target in message.targets)
 
 
@@ -43,7 +43,7 @@ def delivery(message: Message, now: float) -> str:
         return f"The stop by {owner(message)} on {quoted(scope(message))} has been lifted."
     if message.kind == STATUS:
         ask = (
-            "Its phase, feature and files have been sent. Add what remains to be done: "
+            "This session's phase, feature and files have been sent. Add what remains to be done: "
             f"refcoord reply {message.id} 'what remains'"
         )
     elif message.binds or message.kind == INFO:
@@ -59,7 +59,9 @@ def delivery(message: Message, now: float) -> str:
         else ""
     )
     noun = "directive" if message.binds else "request"
-    return f"A {message.kind} {noun}{about} from {owner(message)}, {_said(message, now)}. {ask}"
+    article = "An" if message.kind == INFO else "A"
+    heading = f"{article} {message.kind} {noun}{about}"
+    return f"{heading} from {owner(message)}, {_said(message, now)}. {ask}"
 
 
 def write_stopped(path: str, message: Message, now: float) -> str:
@@ -67,6 +69,13 @@ def write_stopped(path: str, message: Message, now: float) -> str:
         f"{plain(path)} is under a stop from {owner(message)}, {_said(message, now)}. It covers "
         f"{quoted(scope(message))} for another {span(message.deadline - now)}.\n"
         f"Tell the person and leave it. Only they or the sender lift it: refcoord lift {message.id}"
+    )
+
+
+def only_a_request(people: list[str]) -> str:
+    return (
+        f"For {file_list([*map(quoted, people)], most=3)} this is only a request. A directive "
+        "binds the sessions of another key once the team has a roster: refcoord key --help"
     )
 
 

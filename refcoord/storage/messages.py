@@ -9,31 +9,35 @@ from refcoord.storage.claims import OWNER
 from refcoord.storage.database import Database
 
 _OWNED = "clone session session_kind branch"
+_HAS_ROSTER = "EXISTS (SELECT 1 FROM meta WHERE key = 'roster' AND value IS NOT NULL)"
+_HAS_OWN_KEY = "clones.key = (SELECT key FROM clones WHERE id = '')"
+_HERE = "SELECT 1 FROM receipts WHERE clone = '' AND message = messages.id"
 # A directive binds if it is signed by this person's own key, or by one on a roster (spec D2).
+# The person at the terminal lifts a stop for the whole clone.
 _SELECT = f"""
-    SELECT messages.*, {OWNER},
-        clones.key = (SELECT key FROM clones WHERE id = '')
-            OR EXISTS (SELECT 1 FROM meta WHERE key = 'roster' AND value IS NOT NULL) AS binds
+    SELECT messages.*, {OWNER}, {_HAS_OWN_KEY} OR {_HAS_ROSTER} AS binds,
+        EXISTS ({_HERE} AND session = 'terminal' AND receipts.lifted) AS lifted_here
     FROM messages JOIN clones ON clones.id = messages.clone WHERE listed AND """
-# Sent to the session, or to everyone or its person. Of the latter only a stop reaches a session
-# that started later. A message is done with once delivered; a stop, once known to be lifted.
+# Sent to the session, or to everyone or its person. A session that started later gets only a
+# stop, and what no session of that person has had here (spec D3). A message is done with once
+# delivered; a stop, once known to be lifted.
 _ADDRESSED = f"""
     (messages.clone, messages.session) != ('', ?)
     AND (
         (to_clone, to_session) = ('', ?)
         OR to_clone = '*'
         AND to_email IN ('', (SELECT lower(email) FROM clones WHERE id = ''))
-        AND (kind = 'stop' OR NOT EXISTS (
-            SELECT 1 FROM sessions WHERE (clone, session) = ('', ?)
-            AND started > at + {CLOCK_ALLOWANCE}
-        ))
-    )
-    AND NOT EXISTS (
-        SELECT 1 FROM receipts WHERE clone = '' AND message = messages.id AND (
-            session = ? AND (lifted OR delivered AND kind != 'stop')
-            OR session = 'terminal' AND lifted AND NOT messages.lifted
+        AND (
+            kind = 'stop'
+            OR to_email != '' AND NOT EXISTS ({_HERE} AND delivered)
+            OR NOT EXISTS (
+                SELECT 1 FROM sessions WHERE (clone, session) = ('', ?)
+                AND session_kind != 'person' AND started > at + {CLOCK_ALLOWANCE}
+            )
         )
-    )"""
+    )
+    AND NOT EXISTS ({_HERE} AND session = ? AND (receipts.lifted OR delivered AND kind != 'stop'))
+"""
 
 
 class Messages:
@@ -49,6 +53,12 @@ class Messages:
     def for_session(self, session: str, now: float) -> list[Message]:
         """What it has not been given yet, and the stops that are in force for it."""
         return self._select(_ADDRESSED, *[session] * _ADDRESSED.count("?"), now=now)
+
+    def unbound_by(self, message: Message) -> list[str]:
+        """The people for whom one of this clone's directives is only a request."""
+        query = f"""SELECT DISTINCT person FROM clones WHERE NOT ({_HAS_OWN_KEY} OR {_HAS_ROSTER})
+            AND ? IN (id, '*') AND ? IN ('', lower(email)) ORDER BY person"""
+        return self.db.column(query, message.to_clone, message.to_email)
 
     def put(self, messages: list[Message]) -> None:
         for message in messages:
@@ -72,4 +82,5 @@ class Messages:
         for message in messages:
             pairs = fastjson.loads(vars(message)["paths"])
             message.targets = [Target(kind=kind, text=text) for kind, text in pairs]
+            message.lifted = message.lifted or vars(message)["lifted_here"]
         return messages

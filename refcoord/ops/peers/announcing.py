@@ -13,21 +13,38 @@ def note_prompt(clone: Clone, actor: Actor, prompt: str, now: float) -> None:
     if session is None:
         return
     before = dict(vars(session))
-    if not session.features or session.branch != clone.branch:
-        session.branch = clone.branch
-        session.features = (
-            " ".join(activities.features_in_name(clone.branch, peers)) or session.features
-        )
-    if session.activity == activities.ACTIVE:
+    follow_branch(clone, session)
+    if not activities.is_phase(session.activity):
         session.activity = activities.activity_of_branch(clone.branch, peers)
     # What we told the agent can come back as a prompt, with other sessions' features in it.
     if "refcoord: " not in prompt:
-        session.features = (
-            " ".join(activities.features_in_prompt(prompt, peers)) or session.features
-        )
+        if features := activities.features_in_prompt(prompt, peers):
+            _turn_to(session, features)
         _enter_phase(session, activities.activity_of_prompt(prompt, peers))
     if vars(session) != before:
         _save(clone, session, now)
+
+
+def follow_branch(clone: Clone, session: Session) -> None:
+    """Replace what the session's last branch said about its work with what this one says."""
+    key, peers = f"branch {session.session}", clone.settings.peers
+    left, session.branch = clone.db.get(key, ""), clone.branch
+    features = activities.features_in_name(clone.branch, peers)
+    if left == clone.branch:
+        session.features = session.features or " ".join(features)
+        return
+    clone.db.set({key: clone.branch})
+    if features or session.features.split() == activities.features_in_name(left, peers):
+        _turn_to(session, features)
+    if session.activity == activities.activity_of_branch(left, peers):
+        _enter_phase(session, activities.activity_of_branch(clone.branch, peers))
+
+
+def _turn_to(session: Session, features: list[str]) -> None:
+    """What was announced about other features no longer holds."""
+    if session.features and set(session.features.split()).isdisjoint(features):
+        session.context = session.status = session.doc = session.paths = ""
+    session.features = " ".join(features)
 
 
 def _enter_phase(session: Session, activity: str | None) -> None:

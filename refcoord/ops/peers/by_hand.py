@@ -1,6 +1,7 @@
 """Setting a session's summary by hand."""
 
 from refcoord.errors import UsageError
+from refcoord.ops.peers.announcing import follow_branch
 from refcoord.ops.peers.colliding import warn_of_collisions
 from refcoord.rules import activities, limits
 from refcoord.rules.model import Actor, Session, Target
@@ -23,9 +24,11 @@ def announce(
     if activity is not None and not activities.is_activity(activity, clone.settings.peers):
         raise UsageError(
             f"{quoted(activity)} is no activity. Choose from: "
-            f"{', '.join(activities.activity_names())}"
+            f"{', '.join(activities.activity_names(clone.settings.peers))}"
         )
-    features = [target.text.replace(" ", "-") for target in targets if target.kind == FEATURE]
+    features = [
+        activities.feature_word(target.text) for target in targets if target.kind == FEATURE
+    ]
     paths = [target.text for target in targets if target.kind != FEATURE]
     require_publishable(clone, [*paths, *filter(None, [doc])])
     if len(features) > activities.MOST_FEATURES or len(" ".join(features)) > limits.NAME_CHARS:
@@ -33,7 +36,8 @@ def announce(
     session = clone.sessions.named(actor.session) or Session(
         session=actor.session, session_kind=actor.kind, started=int(now), seen=0, live_until=0
     )
-    session.seen, session.branch = int(now), clone.branch
+    follow_branch(clone, session)
+    session.seen = int(now)
     session.live_until = max(session.live_until, now + limits.SESSION_LAPSES)
     given = {**texts, "activity": activity, "doc": doc}
     vars(session).update(

@@ -11,42 +11,35 @@ from refcoord.storage.clone import Clone
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterator, Sequence
 
 
 def all_collisions(clone: Clone, now: float) -> list[Collision]:
-    sessions = _at_work(clone, now)
-    found = collisions.over_features(sessions, sessions) + _over_paths(
-        clone, sessions, sessions, now
-    )
+    sessions = clone.sessions.present(now)
+    found = _over_features(clone, sessions, sessions, now)
+    found += _over_paths(clone, sessions, sessions, now)
     return sorted(found, key=lambda collision: collisions.KINDS.index(collision.kind))
 
 
 def warn_of_features(clone: Clone, now: float) -> None:
     """The quick part, for hooks."""
-    sessions = _at_work(clone, now)
-    _warn(clone, collisions.over_features(sessions, [s for s in sessions if s.clone == HERE]), now)
+    sessions = clone.sessions.present(now)
+    own = [session for session in sessions if session.clone == HERE]
+    _warn(clone, _over_features(clone, sessions, own, now), now)
 
 
 def warn_of_collisions(clone: Clone, now: float) -> None:
     """Every clone works out the same pairs, so each tells only its own sessions."""
-    sessions = _at_work(clone, now)
-    own = [session for session in sessions if session.clone == HERE]
-    if own:
-        _warn(
-            clone,
-            collisions.over_features(sessions, own) + _over_paths(clone, sessions, own, now),
-            now,
-        )
+    sessions = clone.sessions.present(now)
+    if own := [session for session in sessions if session.clone == HERE]:
+        _warn(clone, _over_features(clone, sessions, own, now), now)
+        _warn(clone, _over_paths(clone, sessions, own, now), now)
 
 
-def _at_work(clone: Clone, now: float) -> list[Session]:
-    """The live sessions, each also on the features that it has claimed."""
-    sessions = {who(session): session for session in clone.sessions.present(now)}
-    for claim in clone.claims.newest(-1, now, within="/"):
-        if claim.kind == FEATURE and (session := sessions.get(who(claim))):
-            session.features = f"{session.features} {claim.text.replace(' ', '-')}"
-    return list(sessions.values())
+def _over_features(
+    clone: Clone, sessions: list[Session], concerned: list[Session], now: float
+) -> list[Collision]:
+    return collisions.over_features(sessions, concerned, clone.claims.newest(-1, now, within="/"))
 
 
 def _over_paths(
@@ -56,40 +49,49 @@ def _over_paths(
     announced = [
         (s, guess_target(path)) for s in sessions for path in [*s.paths.split("\n"), s.doc] if path
     ]
-    is_everyone = len(wanted) == len(live)
-    edits = clone.edits.starting_with("") if is_everyone else clone.edits.own()
-    probes: list[tuple[Owned, Target]] = [
-        (e, file_target(e.path)) for e in edits if e.state == OPEN
-    ]
-    # Claims never overlap each other, so with everyone's edits at hand they need no asking.
-    probes += announced + [
-        (c, c.target) for c in ([] if is_everyone else clone.claims.all_here()) if is_live(c, now)
-    ]
+    probes = [*announced, *_held(clone, now, of_everyone=len(wanted) == len(live))]
     found: dict[frozenset[tuple[str, str]], Collision] = {}
+    shared: dict[frozenset[tuple[str, str]], dict[str, str]] = {}
     for one, target in probes:
-        if who(one) not in wanted or is_free(target.text, clone.settings):
+        if who(one) not in wanted:
             continue
         for other, other_target in _near(clone, target, announced, now):
-            if (
-                who(other) != who(one)
-                and (isinstance(other, Claim) or who(other) in live)
-                and _collide(one, other)
-            ):
-                holders = [party for party in (one, other) if isinstance(party, Claim)]
-                first, second = (
-                    (holders[0], other if holders[0] is one else one)
-                    if holders
-                    else collisions.in_order(live[who(one)], live[who(other)])
-                )
-                collision = Collision(kind=SAME_PATHS, first=first, second=second, subjects=[])
-                collision = found.setdefault(frozenset((who(one), who(other))), collision)
-                narrower = max(
-                    target.text, other_target.text, key=lambda text: ("*" not in text, len(text))
-                )
-                collision.subjects += [narrower] * (
-                    fold(narrower) not in map(fold, collision.subjects[:50])
-                )
+            path = max(target.text, other_target.text, key=_narrowness)
+            is_there = isinstance(other, Claim) or who(other) in live
+            if is_there and _collide(one, other) and not is_free(path, clone.settings):
+                pair = frozenset((who(one), who(other)))
+                shared.setdefault(pair, {})[fold(path)] = path
+                if pair not in found or isinstance(other, Claim):
+                    first, second = _in_order(one, other, live)
+                    found[pair] = Collision(
+                        kind=SAME_PATHS, first=first, second=second, subjects=[]
+                    )
+    for pair, collision in found.items():
+        collision.subjects = sorted(shared[pair].values())
     return list(found.values())
+
+
+def _held(clone: Clone, now: float, *, of_everyone: bool) -> list[tuple[Owned, Target]]:
+    """Open edits and claims on paths: everyone's, or this clone's."""
+    edits = clone.edits.starting_with("") if of_everyone else clone.edits.own()
+    # Claims never overlap each other, so with everyone's edits at hand they need no asking.
+    claims = [] if of_everyone else clone.claims.all_here()
+    return [
+        *((edit, file_target(edit.path)) for edit in edits if edit.state == OPEN),
+        *((c, c.target) for c in claims if c.kind != FEATURE and is_live(c, now)),
+    ]
+
+
+def _narrowness(path: str) -> tuple[bool, int]:
+    return "*" not in path, len(path)
+
+
+def _in_order(one: Owned, other: Owned, live: dict[tuple[str, str], Session]) -> Sequence[Owned]:
+    if isinstance(other, Claim):
+        return other, one
+    if isinstance(one, Claim):
+        return one, other
+    return sorted((live[who(one)], live[who(other)]), key=collisions.seniority)
 
 
 def _near(
@@ -105,21 +107,27 @@ def _near(
 def _collide(one: Owned, other: Owned) -> bool:
     """Within a clone, a person's or a worktree's claim is there for its agents to work under."""
     claims = [party for party in (one, other) if isinstance(party, Claim)]
-    return one.clone != other.clone or all(claim.session_kind == AGENT for claim in claims)
+    if one.clone != other.clone:
+        return True
+    return one.session != other.session and all(claim.session_kind == AGENT for claim in claims)
 
 
 def _warn(clone: Clone, found: list[Collision], now: float) -> None:
     met = clone.edits.encounters("'' IN (clone, to_clone)") if found else []
-    # The write hook has told these two already.
-    told = {frozenset((who(m), (m.to_clone, m.to_session))) for m in met}
+    # The write hook has told both of these already.
+    told = {(frozenset((who(m), (m.to_clone, m.to_session))), fold(m.path)) for m in met}
     for collision in found:
         pair = (collision.first, collision.second)
-        if collision.kind == SAME_PATHS and frozenset(map(who, pair)) in told:
+        if all((frozenset(map(who, pair)), fold(path)) in told for path in collision.subjects):
             continue
-        subject = "" if collision.kind == SAME_PATHS else fold(collision.subjects[0])
         for own, other in (pair, pair[::-1]):
-            topic = (
-                f"collision {own.session} {other.clone} {other.session} {collision.kind} {subject}"
-            )
-            if own.clone == HERE and clone.sessions.first_time(topic, now):
+            if own.clone == HERE and _is_news(clone, collision, own, other, now):
                 clone.sessions.notify(own.session, collisions.warning(collision, other), now)
+
+
+def _is_news(clone: Clone, collision: Collision, own: Owned, other: Owned, now: float) -> bool:
+    """Once for a pair's paths and for each feature, and again if they meet in one phase of it."""
+    subject = "/" if collision.kind == SAME_PATHS else fold(collision.subjects[0])
+    topic = f"collision {own.session} {other.clone} {other.session} {subject}"
+    is_new_phase = bool(collision.phase) and clone.sessions.first_time(f"{topic} phase", now)
+    return clone.sessions.first_time(topic, now) or is_new_phase

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from refcoord.ops.peers.colliding import all_collisions
 from refcoord.rules import limits
 from refcoord.rules.collisions import Collision, who
-from refcoord.rules.model import HERE, RELEASED, Claim, Edit, Fragment, Owned, Session
+from refcoord.rules.model import HERE, RELEASED, Claim, Edit, Fragment, Message, Owned, Session
 from refcoord.rules.summaries import Summary, summary_of
 from refcoord.storage.clone import Clone
 
@@ -22,6 +22,10 @@ class Peer:
     fragments: list[Fragment] = field(default_factory=list)
 
     @property
+    def changed(self) -> list[str]:
+        return list(dict.fromkeys(edit.path for edit in self.edits))
+
+    @property
     def summary(self) -> Summary | None:
         return summary_of(self.session, self.edits) if self.session else None
 
@@ -30,6 +34,15 @@ class Peer:
 class Overview:
     collisions: list[Collision]
     peers: list[Peer]
+    directives: list[Message]
+
+    def remedy_sent(self, collision: Collision) -> Message | None:
+        """The suggested directive, if anyone has sent it and it still stands."""
+        suggested = (who(collision.second), collision.remedy, collision.reason)
+        sent = (
+            m for m in self.directives if ((m.to_clone, m.to_session), m.kind, m.text) == suggested
+        )
+        return next(sent, None)
 
 
 def overview(clone: Clone, now: float) -> Overview:
@@ -49,10 +62,12 @@ def overview(clone: Clone, now: float) -> Overview:
         peer_of(fragment).fragments.append(fragment)
     edits: dict[tuple[str, str], list[Edit]] = defaultdict(list)
     for edit in sorted(clone.edits.starting_with(""), key=lambda edit: -edit.at):
-        edits[who(edit)] += [edit] * (edit.state != RELEASED)
+        if edit.state != RELEASED:
+            edits[who(edit)].append(edit)
     for key, peer in peers.items():
         peer.edits = edits[key]
     ordered = sorted(
         peers.values(), key=lambda p: (p.owner.clone != HERE, p.owner.person.lower(), who(p.owner))
     )
-    return Overview(all_collisions(clone, now), ordered)
+    standing = [m for m in clone.messages.all() if now < m.deadline and not m.lifted]
+    return Overview(all_collisions(clone, now), ordered, standing)

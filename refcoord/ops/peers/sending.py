@@ -3,8 +3,10 @@
 import os
 
 from refcoord.errors import RefcoordError, RefusedError, UsageError
-from refcoord.ops.peers.receiving import receipt_for
+from refcoord.ops.peers.reporting import receipt_for
 from refcoord.rules import limits
+from refcoord.rules.activities import feature_word
+from refcoord.rules.collisions import who
 from refcoord.rules.directives import INFO, KINDS, PRIORITY, REDIRECT, STOP
 from refcoord.rules.model import (
     EVERY_CLONE,
@@ -41,7 +43,9 @@ def address(view: View, spelling: str) -> Address:
     wanted = fold(spelling.strip())
     if wanted == EVERYONE:
         return Address()
-    sessions = [s for s in view.sessions.all() if wanted in (s.session, spelling_of(s))]
+    # Whoever only holds a claim is on the dashboard too.
+    known = {who(s): s for s in (*view.claims.newest(-1, 0), *view.sessions.all())}
+    sessions = [s for s in known.values() if wanted in (s.session, spelling_of(s))]
     people = view.db.tuples(
         "SELECT DISTINCT person, lower(email) FROM clones WHERE listed AND email != ''"
     )
@@ -77,12 +81,16 @@ def send(
     if kind not in KINDS:
         raise UsageError(f"{quoted(kind)} is no kind of directive. Choose from: {', '.join(KINDS)}")
     if kind in (REDIRECT, PRIORITY, INFO) and not text.strip():
-        raise UsageError(f"a {kind} directive needs a text. Put it after the kind, in quotes.")
-    if len(features) > 1 or (lifetime or 0) > limits.MESSAGE_KEPT:
-        raise UsageError(
-            f"give one --feature at most, and a --ttl of {span(limits.MESSAGE_KEPT)} at most."
-        )
-    expires = int(now) + (lifetime or (limits.STOP_LASTS if kind == STOP else limits.MESSAGE_KEPT))
+        raise UsageError(f"{kind} needs a text. Put it after the kind, in quotes.")
+    if len(features) > 1:
+        raise UsageError("a directive names one feature at most. Send one for each.")
+    if (lifetime or 0) > limits.MESSAGE_KEPT:
+        raise UsageError(f"a directive lasts {span(limits.MESSAGE_KEPT)} at most. Shorten --ttl.")
+    if (to.to_clone, to.to_session) == (HERE, actor.session):
+        raise UsageError("that is this session. To see the others: refcoord peers")
+    # Directives arrive in the order of their times, so no two of a clone share a second.
+    at = max([int(now), *(m.at + 1 for m in view.messages.own() if m.at < now + limits.MINUTE)])
+    expires = at + (lifetime or (limits.STOP_LASTS if kind == STOP else limits.MESSAGE_KEPT))
     message = Message(
         session=actor.session,
         session_kind=actor.kind,
@@ -90,8 +98,8 @@ def send(
         kind=kind,
         text=_checked(text),
         targets=[target for target in targets if target.kind != FEATURE],
-        feature="".join(features),
-        at=int(now),
+        feature=feature_word("".join(features)),
+        at=at,
         expires=expires,
         deadline=expires,
         to_clone=to.to_clone,
@@ -126,6 +134,8 @@ def reply(view: View, actor: Actor, name: str, text: str, now: float) -> Message
     """An answer is part of the receipt, so it cannot be answered in turn."""
     message = _named(view, name)
     receipt = receipt_for(view, actor, message, now)
+    if (message.clone, message.session) == (HERE, actor.session):
+        raise UsageError(f"this session sent {message.id}. To add to it: refcoord send --help")
     if not text.strip():
         raise UsageError("the reply is empty. Put it after the id, in quotes.")
     if receipt.reply and actor.kind != PERSON:
@@ -138,11 +148,12 @@ def reply(view: View, actor: Actor, name: str, text: str, now: float) -> Message
 
 
 def _named(view: View, name: str) -> Message:
-    for message in view.messages.all():
-        if message.id == name.lower():
+    for message, _ in correspondence(view):
+        if message.id == name.strip().lower():
             return message
     raise RefcoordError(
-        f"no message has the id {quoted(plain(name, 40))}. To see them: refcoord messages"
+        f"no message to or from this clone has the id {quoted(plain(name, 40))}. "
+        "To see them: refcoord messages"
     )
 
 

@@ -37,7 +37,8 @@ def before_command(clone: Clone, actor: Actor, plan: Plan, folder: str, now: flo
         if write.discards and (at_risk := sorted(d for d in dirty if is_among(d, [path]))):
             verdicts.append(_meet_discard(clone, actor, write, at_risk, folder, now))
     for path in written:
-        files = _guarded_files(clone, path) if os.path.isdir(clone.tree.absolute(path)) else [path]
+        is_folder = os.path.isdir(clone.tree.absolute(path))
+        files = _guarded_files(clone, path, now) if is_folder else [path]
         verdicts += [before_write(clone, actor, file, folder, now) for file in files]
     if not any(verdict.refusal for verdict in verdicts):
         command_starts(clone, actor, targets, dirty, now)
@@ -53,10 +54,11 @@ def _combined(verdicts: list[Verdict]) -> Verdict:
     return Verdict(refusal="\n".join(refusals), notes=notes[:_NOTES_SHOWN])
 
 
-def _guarded_files(clone: Clone, folder: str) -> list[str]:
-    """The files in a folder, which may be many, unless nobody holds or edits any."""
+def _guarded_files(clone: Clone, folder: str, now: float) -> list[str]:
+    """The files in a folder, which may be many, unless nobody holds, edits or may stop any."""
     target = Target(kind=FOLDER, text=folder) if folder else EVERYTHING
-    if clone.claims.overlapping(target) or clone.edits.starting_with(index_key(target)):
+    is_in_use = clone.claims.overlapping(target) or clone.edits.starting_with(index_key(target))
+    if is_in_use or clone.has_messages(now):
         return files_under(clone.git, folder)
     return []
 
