@@ -43,8 +43,11 @@ def wake_client(stdin: bytes) -> int:
     """Runs beside an idle session, and ends when there is a reason to wake it, or none left."""
     from contextlib import suppress
 
+    from refcoord.clients.claude import can_be_woken
     from refcoord.ops.peers.waking import await_directive
 
+    if not can_be_woken():
+        return DONE
     with suppress(Exception):  # the directive then waits for the session's next hook
         payload = _decoded(stdin)
         event = _adapter_for(payload).parse(payload)
@@ -72,7 +75,10 @@ def _adapter_for(payload: Any) -> Adapter:
         event = payload.get("hook_event_name")
         name = GEMINI if event in _GEMINI_EVENTS or "/chats/" in transcript else "guests"
     else:
-        name = CODEX if "turn_id" in payload or "/rollout-" in transcript else CLAUDE
+        # An ephemeral Codex session has null for its transcript.
+        is_rollout = transcript.rpartition("/")[2].startswith("rollout-")
+        is_codex = is_rollout or "turn_id" in payload or payload.get("transcript_path", "") is None
+        name = CODEX if is_codex else CLAUDE
     adapter: Adapter = __import__(f"refcoord.clients.{name}", fromlist=["parse"])
     return adapter
 

@@ -7,13 +7,11 @@ from refcoord.clients.payloads import Reply, text_of
 from refcoord.ops import events
 from refcoord.ops.events import Answer, Event
 from refcoord.rules.model import CODEX
+from refcoord.rules.patches import read_patch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
-
-_MOVE = "*** Move to"
-_HEADERS = ("*** Add File", "*** Update File", "*** Delete File", _MOVE)
 
 
 def parse(payload: Any) -> Event | None:
@@ -24,6 +22,8 @@ def parse(payload: Any) -> Event | None:
     event.caller.name = ""  # its daemon hands the first terminal's variables to every session
     if kind not in events.AS_COMMAND:
         return event
+    if payload.get("tool_target_is_remote"):
+        return None  # its paths are another machine's
     tool, arguments = text_of(payload, "tool_name"), payload.get("tool_input")
     if tool == "Bash":
         event.kind, event.script = events.AS_COMMAND[kind], text_of(arguments, "command")
@@ -48,11 +48,7 @@ def render(payload: Any, answer: Answer) -> Reply:
 
 
 def _read_patch(event: Event, patch: str) -> None:
-    files: list[str] = []
-    for line in patch.split("\n"):
-        header, _, path = line.strip().partition(": ")
-        if header in _HEADERS:
-            files += payloads.resolved(event.folder, path.strip())
-            if header == _MOVE and len(files) > 1:
-                event.moves += ((files[-2], files[-1]),)
-    event.files = tuple(dict.fromkeys(files))
+    paths, moves = read_patch(patch)
+    event.files = tuple(dict.fromkeys(payloads.resolved(event.folder, *paths)))
+    resolved_moves = (payloads.resolved(event.folder, *move) for move in moves)
+    event.moves = tuple((old, new) for old, new in resolved_moves)

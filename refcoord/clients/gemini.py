@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import os
+
 from refcoord.clients import payloads
 from refcoord.clients.payloads import Reply, text_of
 from refcoord.ops import events
 from refcoord.ops.events import Answer, Event
-from refcoord.ops.sessions import GEMINI_SESSION
 from refcoord.rules.model import GEMINI
 
 TYPE_CHECKING = False
@@ -59,10 +60,7 @@ def _tool_event(event: Event, payload: Any) -> Event | None:
         event.kind, event.script = events.AS_COMMAND[event.kind], text_of(arguments, "command")
         [event.folder] = payloads.resolved(event.folder, str(arguments.get("dir_path") or "."))
     elif tool in ("write_file", "replace"):
-        event.files = payloads.resolved(event.folder, text_of(arguments, "file_path"))
-        event.intent = payloads.intent_of(
-            arguments, None, everywhere=bool(arguments.get("allow_multiple"))
-        )
+        return _write_event(event, arguments, payload.get("tool_response") or {})
     elif event.kind == events.BEFORE_WRITE and tool == "activate_skill":
         event.kind, event.prompt = events.SKILL, "/" + text_of(arguments, "name")
     elif (
@@ -76,11 +74,57 @@ def _tool_event(event: Event, payload: Any) -> Event | None:
     return event
 
 
-def _introduced(payload: Any) -> str | None:
-    """Its shell knows no session id, so a command that runs refcoord is given one."""
-    command = payload["tool_input"].get("command", "") if payload.get("tool_name") == _SHELL else ""
-    if "refcoord" not in command or GEMINI_SESSION in command:
+def _write_event(event: Event, arguments: Any, response: Any) -> Event | None:
+    if response.get("error"):
         return None
-    from refcoord.rules.text import shell_word
+    shown = response.get("returnDisplay")
+    done = shown if isinstance(shown, dict) else {}
+    if file := done.get("filePath"):
+        event.files = payloads.resolved(event.folder, file)
+    else:
+        event.files = _files_meant(event.folder, arguments)
+    if not arguments.get("modified_by_user"):
+        event.intent = payloads.intent_of(
+            arguments,
+            done.get("originalContent") or None,
+            everywhere=bool(arguments.get("allow_multiple")),
+        )
+    return event
 
-    return f"export {GEMINI_SESSION}={shell_word(payload['session_id'])}; {command}"
+
+def _files_meant(folder: str, arguments: Any) -> tuple[str, ...]:
+    """Gemini mends the model's path after our hook has seen it, so the same is done here."""
+    path = text_of(arguments, "file_path")
+    if path.startswith("@") and not os.path.exists(os.path.join(folder, path.split("/")[0])):
+        path = path[1:].lstrip("/")
+    if "%" in path:
+        from urllib.parse import unquote
+
+        path = unquote(path)
+    is_missing = not os.path.exists(os.path.join(folder, path))
+    may_search = is_missing and arguments.get("old_string") and not os.path.isabs(path)
+    return payloads.resolved(folder, *((may_search and _files_ending_in(folder, path)) or [path]))
+
+
+def _files_ending_in(folder: str, path: str) -> list[str]:
+    from contextlib import suppress
+
+    from refcoord.errors import RefcoordError
+    from refcoord.storage.git import Git
+    from refcoord.storage.status import files_under
+
+    with suppress(RefcoordError):  # outside a repository there is nothing to guard
+        ending = "/" + path.replace("\\", "/")
+        return [file for file in files_under(Git(folder), "") if file.endswith(ending)]
+    return []
+
+
+def _introduced(payload: Any) -> str | None:
+    """The shell command to run instead, if it calls refcoord."""
+    script = payload["tool_input"].get("command", "") if payload.get("tool_name") == _SHELL else ""
+    if "refcoord" not in script:
+        return None
+    from refcoord.clients.gemini_shell import introduced
+
+    changed = introduced(script, payload["cwd"], payload["session_id"])
+    return None if changed == script else changed

@@ -24,26 +24,21 @@ _KINDS = {"pretooluse": events.BEFORE_WRITE, "posttooluse": events.AFTER_WRITE}
 
 
 def parse(payload: Any) -> Event | None:
-    def first(fields: Any, *names: str) -> Any:
-        return (
-            next(filter(None, (fields.get(name) for name in names)), "")
-            if isinstance(fields, dict)
-            else ""
-        )
-
     # Copilot's own payloads do not name their event, and may hold the arguments as JSON text.
-    name = first(payload, "hook_event_name") or (
+    name = _first(payload, "hook_event_name") or (
         "postToolUse" if "toolResult" in payload else "preToolUse"
     )
-    arguments = first(payload, "tool_input", "toolArgs")
+    kind = _KINDS.get(str(name).lower())
+    tool = str(_first(payload, "tool_name", "toolName")).lower()
+    if not kind or tool not in _WRITERS or "error" in payload:
+        return None
+    arguments = _first(payload, "tool_input", "toolArgs")
     if isinstance(arguments, str) and arguments.startswith("{"):
         arguments = fastjson.loads(arguments)
-    kind, tool = _KINDS.get(str(name).lower()), str(first(payload, "tool_name", "toolName")).lower()
-    file, folder = first(arguments, "file_path", "path"), str(first(payload, "cwd"))
-    conversation = str(first(payload, "conversation_id", "session_id", "sessionId"))
-    if not (kind and tool in _WRITERS and conversation and isinstance(file, str)):
-        return None
-    if not (file and os.path.isabs(os.path.join(folder, file))):
+    file, folder = _first(arguments, "file_path", "path"), str(_first(payload, "cwd"))
+    conversation = str(_first(payload, "conversation_id", "session_id", "sessionId"))
+    is_located = file and isinstance(file, str) and os.path.isabs(os.path.join(folder, file))
+    if not (conversation and is_located):
         return None
     client = CURSOR if _is_cursor(payload) else COPILOT
     return Event(
@@ -58,15 +53,22 @@ def parse(payload: Any) -> Event | None:
 
 
 def render(payload: Any, answer: Answer) -> Reply:
-    text = payloads.words_of(answer)
+    # Neither is known to have a channel to the person, so the agent gets the warnings.
+    notes = answer.notes or answer.warnings
+    text = payloads.words_of(Answer(refusal=answer.refusal, notes=notes, warnings=[]))
     if _is_cursor(payload):
         if answer.refusal:
             return {"permission": "deny", "agent_message": text}
-        # Never nothing: Cursor blocks a tool whose hook does not print JSON.
+        # Never nothing: Cursor blocks on output that is not JSON, and may count none as such.
         return {"additional_context": text} if text else {"continue": True}
     if answer.refusal:
         return {"permissionDecision": "deny", "permissionDecisionReason": text}
     return {"additionalContext": text} if text else {}
+
+
+def _first(fields: Any, *names: str) -> Any:
+    values = map(fields.get, names) if isinstance(fields, dict) else ()
+    return next(filter(None, values), "")
 
 
 def _is_cursor(payload: Any) -> bool:

@@ -122,10 +122,10 @@ def _step(clone: Clone, actor: Actor, event: Event, part: str | Plan, now: float
             before_edit(clone, actor, part)
     elif event.kind == AFTER_WRITE:
         after_edit(clone, actor, part, event.intent, now)
-        if event.moves and event.files[-1] == clone.tree.absolute(part):
+        if moves := tuple(m for m in event.moves if m[1] == clone.tree.absolute(part)):
             from refcoord.ops.tree.renames import follow_moves
 
-            follow_moves(clone, actor, event.moves, now)
+            follow_moves(clone, actor, moves, now)
     elif event.kind == AFTER_COMMAND:
         from refcoord.ops.tree.noticing import command_ends
 

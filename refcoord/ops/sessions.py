@@ -21,8 +21,9 @@ from refcoord.rules.model import (
 )
 from refcoord.storage.clone import Clone
 
-# Gemini's shell has no id of its own, so our hook puts this one into its commands.
-GEMINI_SESSION = "REFCOORD_GEMINI_SESSION"
+# Gemini's shell has no id of its own, so our hook puts one into its commands: as the value of
+# `--session`, after this prefix, or else in this variable.
+GEMINI_PREFIX, GEMINI_SESSION = "gemini:", "REFCOORD_GEMINI_SESSION"
 # One client may be started from another's shell. Those that are likelier inside come first.
 _CONVERSATION_VARIABLES = {
     GEMINI: GEMINI_SESSION,
@@ -34,8 +35,12 @@ _CONVERSATION_VARIABLES = {
 
 def caller_from_environment(chosen_name: str | None = None) -> Caller:
     """Who is running this command or git hook."""
-    name = chosen_name or os.environ.get("REFCOORD_SESSION", "")
-    for client, variable in () if chosen_name else _CONVERSATION_VARIABLES.items():
+    name = os.environ.get("REFCOORD_SESSION", "")
+    if chosen_name and chosen_name.startswith(GEMINI_PREFIX):
+        return Caller(name=name, client=GEMINI, conversation=chosen_name[len(GEMINI_PREFIX) :])
+    if chosen_name:
+        return Caller(name=chosen_name)
+    for client, variable in _CONVERSATION_VARIABLES.items():
         if conversation := os.environ.get(variable):
             # Codex's daemon hands the first terminal's variables to every session.
             return Caller(

@@ -104,7 +104,7 @@ def effect_of(words: list[str], stdin: str = "") -> Effect:
         return Effect(read_only=True, script=" ".join(rest))
     if name == "find":
         return Effect(read_only=not any(word in _FIND_ACTIONS for word in rest))
-    written = _named_outputs(name, rest)
+    written = _named_outputs(name, rest, stdin)
     return Effect(
         read_only=name in ("sort", "uniq", "tree") and not written, written=tuple(written)
     )
@@ -151,11 +151,15 @@ def _editor(name: str, rest: list[str]) -> Effect:
     return Effect(read_only=not (in_place or may_write), written=tuple(files) if in_place else ())
 
 
-def _named_outputs(name: str, rest: list[str]) -> list[str]:
+def _named_outputs(name: str, rest: list[str], stdin: str) -> list[str]:
     if name == "dd":
         return [word.removeprefix("of=") for word in rest if word.startswith("of=")]
     if name == "uniq":
         return Arguments(rest, "-f -s -w").all_operands[1:]
+    if name in ("apply_patch", "applypatch"):
+        from refcoord.rules.patches import read_patch
+
+        return read_patch(rest[0] if rest else stdin)[0]
     if name == "patch":
         return Arguments(rest, "-p -i -d -o -r").all_operands[:1]
     option = {"sort": "-o --output", "tree": "-o", "curl": "-o --output", "wget": "-O"}.get(

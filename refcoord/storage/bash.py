@@ -6,7 +6,7 @@ import os
 import sys
 
 from refcoord.rules.model import Struct
-from refcoord.rules.tools import UNKNOWN
+from refcoord.rules.tools import UNKNOWN, program_name
 from refcoord.storage.worktree import find_worktree
 
 TYPE_CHECKING = False
@@ -48,6 +48,21 @@ def steps_of(script: str, folder: str) -> list[Command | Redirection]:
     else:
         reader.visit(_parse(script))
     return reader.steps
+
+
+def with_option(script: str, program: str, option: str) -> str:
+    """The script with `option` given to each call of `program`, after its subcommand if any."""
+    ends, nodes = [], [_parse(script)]
+    while nodes:
+        node = nodes.pop()
+        nodes += node.named_children
+        if node.type == "command_name" and program_name(_text(node).strip("'\"")) == program:
+            following = node.next_named_sibling
+            ends.append((following if following and _text(following).isalpha() else node).end_byte)
+    source = bytearray(script.encode(errors="replace"))
+    for end in sorted(ends, reverse=True):
+        source[end:end] = f" {option}".encode()
+    return source.decode()
 
 
 class _Reader:

@@ -4,6 +4,7 @@ from itertools import count
 
 from tests.bench.stage import bare_python, crowded_clone, hook_case, install
 from tests.bench.timing import race, report
+from tests.support.clients import Codex, Gemini
 
 # The shapes of pattern that the usual templates for editors and languages have.
 SHAPES = (
@@ -41,8 +42,20 @@ def run(root, scripts):
     agent = ignoring.agent()
     cases.append(_write("pass, 200-line `.gitignore`", agent, "PreToolUse", "src/app.py", ""))
     cases.append(_record("record the edit, 200-line `.gitignore`", agent))
+    small.refcoord("init", "--client", "codex", "--client", "gemini")
+    cases += [case for client in (Codex, Gemini) for case in _other_client(client(small))]
     race(cases, rounds=150)
     report("The write hook", cases, [python, peer])
+
+
+def _other_client(agent):
+    for name, path, expect in [
+        ("pass", "src/app.py", ""),
+        ("refuse a claimed file", "packages/p0/src/m17.py", '"deny"'),
+    ]:
+        fields = {"tool_input": agent.writing(path, "changed\n")}
+        title = f"{type(agent).__name__}: {name}, 10 claims"
+        yield hook_case(title, agent, f"{agent.BEFORE}-{agent.WRITE}", fields.copy, expect=expect)
 
 
 def _record(name, agent):
