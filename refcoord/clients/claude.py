@@ -9,6 +9,7 @@ from refcoord.clients.payloads import Reply, text_of
 from refcoord.ops import events
 from refcoord.ops.events import Answer, Event
 from refcoord.rules.model import CLAUDE
+from refcoord.storage.responders import is_responder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ _FILE_ARGUMENT = {"Write": "file_path", "Edit": "file_path", "NotebookEdit": "no
 def parse(payload: Any) -> Event | None:
     """None for an event that is none of our business. Raises `ValueError`."""
     kind = EVENTS.get(text_of(payload, "hook_event_name"))
-    if kind is None:
+    if kind is None or not _is_ours_to_answer(payload):
         return None
     event = payloads.event_of(payload, kind, CLAUDE)
     event.caller.transcript = str(payload.get("transcript_path") or "")
@@ -49,10 +50,27 @@ def render(payload: Any, answer: Answer) -> Reply:
     elif text:
         said = {"additionalContext": text}
     if answer.session:
-        said["updatedInput"] = payload["tool_input"] | {"session": answer.session}
+        # The server stays in the folder where it started, while the agent may change worktree.
+        arguments = payload["tool_input"]
+        folder = arguments.get("folder") or payload["cwd"]
+        said["updatedInput"] = arguments | {"session": answer.session, "folder": folder}
     if said:
         reply["hookSpecificOutput"] = {"hookEventName": payload["hook_event_name"], **said}
     return reply
+
+
+def can_be_woken() -> bool:
+    """A headless run would put off its exit for as long as a hook waits beside it."""
+    is_headless = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
+    return not is_headless and os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") != "0"
+
+
+def _is_ours_to_answer(payload: Any) -> bool:
+    """The client merges equal hooks of its settings files, but runs a plugin's beside them."""
+    facts = [payload.get(name) for name in ("prompt_id", "hook_event_name", "tool_name", "source")]
+    occasion = " ".join(map(str, filter(None, [os.environ.get("CLAUDE_PID"), *facts])))
+    plugin = os.environ.get("CLAUDE_PLUGIN_ROOT", "")
+    return is_responder(text_of(payload, "session_id"), occasion, plugin)
 
 
 def _tool_event(event: Event, payload: Any) -> Event | None:

@@ -13,7 +13,7 @@ _FOLDER = "conversations"
 
 
 def note_visit(conversation: str, root: str) -> None:
-    path = _path(conversation)
+    path = conversation_path(conversation)
     try:
         if root not in _read(path):
             os.makedirs(os.path.dirname(path), exist_ok=True)
@@ -25,7 +25,7 @@ def note_visit(conversation: str, root: str) -> None:
 
 def visited_trees(conversation: str, folder: str) -> list[Worktree]:
     """The coordinated worktrees that it has worked in, and the one that it stands in."""
-    trees = filter(None, map(find_worktree, [folder, *_read(_path(conversation))]))
+    trees = filter(None, map(find_worktree, [folder, *_read(conversation_path(conversation))]))
     return list({tree.root: tree for tree in trees if is_coordinated(tree)}.values())
 
 
@@ -33,7 +33,7 @@ def forget_visits(conversation: str) -> None:
     from contextlib import suppress
 
     with suppress(OSError):
-        remove(_path(conversation))
+        remove(conversation_path(conversation))
         for entry in os.scandir(account_path(_FOLDER)):
             if entry.stat().st_mtime < time.time() - limits.HISTORY_KEPT:
                 remove(entry.path)
@@ -43,5 +43,6 @@ def _read(path: str) -> list[str]:
     return os.fsdecode(read_bytes(path) or b"").split("\0")[:-1]
 
 
-def _path(conversation: str) -> str:
+def conversation_path(conversation: str) -> str:
+    """Any file whose name starts with this is dropped once it is old."""
     return account_path(_FOLDER, "".join(c if c.isalnum() else "-" for c in conversation[:100]))

@@ -1,12 +1,19 @@
 """The real Claude Code client, under the hooks that `refcoord init` installs."""
 
+import json
+import shutil
+from contextlib import suppress
+from importlib.resources import files
+from pathlib import Path
+
 import pytest
 
-from tests.real.harness.claude import claude_code
+from tests.real.harness.claude import claude_code, interactive_claude_code, manage_claude_code
 from tests.support.world import FILES, Checkout, eventually
 
 CLAIMED = "src/auth.py"
 REASON = "rewrite the login"
+PLUGIN = files("refcoord.hooks") / "plugin"
 
 
 @pytest.fixture
@@ -76,8 +83,7 @@ def test_each_hook_fires_once_wherever_the_client_starts(world, bob, linked, fol
             "PreToolUse:Write",
             "PreToolUse:Write",
             "PostToolUse:Write",
-            "Stop",
-            "Stop",
+            *["Stop"] * 4,  # two stops, each with its waiter
         ]
 
 
@@ -145,3 +151,88 @@ def test_two_clients_commit_their_own_lines_of_one_file(solo, order):
 
         assert not second.bash("git commit -am 'The rest'").failed
     assert solo.git("show", f"HEAD:{name}").out == FILES[name] + "".join(lines)
+
+
+def test_a_stop_from_another_clone_is_heard_and_keeps_the_file_unwritten(world, alice):
+    laptop = world.clone("Alice", folder="laptop")
+    with claude_code(laptop) as claude:
+        claude.read("src/app.py")
+        laptop.refcoord("sync")
+        stop = ("send", "all", "stop", "leave the app", "--path", "src/app.py", "--json")
+        sent = alice.refcoord(*stop).json["id"]
+        laptop.refcoord("sync")
+
+        assert "leave the app" in claude.bash("true").context
+        assert "under a stop" in claude.write("src/app.py").result
+        assert "under a stop" in claude.bash("echo 2 > src/app.py").result
+        assert laptop.read("src/app.py") == FILES["src/app.py"]
+        assert not claude.write("docs/guide.md").failed
+
+        alice.refcoord("lift", sent)
+        laptop.refcoord("sync")
+        assert not claude.write("src/app.py").failed
+
+
+def test_a_directive_from_another_clone_wakes_an_idle_session(world, alice):
+    laptop = world.clone("Alice", folder="laptop")
+    with interactive_claude_code(laptop) as claude:
+        claude.idle()
+        eventually(lambda: laptop.sql("SELECT 1 FROM sessions WHERE idle"))
+        laptop.refcoord("sync")
+        alice.refcoord("send", "all", "redirect", "take the checkout page")
+        laptop.refcoord("sync")
+
+        assert "take the checkout page" in claude.woken().context
+
+
+def processes_in(folder):
+    found = []
+    for link in Path("/proc").glob("[0-9]*/cwd"):
+        with suppress(OSError):  # it has just ended, or is another account's
+            found += [link.parent.name] * (link.readlink() == folder)
+    return found
+
+
+def test_a_headless_run_waits_for_no_directive_and_leaves_no_process(solo):
+    with claude_code(solo) as claude:
+        assert processes_in(solo.path)
+        assert claude.finish() is None
+        eventually(lambda: not processes_in(solo.path))
+    assert solo.sql("SELECT key FROM meta WHERE key LIKE 'waiter %'") == []
+
+
+@pytest.mark.parametrize("with_settings", [True, False], ids=["beside init's", "alone"])
+def test_the_plugins_hooks_guard_and_speak_once(bob, with_settings):
+    if not with_settings:
+        shutil.rmtree(bob.path / ".claude")
+    with claude_code(bob, "--plugin-dir", PLUGIN) as claude:
+        assert claude.opening.context.count(REASON) == 1
+        assert_refused(claude.write(CLAIMED), bob)
+        assert not claude.write("new.py").failed
+        assert "new.py" in claude.finish().context
+        assert claude.finish() is None
+        answers = [e for e in claude.events if e.get("subtype") == "hook_response" and e["stdout"]]
+    assert [a["hook_name"] for a in answers] == ["SessionStart:startup", "PreToolUse:Write", "Stop"]
+
+
+def test_the_installed_plugin_offers_its_command_and_skill(bob):
+    manage_claude_code(bob, "plugin", "validate", PLUGIN)
+    manage_claude_code(bob, "plugin", "marketplace", "add", PLUGIN)
+    manage_claude_code(bob, "plugin", "install", "refcoord@refcoord")
+    with claude_code(bob, prompt="/refcoord:peers") as claude:
+        dashboard = claude.opening.context.partition("Show the dashboard above")[0]
+        assert CLAIMED in dashboard.partition("/refcoord:peers</command-name>")[2]
+        assert "refcoord rescue" in claude.call("Skill", skill="refcoord:refcoord").context
+
+
+def test_an_mcp_tool_acts_as_the_session_and_in_its_worktree(solo):
+    servers = {"mcpServers": {"refcoord": {"command": "refcoord", "args": ["mcp"]}}}
+    solo.write(".claude/settings.local.json", '{"permissions": {"allow": ["mcp__refcoord"]}}')
+    solo.git("worktree", "add", "build/linked")
+    linked = solo.at("build/linked")
+    with claude_code(solo, "--mcp-config", json.dumps(servers)) as claude:
+        claude.bash("cd build/linked")
+        assert not claude.write(linked.path / "src/app.py").failed
+        turn = claude.call("mcp__refcoord__commit", message="Mine", session="terminal")
+        assert not turn.failed, turn.result
+    assert linked.git("show", "--format=%s", "--name-only").out.split() == ["Mine", "src/app.py"]

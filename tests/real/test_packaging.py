@@ -34,6 +34,10 @@ def wheel(source):
     return next(source.glob("dist/*.whl"))
 
 
+def files_in(folder):
+    return {file.relative_to(folder) for file in folder.rglob("*")}
+
+
 def git_url(source):
     return f"git+{source.as_uri()}"
 
@@ -46,6 +50,10 @@ def test_an_installed_copy_sets_up_working_guards(world, source, requirement):
     shutil.rmtree(source)
     world.scripts = environment / "bin"
 
+    [plugin] = environment.glob("lib/*/site-packages/refcoord/hooks/plugin")
+    assert files_in(plugin) == files_in(PROJECT / "hooks/plugin")
+
     alice = world.found()
+    assert "`mcp` extra" in alice.refcoord("mcp", code=1).err
     assert alice.refcoord("doctor", "--json").json["healthy"]
     assert str(environment) in (alice.machine.home / ".config/refcoord/launcher").read_text()

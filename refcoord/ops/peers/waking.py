@@ -27,11 +27,8 @@ def await_directive(caller: Caller, folder: str) -> bool:
         watched = [
             (c, n) for c, n in watched if os.getppid() == client and _is_waiting(c, n, token, now)
         ]
-        for clone, name in watched:
-            # Information can wait, and two agents that wake each other must run out of turns.
-            due = [m for m in undelivered(clone, name, now) if m.kind != INFO and not m.lifted]
-            if due and _has_turn(clone, name, now):
-                return True
+        if any(_is_due(clone, name, now) for clone, name in watched):
+            return True
     return False
 
 
@@ -40,10 +37,19 @@ def _is_waiting(clone: Clone, name: str, token: str, now: float) -> bool:
     return (
         session is not None
         and now < session.live_until
-        and bool(session.idle)
         and clone.db.get(f"waiter {name}") == token
         and os.path.exists(clone.tree.state_path(VIEW))
     )
+
+
+def _is_due(clone: Clone, name: str, now: float) -> bool:
+    """A session that is not idle, as while its stop hook still runs, hears from its own hooks."""
+    session = clone.sessions.named(name)
+    if not (session and session.idle):
+        return False
+    # Information can wait, and two agents that wake each other must run out of turns.
+    is_urgent = any(m.kind != INFO and not m.lifted for m in undelivered(clone, name, now))
+    return is_urgent and _has_turn(clone, name, now)
 
 
 def _has_turn(clone: Clone, name: str, now: float) -> bool:

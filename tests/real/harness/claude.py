@@ -7,6 +7,7 @@ with claude_code(checkout) as claude:
 """
 
 import json
+import sys
 import uuid
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -26,6 +27,7 @@ ENVIRONMENT = {
     "DISABLE_ERROR_REPORTING": "1",
     "DISABLE_TELEMETRY": "1",
 }
+IN_A_TERMINAL = [sys.executable, "-c", "import pty, sys; pty.spawn(sys.argv[1:])"]
 
 
 @dataclass
@@ -70,6 +72,14 @@ class ClaudeCode:
         """Stop. Returns None once the client has exited, or the turn if it goes on instead."""
         self._say("Done.")
         return self._next_turn()
+
+    def idle(self):
+        """Stop, in a session that stays open."""
+        self._say("Done.")
+
+    def woken(self):
+        """The turn with which an idle session goes on."""
+        return self._expect_turn()
 
     @property
     def events(self):
@@ -120,16 +130,43 @@ class ClaudeCode:
         self._client.reply("text/event-stream", body)
 
 
-@contextmanager
-def claude_code(checkout, *arguments, env=None):
+def claude_code(checkout, *arguments, env=None, prompt=PROMPT):
     """Start a session in `checkout`, and return when the model has been sent the prompt."""
+    output = ["--output-format", "stream-json", "--verbose", "--include-hook-events"]
+    return _session(checkout, [npm_program("claude"), "-p", prompt, *output, *arguments], env)
+
+
+def interactive_claude_code(checkout):
+    """A session in a terminal, whose person has answered the questions of a first start."""
+    answers = {
+        "hasCompletedOnboarding": True,
+        "customApiKeyResponses": {"approved": [ENVIRONMENT["ANTHROPIC_API_KEY"]]},
+        "projects": {str(checkout.path): {"hasTrustDialogAccepted": True}},
+    }
+    checkout.write(checkout.machine.home / ".claude/.claude.json", json.dumps(answers))
+    # Suggesting the next prompt would take a request that looks like a turn.
+    env = {"TERM": "xterm", "CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION": "false"}
+    return _session(checkout, [*IN_A_TERMINAL, npm_program("claude"), PROMPT], env)
+
+
+def manage_claude_code(checkout, *arguments):
+    """Run a subcommand that needs no model, such as `plugin install`."""
+    with _client(checkout, [npm_program("claude"), *arguments], None) as client:
+        assert client.receive() is None
+        return client.output
+
+
+@contextmanager
+def _session(checkout, command, env):
     session_id = str(uuid.uuid4())
+    with _client(checkout, [*command, "--session-id", session_id, *OPTIONS], env) as client:
+        yield ClaudeCode(client, checkout, session_id)
+
+
+def _client(checkout, command, env):
     home = checkout.machine.home
     folders = {"CLAUDE_CONFIG_DIR": str(home / ".claude"), "CLAUDE_CODE_TMPDIR": str(home / "tmp")}
-    command = [npm_program("claude"), "-p", PROMPT, "--session-id", session_id, *OPTIONS]
-    command += ["--output-format", "stream-json", "--verbose", "--include-hook-events", *arguments]
-    with offline_client(checkout, command, ENVIRONMENT | folders | (env or {})) as client:
-        yield ClaudeCode(client, checkout, session_id)
+    return offline_client(checkout, command, ENVIRONMENT | folders | (env or {}))
 
 
 def _latest_turn(messages):
