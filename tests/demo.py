@@ -75,11 +75,51 @@ def two_sessions_share_a_file(checkout):
     show(checkout, "git log -2 --patch --unified=0 '--format=%s%n%b'")
 
 
+def put_a_team_to_work(world):
+    """Four agents on two machines, under a roster. Returns Alice's clone, Bob's, and his agent."""
+    alice, bob = world.found("Alice"), world.clone("Bob")
+    roster = alice.refcoord("key").out + bob.refcoord("key").out
+    alice.commit({".refcoord/allowed_signers": roster})
+    alice.git("push")
+    alice.git("switch", "-c", "feat/F-004-login")
+    bob.git("switch", "-c", "search")
+
+    def at_work(checkout, prompt, *paths):
+        agent = checkout.agent()
+        agent.send("UserPromptSubmit-none", prompt=prompt)
+        for path in paths:
+            agent.write(path)
+        return agent
+
+    at_work(alice, "/design the login flow", "docs/login.md").refcoord("claim", "src/auth.py")
+    tester = at_work(alice, "/evals regression for F-002", "evals/cart.py", "evals/pay.py")
+    tester.refcoord("inbox", "add", "README.md", stdin="@@ section: Shop\nThe cart has evals.\n")
+    at_work(bob, "/debug SHOP-123", "src/search.py")
+    latecomer = at_work(bob, "/design F-004")
+    for checkout in (bob, alice, bob):
+        checkout.refcoord("sync")
+    return alice, bob, latecomer
+
+
+def peers_are_seen_and_steered(world):
+    alice, bob, agent = put_a_team_to_work(world)
+    heading("Alice sees every session, and that two are designing the same feature")
+    show(alice, "refcoord peers")
+
+    heading("She stops Bob's agent from her machine")
+    show(alice, f"refcoord send {agent.name} stop 'we have this one' --feature F-004")
+    show(bob, "refcoord sync")
+    show_write(agent, "docs/sign-in.md", denied=True)
+    show(bob, "refcoord sync")
+    show(alice, "refcoord messages")
+
+
 def main():
     with tempfile.TemporaryDirectory() as scratch:
         world = World(Path(scratch).resolve())
         claims_cross_machines(world.found("Alice"), world.clone("Bob"))
         two_sessions_share_a_file(world.join(world.repository("Carol")))
+        peers_are_seen_and_steered(World(world.root / "team"))
 
 
 if __name__ == "__main__":

@@ -132,7 +132,8 @@ def _headline(collision: Collision) -> str:
     first, second = (
         f"{p.session} ({plain(p.person, 30) or 'you'})" for p in (collision.first, collision.second)
     )
-    return f"{first} and {second} are both on {collision.subject}{collision.stage}"
+    phase = f" ({plain(collision.phase)})" if collision.phase else ""
+    return f"{collision.kind.capitalize()}: {first} and {second} on {collision.subject}{phase}"
 
 
 def stopped_paths(collision: Collision) -> list[str]:

@@ -60,10 +60,10 @@ def peers(
 def announce(
     call: Call,
     activity: Annotated[
-        str | None, typer.Argument(metavar="[ACTIVITY]", help="Such as design or sprint:build.")
+        str | None, typer.Argument(metavar="ACTIVITY", help="Such as design or sprint:build.")
     ] = None,
     context: Annotated[
-        str | None, typer.Argument(metavar="[CONTEXT]", help="What the work is about.")
+        str | None, typer.Argument(metavar="CONTEXT", help="What the work is about.")
     ] = None,
     status: Annotated[str | None, typer.Option(metavar="TEXT", help="How it stands.")] = None,
     doc: Annotated[str | None, typer.Option(metavar="PATH", help="The document to read.")] = None,
@@ -83,10 +83,11 @@ def announce(
         for name, text in (("context", context), ("status", status))
     }
     document = doc and path_target(call.tree, doc).text
+    now = freshen(call, cached=False)  # so that a conflict is told at once
     if clear:
         by_hand.clear(call.clone, actor)
     session = by_hand.announce(
-        call.clone, actor, activity and activity.lower(), texts, document, targets, time.time()
+        call.clone, actor, activity and activity.lower(), texts, document, targets, now
     )
     summary = summary_of(session, [e for e in call.clone.edits.own() if e.session == actor.session])
     return shared(

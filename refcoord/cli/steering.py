@@ -25,7 +25,9 @@ def send(
     kind: Annotated[
         str, typer.Argument(metavar="KIND", help="stop, redirect, priority, status or info.")
     ],
-    text: Annotated[str, typer.Argument(metavar="[TEXT]", show_default=False)] = "",
+    text: Annotated[
+        str, typer.Argument(metavar="TEXT", help="What to tell it.", show_default=False)
+    ] = "",
     paths: PathOptions = None,
     features: Features = None,
     ttl: Annotated[str | None, typer.Option(metavar="DURATION", help="How long it lasts.")] = None,

@@ -44,7 +44,7 @@ def _paths(text: str) -> list[str]:
     if not _evident_paths(head) and (paths := next(filter(None, map(_evident_paths, later)), [])):
         # The word may also be a file, and the rest a remark. So only the same pair releases it.
         return [f"{fold(head.strip())} {_spelling(path)}".strip() for path in paths]
-    items = [] if "`" in head else [item.split() for item in re.split("[,;]", head)]
+    items = [] if head.count("`") > 1 else [item.split() for item in re.split("[,;]", head)]
     return [*map(_spelling, _evident_paths(head) + [w[0] for w in items if len(w) == 1])]
 
 

@@ -29,15 +29,11 @@ class Collision(Struct):
 
     @property
     def reason(self) -> str:
-        return f"{self.first.session} has it"
+        return f"leave it to {self.first.session}"
 
     @property
     def subject(self) -> str:
         return file_list(self.subjects, most=3)
-
-    @property
-    def stage(self) -> str:
-        return f" in the same phase ({plain(self.phase)})" if self.phase else ""
 
 
 def who(thing: Owned) -> tuple[str, str]:
@@ -83,7 +79,8 @@ def _on_one_feature(first: Session, second: Session, feature: str) -> Collision:
 
 
 def warning(collision: Collision, other: Owned) -> str:
+    phase = f" in the same phase ({plain(collision.phase)})" if collision.phase else ""
     return (
-        f"{owner(other)} is also working on {quoted(collision.subject)}{collision.stage}. "
+        f"{owner(other)} is also working on {quoted(collision.subject)}{phase}. "
         "Agree who goes on before doing more there. To see everyone: refcoord peers"
     )
