@@ -94,12 +94,33 @@ def test_in_the_sandbox_commands_read_or_say_why_they_cannot(bob):
 
 
 def test_opening_the_state_folder_lets_a_sandboxed_agent_claim(bob):
-    with codex(bob, "--add-dir", bob.path / ".git/refcoord", sandbox="workspace-write") as agent:
+    with codex(bob, "--add-dir", ".git/refcoord", sandbox="workspace-write") as agent:
         assert not agent.write("src/app.py").failed
         assert "this session" in agent.bash("refcoord status").result
         agent.bash("refcoord claim docs -m 'write the docs'")
         assert "write the docs" in bob.agent().write("docs/guide.md").denied
         assert "Read-only file system" in agent.bash("refcoord commit -m Mine").result
+
+
+def mcp_server(approval):
+    server = 'command="refcoord", args=["mcp"], required=true'
+    return "-c", f'mcp_servers.refcoord={{{server}, default_tools_approval_mode="{approval}"}}'
+
+
+def test_mcp_tools_act_as_the_session_from_outside_the_sandbox(bob):
+    bob.agent().write("docs/guide.md")
+    with codex(bob, *mcp_server("approve"), sandbox="workspace-write") as agent:
+        assert not agent.write("src/app.py").failed
+        assert not agent.mcp("commit", message="Mine").failed
+    assert bob.git("show", "--format=", "--name-only").out == "src/app.py\n"
+
+
+def test_naming_the_session_to_an_mcp_tool_skips_no_approval(bob):
+    before = bob.head()
+    with codex(bob, *mcp_server("prompt"), sandbox="workspace-write") as agent:
+        assert not agent.write("src/app.py").failed
+        assert "approval" in agent.mcp("commit", message="Mine").result
+    assert bob.head() == before
 
 
 def test_hooks_that_nobody_approved_are_skipped_and_the_commit_is_still_refused(bob):

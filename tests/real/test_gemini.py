@@ -1,9 +1,12 @@
 """The real Gemini CLI, under the hooks that `refcoord init --client gemini` installs."""
 
+import json
+
 import pytest
 
 from tests.real.harness.gemini import gemini
-from tests.support.world import FILES
+from tests.support.clients import Gemini
+from tests.support.world import FILES, eventually
 
 CLAIMED = "src/auth.py"
 REASON = "rewrite the login"
@@ -89,6 +92,17 @@ def test_a_claim_from_the_shell_is_the_sessions_and_ends_with_it(bob, program):
     assert not neighbour.write("src/app.py", "later\n").denied
 
 
+def test_mcp_tools_act_as_the_session(bob):
+    bob.agent().write("docs/guide.md")
+    servers = {"refcoord": {"command": "refcoord", "args": ["mcp"]}}
+    (bob.machine.home / ".gemini").mkdir()
+    (bob.machine.home / ".gemini/settings.json").write_text(json.dumps({"mcpServers": servers}))
+    with gemini(bob) as agent:
+        assert not agent.write("src/app.py").failed
+        assert not agent.call("mcp_refcoord_commit", message="Mine").failed
+    assert bob.git("show", "--format=", "--name-only").out == "src/app.py\n"
+
+
 def test_the_users_approval_rules_still_match(bob):
     allowed = "run_shell_command(refcoord claim),run_shell_command(git status)"
     with gemini(bob, "--allowed-tools", allowed, approval="auto_edit") as agent:
@@ -103,3 +117,17 @@ def test_init_for_the_user_guards_once_wherever_the_client_starts(bob, folder):
     with gemini(bob.at(folder)) as agent:
         assert agent.opening.context.count(REASON) == 1
         assert_refused(agent.write(bob.path / CLAIMED), bob)
+
+
+def test_a_claim_from_a_shell_without_credentials_is_published_by_the_hooks(hosted_world):
+    """The client has no network here, so its hooks and its shell's git settings are played."""
+    alice, bob = hosted_world.found("Alice"), hosted_world.clone("Bob", background=True)
+    bob.refcoord("init", "--client", "gemini")
+    blanked = {"GIT_CONFIG_COUNT": "2", "GIT_CONFIG_VALUE_0": "", "GIT_CONFIG_VALUE_1": ""}
+    blanked |= {"GIT_CONFIG_KEY_0": "credential.helper", "GIT_CONFIG_KEY_1": "core.sshCommand"}
+
+    reply = Gemini(bob).before_command("refcoord claim docs")
+    command = reply["hookSpecificOutput"]["tool_input"]["command"]
+    assert "Claimed docs/" in bob.run("bash", "-c", command, env=blanked, code=None).out
+
+    eventually(lambda: alice.refcoord("who", "docs", code=None).code == 3)

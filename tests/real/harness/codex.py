@@ -27,6 +27,8 @@ wire_api = "responses"
 [projects."{project}"]
 trust_level = "trusted"
 """
+# How the shell, a patch and one of our MCP tools each say so.
+_SUCCESSES = ("exited with code 0", "Exit code: 0", '"exit_code":0')
 _CALLS = ("function_call", "custom_tool_call")
 
 
@@ -52,6 +54,10 @@ class Codex:
         return self._call(
             type="function_call", name="exec_command", arguments=json.dumps(arguments)
         )
+
+    def mcp(self, tool, **arguments):
+        namespace, text = "mcp__refcoord", json.dumps(arguments)
+        return self._call(type="function_call", namespace=namespace, name=tool, arguments=text)
 
     def finish(self):
         """Stop. Returns None once the client has exited, or the turn if it goes on instead."""
@@ -102,9 +108,13 @@ def _latest_turn(items):
     for item in items:
         is_the_models = item["type"] in _CALLS or item.get("role") == "assistant"
         news = [] if is_the_models else [*news, item]
-    result = "\n".join(item["output"] for item in news if "output" in item)
+    result = "\n".join(_text(item["output"]) for item in news if "output" in item)
     return Turn(
         result=result,
-        failed=bool(result) and not ("exited with code 0" in result or "Exit code: 0" in result),
-        context="\n".join(part["text"] for item in news for part in item.get("content", [])),
+        failed=bool(result) and not any(sign in result for sign in _SUCCESSES),
+        context="\n".join(_text(item["content"]) for item in news if "content" in item),
     )
+
+
+def _text(content):
+    return content if isinstance(content, str) else "\n".join(part["text"] for part in content)
