@@ -89,7 +89,7 @@ def uninstall_client(client: str, scope: Scope, tree: Worktree | None) -> Path |
     path, backup = settings_path(client, scope, tree), _backup_path(client, scope, tree)
     content = content_of(path)
     settings = SettingsFile(path, content if mentions_ours(content) else None)
-    changed_by_user = False
+    changed_by_user = content is not None
     if settings.our_hooks():
         original, theirs = content_of(backup), settings.with_ours({})
         as_installed = SettingsFile(backup, original).with_ours(_current_hooks(client))

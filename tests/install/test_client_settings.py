@@ -126,13 +126,20 @@ def test_entries_of_another_version_are_replaced(repo, team_file):
         b'{"hooks": {"Stop": [1]}}',
     ],
 )
-@pytest.mark.parametrize("action", [install, uninstall, command])
+@pytest.mark.parametrize("action", [install, command])
 def test_a_broken_file_is_named_and_nothing_changes(repo, content, action):
     repo.write(".claude/settings.local.json", content)
     before = snapshot(repo.path)
     with pytest.raises(RefcoordError, match=r"^[^\n]*settings\.local\.json[^\n]*Fix it"):
         action(repo, Scope.CLONE)
+    assert uninstall(repo, Scope.CLONE) is None  # it holds nothing of ours
     assert snapshot(repo.path) == before
+
+
+def test_a_clone_file_that_the_user_replaced_stays_ignored(repo):
+    install(repo, Scope.CLONE).write_text('{"env": {"TOKEN": "private"}}')
+    uninstall(repo, Scope.CLONE)
+    assert repo.git("status", "--porcelain").out == ""
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="no permission bits")

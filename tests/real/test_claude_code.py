@@ -1,6 +1,5 @@
 """The real Claude Code client, under the hooks that `refcoord init` installs."""
 
-import json
 import shutil
 from contextlib import suppress
 from importlib.resources import files
@@ -226,11 +225,11 @@ def test_the_installed_plugin_offers_its_command_and_skill(bob):
 
 
 def test_an_mcp_tool_acts_as_the_session_and_in_its_worktree(solo):
-    servers = {"mcpServers": {"refcoord": {"command": "refcoord", "args": ["mcp"]}}}
+    manage_claude_code(solo, "mcp", "add", "refcoord", "--", "refcoord", "mcp")
     solo.write(".claude/settings.local.json", '{"permissions": {"allow": ["mcp__refcoord"]}}')
     solo.git("worktree", "add", "build/linked")
     linked = solo.at("build/linked")
-    with claude_code(solo, "--mcp-config", json.dumps(servers)) as claude:
+    with claude_code(solo) as claude:
         claude.bash("cd build/linked")
         assert not claude.write(linked.path / "src/app.py").failed
         turn = claude.call("mcp__refcoord__commit", message="Mine", session="terminal")
