@@ -50,7 +50,7 @@ def test_a_person_lifts_a_stop_for_their_own_clone(alice, laptop):
 def test_a_stop_expires(solo):
     agent = solo.agent()
     send(solo, agent.name, "stop", "--ttl", "10m")
-    assert "for another 10m" in agent.write("README.md").denied
+    assert "under a stop" in agent.write("README.md").denied
     solo.sql("UPDATE messages SET deadline = deadline - 700")
     assert not agent.write("README.md").denied
     assert states(solo) == ["expired"]
