@@ -1,4 +1,6 @@
 # Written by `refcoord init` and sourced by hooks. Falls through if that installation is gone.
 if [ -x {interpreter} ] && [ -f {package} ]; then
-    exec {interpreter} {arguments} "$@"
+    [ $# = 0 ] || exec {interpreter} {arguments} "$@"
+    # Some coding clients take any failure for a refusal, so a broken one falls through too.
+    {interpreter} {arguments} && exit
 fi

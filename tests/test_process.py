@@ -5,7 +5,7 @@ from refcoord.storage.process import run
 
 
 def test_large_input_and_output_on_every_pipe_do_not_deadlock():
-    echo = "import sys\nfor l in sys.stdin.buffer: sys.stdout.buffer.write(l); sys.stderr.buffer.write(l)"
+    echo = "import os, sys\nfor line in sys.stdin.buffer: os.write(1, line); os.write(2, line)"
     data = b"a line of text\n" * 100_000
     assert run([sys.executable, "-c", echo], dict(os.environ), data) == (0, data, data)
 

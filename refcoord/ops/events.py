@@ -132,7 +132,7 @@ def _step(clone: Clone, actor: Actor, event: Event, part: str | Plan, now: float
         verdict.notes = command_ends(
             clone, actor, now, stand_in=not event.runs_git_hooks and "commit" in event.script
         )
-    elif event.kind == STOP:
+    elif event.kind == STOP and not event.is_repeat:
         from refcoord.ops.tree.reminders import uncommitted_reminder
 
         verdict.notes = uncommitted_reminder(clone, actor, event.folder, now)
@@ -140,7 +140,7 @@ def _step(clone: Clone, actor: Actor, event: Event, part: str | Plan, now: float
             from refcoord.ops.inbox.guard import merge_reminder
 
             verdict.notes += merge_reminder(clone, actor, now)
-    elif event.kind != OUR_TOOL:
+    elif event.kind in (START, PROMPT, SKILL):
         from refcoord.ops.peers.announcing import note_prompt
 
         if event.kind != SKILL:

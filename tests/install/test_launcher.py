@@ -58,6 +58,11 @@ def test_a_stale_launcher_falls_through(repo, installation, removed):
     assert_only_session_start_speaks(outputs(repo))
 
 
+def test_an_interpreter_that_cannot_start_fails_no_hook(repo, installation):
+    write_script(installation / "python", "exit 127")
+    assert_only_session_start_speaks(outputs(repo))
+
+
 def test_the_launcher_is_found_under_xdg_config_home(repo, installation):
     moved = shutil.move(repo.machine.home / ".config", repo.machine.home / "my config")
     repo.machine.env["XDG_CONFIG_HOME"] = str(moved)

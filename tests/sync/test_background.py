@@ -58,7 +58,7 @@ def test_an_edit_is_published_with_no_command_and_the_sync_ends_with_the_session
     assert not is_published(world, "debug.log")
     agent.end()
     eventually(lambda: not is_watched(alice.path / ".git/refcoord/watch.lock"))
-    assert not is_published(world, '"sessions"')
+    assert is_published(world, '"ended":true')
 
 
 def test_the_sync_holds_one_lock_for_the_clone_and_ends_when_that_is_deleted(world, alice):
