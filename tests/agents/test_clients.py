@@ -1,11 +1,13 @@
 """Codex and Gemini CLI, from their recorded payloads."""
 
 import json
+import sys
 
 import pytest
 
 from refcoord.clients.gemini_shell import introduced
 from refcoord.rules.patches import read_patch
+from tests.install.support import path_without_refcoord
 from tests.support.clients import Codex, Gemini
 from tests.support.world import PAYLOADS
 
@@ -114,7 +116,9 @@ def test_a_broken_installation_blocks_nothing(client, solo, tmp_path):
     launcher = solo.machine.home / ".config/refcoord/launcher"
     (tmp_path / "stale").write_text("#!/bin/sh\necho 'cannot start' >&2\nexit 2\n")
     (tmp_path / "stale").chmod(0o755)
-    launcher.write_text(f"exec {tmp_path / 'stale'}\n")
+    assert sys.executable in launcher.read_text()
+    launcher.write_text(launcher.read_text().replace(sys.executable, str(tmp_path / "stale")))
+    solo.machine.env["PATH"] = path_without_refcoord()
     assert client.before_write(CLAIMED) == {}
 
 
