@@ -4,71 +4,127 @@ import os
 import re
 import shutil
 import stat
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
-from dulwich.errors import ObjectFormatException
+from dulwich.errors import FileFormatException, NotGitRepository
 from dulwich.objects import Blob, Commit, ObjectID, ShaFile, Tree
-from dulwich.refs import Ref
-from dulwich.repo import Repo
+from dulwich.refs import Ref, SymrefLoop
+from dulwich.repo import Repo, UnsupportedExtension, UnsupportedVersion
 
+from refcoord.errors import GitError, RefcoordError
 from refcoord.rules import limits
 from refcoord.rules.records import BadRecordError
 from refcoord.storage.git import Git
+from refcoord.storage.objects import ObjectReader, UnreadableError
 
 FETCHED = "refs/fetched"
+
+Parsed = TypeVar("Parsed", Commit, Tree)
 
 _AUTHOR = b"refcoord <refcoord@invalid>"
 _FILE_MODE = stat.S_IFREG | 0o644
 _LOOSE_OBJECTS, _PACKS = 1000, 20
+_LARGEST = {"blob": limits.RECORD_BYTES, "tree": limits.TREE_BYTES, "commit": limits.COMMIT_BYTES}
+_SIGNS_OF_DAMAGE = (
+    *(UnreadableError, FileFormatException, SymrefLoop, KeyError, ValueError, StopIteration),
+    *(NotGitRepository, UnsupportedExtension, UnsupportedVersion),
+    *(FileNotFoundError, NotADirectoryError, IsADirectoryError),
+)
+
+
+class DamagedStoreError(RefcoordError):
+    """The local store is broken. It holds nothing that a fetch cannot bring again."""
+
+    def __init__(self, path: str, cause: str) -> None:
+        super().__init__(f"the store is damaged ({cause}). Delete {path} and run: refcoord sync")
 
 
 class Store:
-    """Only one process at a time may use it: callers hold the sync lock."""
+    """Only one process at a time may use it: callers hold the sync lock.
+
+    What the remote sent and is no record raises `BadRecordError`. Whatever is wrong with the local
+    copy raises `DamagedStoreError`.
+    """
+
+    _repo: Repo
 
     def __init__(self, path: str, object_format: str) -> None:
         self.path = path
+        self._object_format = object_format
         if not os.path.exists(path):
             _create(path, object_format)
         # Whoever left these was killed.
         for lock in [*Path(path).glob("*.lock"), *Path(path, "refs").rglob("*.lock")]:
             lock.unlink()
-        self._repo = Repo(path, bare=True)
+        self._open()
+        try:
+            self._require_tips()
+        except DamagedStoreError:
+            self.close()
+            raise
 
     def close(self) -> None:
+        self._objects.close()
         self._repo.close()
 
     def reopen(self) -> None:
         """Notice the packs and packed refs that git has written."""
-        self.close()
-        self._repo = Repo(self.path, bare=True)
+        self._repo.close()
+        with self._noticing_damage():
+            self._repo = Repo(self.path, bare=True)
 
     def tips(self) -> dict[str, str]:
         """The remote's refs as last seen, named without their prefix."""
-        refs = self._repo.refs.as_dict(Ref(FETCHED.encode()))
-        return {ref.decode(errors="replace"): commit.decode() for ref, commit in refs.items()}
+        prefix, refs = f"{FETCHED}/".encode(), self._repo.refs
+        with self._noticing_damage():
+            return {
+                os.fsdecode(ref.removeprefix(prefix)): refs[ref].decode()
+                for ref in refs.allkeys()
+                if ref.startswith(prefix)
+            }
 
     def set_tip(self, ref: str, commit: str | None) -> None:
-        name = Ref(f"{FETCHED}/{ref}".encode())
-        if commit:
-            self._repo.refs[name] = ObjectID(commit.encode())
-        else:
-            del self._repo.refs[name]
+        name = Ref(os.fsencode(f"{FETCHED}/{ref}"))
+        with self._noticing_damage():
+            if commit:
+                self._repo.refs[name] = ObjectID(commit.encode())
+            else:
+                del self._repo.refs[name]
 
     def listing(self, commit: str) -> dict[str, str]:
-        entries = self._tree(self._commit(commit)).iteritems()
-        return {entry.path.decode(errors="replace"): entry.sha.decode() for entry in entries}
+        """Each entry's blob, or "" if it is a folder, a link or a submodule."""
+        return {
+            name.decode(errors="replace"): blob.decode() if stat.S_ISREG(mode) else ""
+            for name, mode, blob in self._tree(self._commit(commit)).iteritems()
+        }
+
+    def size(self, blob: str) -> int:
+        with self._noticing_damage():
+            return self._objects.describe(blob)[1]
 
     def read(self, blob: str) -> bytes:
-        found = self._object(blob.encode())
-        if not isinstance(found, Blob):
-            raise BadRecordError("not-a-record")
-        return found.data
+        return self._content(blob, "blob")
+
+    def verify(self) -> None:
+        """Read what the tips hold. Git builds on it, so damage there can fail a fetch or push."""
+        unread = limits.SYNC_BYTES
+        for tip in set(self.tips().values()):
+            with suppress(BadRecordError):
+                for blob in filter(None, self.listing(tip).values()):
+                    if (size := self.size(blob)) <= min(unread, limits.RECORD_BYTES):
+                        unread -= size
+                        self.read(blob)
 
     def is_long(self, commit: str | None) -> bool:
         """Whether a chain should end here. Chained commits push small, new roots bound history."""
-        found = self._usable(commit)
-        return found is not None and _depth(found) + 1 >= limits.COMMITS_PER_ROOT
+        if not (found := self._usable(commit)):
+            return False
+        tip, tree = found
+        # A root sends the whole tree again, so a small tree is worth only a short chain.
+        return _depth(tip) + 1 >= min(limits.COMMITS_PER_ROOT, limits.COMMITS_PER_FILE * len(tree))
 
     def commit(
         self, base: str | None, files: Mapping[str, bytes | None], now: float, *, chain: bool
@@ -76,11 +132,13 @@ class Store:
         """A commit that changes or removes these files of `base`, and carries all others along."""
         tree, parents, depth = Tree(), [], 0
         tree.object_format = self._repo.object_format
-        if previous := self._usable(base):
-            for name, mode, blob in self._tree(previous).iteritems():
-                tree.add(name, mode, blob)
+        if base and (usable := self._usable(base)):
+            for name, mode, blob in usable[1].iteritems():
+                # A new root is sent whole, so it leaves behind what can be no record.
+                if chain or (stat.S_ISREG(mode) and self.size(blob.decode()) <= _LARGEST["blob"]):
+                    tree.add(name, mode, blob)
             if chain:
-                parents, depth = [self._id(previous)], _depth(previous) + 1
+                parents, depth = [ObjectID(base.encode())], _depth(usable[0]) + 1
         for file, content in files.items():
             if content is not None:
                 tree.add(file.encode(), _FILE_MODE, self._add(Blob.from_string(content)))
@@ -104,49 +162,80 @@ class Store:
         if sampled_loose > _LOOSE_OBJECTS or len(list(objects.glob("pack/*.pack"))) > _PACKS:
             self.close()
             options = ("--git-dir=.", "-c", f"core.hooksPath={os.devnull}")
-            Git(self.path).raw(*options, "gc", "--quiet", "--force", "--prune=now")
-            self.reopen()
+            try:
+                Git(self.path).raw(*options, "gc", "--quiet", "--force", "--prune=now")
+            except GitError as error:
+                raise DamagedStoreError(self.path, str(error)) from None
+            self._open()
 
-    def _usable(self, commit: str | None) -> Commit | None:
+    def _open(self) -> None:
+        with self._noticing_damage():
+            self._repo = Repo(self.path, bare=True)
+        self._objects = ObjectReader(self.path, self._object_format)
+
+    def _require_tips(self) -> None:
+        """Git would refuse to fetch, in words that blame the remote."""
+        if self._repo.object_format.name != self._object_format or not self._objects.is_running():
+            raise DamagedStoreError(self.path, "git cannot open it")
+        for tip in set(self.tips().values()):
+            self.size(tip)
+
+    @contextmanager
+    def _noticing_damage(self) -> Iterator[None]:
         try:
-            return self._commit(commit) if commit else None
-        except BadRecordError:
-            return None
+            yield
+        except _SIGNS_OF_DAMAGE as error:
+            raise DamagedStoreError(self.path, str(error) or type(error).__name__) from None
+
+    def _usable(self, commit: str | None) -> tuple[Commit, Tree] | None:
+        with suppress(BadRecordError):
+            if commit:
+                return (found := self._commit(commit)), self._tree(found)
+        return None
 
     def _commit(self, commit: str) -> Commit:
-        found = self._object(commit.encode())
-        if not isinstance(found, Commit):
-            raise BadRecordError("not-a-record")
-        self._tree(found)
-        return found
+        return self._parsed(commit, Commit())
 
     def _tree(self, commit: Commit) -> Tree:
-        found = self._object(commit.tree)
-        if not isinstance(found, Tree):
-            raise BadRecordError("not-a-record")
-        return found
+        return self._parsed(commit.tree.decode(), Tree())
 
-    def _object(self, object_id: bytes) -> ShaFile | None:
+    def _parsed(self, object_id: str, thing: Parsed) -> Parsed:
+        content = self._content(object_id, thing.type_name.decode())
+        thing.object_format = self._repo.object_format
         try:
-            return self._repo.object_store[ObjectID(object_id)]
-        except (KeyError, ObjectFormatException):
-            return None
+            thing.set_raw_string(content)
+        except (FileFormatException, ValueError, LookupError, AssertionError):
+            raise BadRecordError("not-a-record") from None
+        return thing
+
+    def _content(self, object_id: str, kind: str) -> bytes:
+        with self._noticing_damage():
+            found, size = self._objects.describe(object_id)
+            if found != kind:
+                raise BadRecordError("not-a-record")
+            if size > _LARGEST[kind]:
+                raise BadRecordError("too-large")
+            return self._objects.content(object_id)
 
     def _add(self, thing: ShaFile) -> ObjectID:
-        self._repo.object_store.add_object(thing)
-        return self._id(thing)
-
-    def _id(self, thing: ShaFile) -> ObjectID:
+        with self._noticing_damage():
+            self._repo.object_store.add_object(thing)
         return ObjectID(thing.get_id(self._repo.object_format))
 
 
 def _depth(commit: Commit) -> int:
-    found = re.search(rb"^depth (\d{1,9})$", commit.message, re.MULTILINE)
+    found = re.search(rb"^depth (\d{1,9})$", commit.message or b"", re.MULTILINE)
     return int(found[1]) if found else limits.COMMITS_PER_ROOT
 
 
 def _create(path: str, object_format: str) -> None:
     draft = path + ".new"
     shutil.rmtree(draft, ignore_errors=True)
-    Repo.init_bare(draft, mkdir=True, default_branch=b"unused", object_format=object_format).close()
+    with Repo.init_bare(
+        draft, mkdir=True, default_branch=b"unused", object_format=object_format
+    ) as repo:
+        config = repo.get_config()
+        # Git streams a larger blob to disk, and never holds it in memory.
+        config.set("core", "bigFileThreshold", str(limits.RECORD_BYTES))
+        config.write_to_path()
     os.rename(draft, path)
