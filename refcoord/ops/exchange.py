@@ -73,7 +73,7 @@ class Exchange:
         """Fetch and merge. Raises `RemoteError`."""
         started = self.clock()
         self.remote.fetch()
-        if self._merge() & self._ledger.unlisted().keys():
+        if self.merge() & self._ledger.unlisted().keys():
             self._refresh_trust()  # most likely a newcomer whom the roster lists by now
         self.view.db.set({"fetched_at": started, "failure": None})
         self.has_fetched = True
@@ -85,7 +85,7 @@ class Exchange:
 
         Needs no fetch first: if the remote has moved, the lease fails and we fetch then.
         """
-        self._merge()
+        self.merge()
         give_up, lost_races, mishaps = self.clock() + _CONTEND_SECONDS, 0, 0
         while changes := self._outgoing(presence, prune):
             started, tips, was_current = self.clock(), self.remote.tips(), self.has_fetched
@@ -107,6 +107,16 @@ class Exchange:
                 self.pull()
         return None
 
+    def merge(self) -> set[str]:
+        """Verify what the store holds, without the network. Returns who sent something new."""
+        now = self.clock()
+        senders = self._receiver.receive(self.trust.repository, now, self.trust.roster)
+        self.problems.update(self.view.problems())
+        with self.view.db:
+            self._ledger.review_signers(self.trust.roster, now)
+            deliver_encounters(self.view, now)
+        return senders
+
     def has_unsent(self, *, presence: bool) -> bool:
         with self.view.db:
             waiting = self._news(presence, prune=False) or self._lost_records()
@@ -115,22 +125,13 @@ class Exchange:
     def _push(self, changes: _Changes) -> None:
         self.pushes += 1
         self.remote.push(changes)
-        self._merge()
+        self.merge()
         if any(ref != CLAIMS for ref in changes):
             self.view.db.set({"presence_at": self.clock()})
 
-    def _merge(self) -> set[str]:
-        now = self.clock()
-        senders = self._receiver.receive(self.trust.repository, now)
-        self.problems.update(self.view.problems())
-        with self.view.db:
-            self._ledger.review_signers(self.trust.roster, now)
-            deliver_encounters(self.view, now)
-        return senders
-
     def _refresh_trust(self) -> None:
         self.trust.refresh()
-        self._merge()
+        self.merge()
 
     def _settle(self) -> list[Ending]:
         now = self.clock()

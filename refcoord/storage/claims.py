@@ -80,8 +80,9 @@ class Claims(Struct):
         return int(self.db.value("SELECT count(*) FROM claims WHERE clone = ''"))
 
     def next_counter(self) -> int:
-        highest = self.db.value("SELECT max(counter) FROM claims") or 0
-        counter: int = min(max(highest, self.db.get("counter", 0)) + 1, limits.LARGEST_NUMBER)
+        own: int = self.db.get("counter", 0)
+        query = "SELECT max(counter) FROM claims WHERE counter <= ?"
+        counter: int = max(self.db.value(query, own + limits.COUNTER_LEAP) or 0, own) + 1
         self.db.set({"counter": counter})
         return counter
 

@@ -75,6 +75,9 @@ class Link:
     def read(self, blob):
         return bytes.fromhex(blob)
 
+    def size(self, blob):
+        return len(blob) // 2
+
     def push(self, changes):
         if any(self.seen.get(ref) != self.host.refs.get(ref) for ref in changes):
             raise RemoteError("stale info")
