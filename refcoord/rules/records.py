@@ -1,5 +1,6 @@
 """The signed documents that clones exchange: their shape, sealing and verification (spec R, S)."""
 
+import re
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Annotated, Literal
@@ -231,12 +232,22 @@ class BadRecordError(Exception):
         self.code = code
 
 
-NEWER_VERSION = "newer-version"
+NEWER_VERSION, POSTPONED = "newer-version", "postponed"
+KEY_PREFIX_CHARS = 20
+
+
+def is_clone_id(text: str) -> bool:
+    return bool(re.fullmatch("[0-9a-f]{32}", text))
+
+
+def collide(ref: str, other: str) -> bool:
+    """Whether one is named like a folder of the other, so that git cannot hold both (spec R1)."""
+    return ref.startswith(other + "/") or other.startswith(ref + "/")
 
 
 def key_prefix(key: str) -> str:
     """How the id of every clone that signs with this key begins (spec S4)."""
-    return sha256(key.encode()).hexdigest()[:20]
+    return sha256(key.encode()).hexdigest()[:KEY_PREFIX_CHARS]
 
 
 def seal(document: Document, key: Ed25519PrivateKey) -> Record:
@@ -255,10 +266,14 @@ def decode(body: bytes) -> AnyDocument:
     return document
 
 
+def require_sizes(body: int, signature: int) -> None:
+    if body > limits.RECORD_BYTES or signature > limits.SIGNATURE_BYTES:
+        raise BadRecordError("too-large")
+
+
 def verify(record: Record, kind: str, clone: str, repository: str) -> AnyDocument:
     """The document, if it is what its place says it is (spec S5). "" accepts any repository."""
-    if len(record.body) > limits.RECORD_BYTES or len(record.signature) > limits.SIGNATURE_BYTES:
-        raise BadRecordError("too-large")
+    require_sizes(len(record.body), len(record.signature))
     key = sshsig.signer_of(record.body, record.signature)
     if key is None:
         raise BadRecordError("bad-signature")
@@ -272,10 +287,17 @@ def verify(record: Record, kind: str, clone: str, repository: str) -> AnyDocumen
     return document
 
 
-def needed_until(document: AnyDocument) -> int:
+def highest_sequence(now: float) -> int:
+    """A ceiling that keeps rising, so that no accepted record leaves no room for the next (R7)."""
+    return limits.SEQUENCE_CEILING + int(now * 1000)
+
+
+def needed_until(document: AnyDocument, now: float) -> int:
     """When nothing in the document matters any more, by its signer's clock (spec C10)."""
     if document.folds if isinstance(document, ClaimsDocument) else document.fragments:
         return limits.LARGEST_NUMBER  # a fragment never expires, nor the word that it is folded
+    if document.issued > now + limits.FAR_FUTURE:
+        return 0  # any later time would differ by reader, and they would restore it in turns
     times = [document.issued, *(edit.at + limits.HISTORY_KEPT for edit in document.edits)]
     if isinstance(document, ClaimsDocument):
         times += [claim.expires for claim in document.claims]

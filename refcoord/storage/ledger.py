@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from refcoord.rules import clocks, limits, messages
 from refcoord.rules.model import HERE, Struct
-from refcoord.rules.records import Record, Signer
+from refcoord.rules.records import POSTPONED, Record, Signer
 from refcoord.rules.roster import Roster
 from refcoord.storage.database import Database
 
@@ -41,6 +41,9 @@ class Ledger:
         if ref is None:
             return self.db.rows(Slot, "SELECT * FROM slots")
         return self.db.rows(Slot, "SELECT * FROM slots WHERE ref = ?", ref)
+
+    def postponed_refs(self) -> set[str]:
+        return set(self.db.column("SELECT DISTINCT ref FROM slots WHERE problem = ?", POSTPONED))
 
     def set_ref(self, ref: str, commit: str | None, slots: list[Slot]) -> None:
         self.db.run("DELETE FROM tips WHERE ref = ?", ref)
@@ -122,4 +125,7 @@ class Ledger:
     def own_clock_error(self, now: float) -> float:
         query = """SELECT skew, max(skew_at) FROM clones
             WHERE listed AND skew IS NOT NULL AND skew_at BETWEEN ? AND ? GROUP BY key"""
-        return clocks.own_clock_error(self.db.column(query, now - limits.DAY, now))
+        skews = self.db.column(query, now - limits.DAY, now)
+        # One key's post-dated record is a bad record, and must not cast doubt on this clock.
+        near = [skew for skew in skews if skew <= limits.FAR_FUTURE]
+        return clocks.own_clock_error(near if len(skews) - len(near) == 1 else skews)
