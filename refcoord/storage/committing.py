@@ -7,6 +7,7 @@ import sys
 from refcoord.errors import GitError, RefcoordError, UsageError
 from refcoord.storage.files import read_bytes, write_atomically
 from refcoord.storage.git import Git, failure_line, neutral_environment
+from refcoord.storage.tether import run_tethered
 
 
 def run_hook(git: Git, name: str, *args: str, may_fail: bool = False) -> None:
@@ -42,9 +43,10 @@ def make_commit(git: Git, tree: str, parent: str | None, message: bytes) -> str:
 
 
 def move_ref(git: Git, ref: str, commit: str, old: str | None, message: bytes) -> bool:
-    """Compare-and-swap."""
+    """Compare-and-swap. Tethered, because a git that is killed with us leaves the ref locked."""
     subject = message.partition(b"\n")[0].decode(errors="replace")
-    return git.succeeds("update-ref", "-m", f"commit: {subject}", ref, commit, old or "")
+    command = ["git", "update-ref", "-m", f"commit: {subject}", ref, commit, old or ""]
+    return run_tethered(command, git.folder, neutral_environment() | git.variables).returncode == 0
 
 
 def add_worktree(git: Git, branch: str, root: str) -> None:

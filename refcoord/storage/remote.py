@@ -1,5 +1,6 @@
 """The coordination refs on a remote, reached through the private store."""
 
+import os
 import re
 import time
 from collections import Counter
@@ -8,6 +9,7 @@ from typing import Protocol
 
 from refcoord.errors import PushDeniedError, RefcoordError, RemoteError
 from refcoord.rules.config import is_remote_name
+from refcoord.rules.records import collide
 from refcoord.storage.git import Git
 from refcoord.storage.git_config import GitConfig
 from refcoord.storage.store import FETCHED, Store
@@ -48,6 +50,9 @@ class Remote(Protocol):
     def listing(self, commit: str) -> dict[str, str]:
         """Each file's blob. Raises `BadRecordError`."""
 
+    def size(self, blob: str) -> int:
+        """Known without reading the blob."""
+
     def read(self, blob: str) -> bytes:
         """Raises `BadRecordError`."""
 
@@ -68,7 +73,13 @@ class GitRemote:
             *_definition(config, remote),
             *_OVERRIDES,
         ]
-        self.tips, self.listing, self.read = store.tips, store.listing, store.read
+        self.listing, self.size, self.read = store.listing, store.size, store.read
+        # Remembered, so that a lease is always on the tip that was read. The store's own refs may
+        # still be moved by the git of a process that was killed.
+        self._tips = store.tips()
+
+    def tips(self) -> dict[str, str]:
+        return dict(self._tips)
 
     def fetch(self) -> None:
         self._transport.output(
@@ -77,9 +88,13 @@ class GitRemote:
             config=self._config,
         )
         self._store.reopen()
+        self._tips = self._store.tips()
 
     def push(self, changes: Changes) -> None:
         tips = self.tips()
+        # Git cannot hold a ref and a folder of refs under one name (spec R1).
+        if obstacles := [tip for tip in tips if any(collide(tip, ref) for ref in changes)]:
+            self._push(dict.fromkeys(obstacles), set())
         new_roots = {ref for ref in changes if self._store.is_long(tips.get(ref))}
         try:
             self._push(changes, new_roots)
@@ -105,9 +120,13 @@ class GitRemote:
             *(f"{commit or ''}:{self._prefix}/{ref}" for ref, commit in commits.items()),
             config=self._config,
         )
-        report = reply.out.decode(errors="replace")
+        report = os.fsdecode(reply.out)
         for ref in re.findall(rf"^[ +*=-]\t\S*:{self._prefix}/(\S+)\t", report, re.MULTILINE):
-            self._store.set_tip(ref, commits[ref])
+            self._store.set_tip(ref, commit := commits[ref])
+            if commit:
+                self._tips[ref] = commit
+            else:
+                self._tips.pop(ref, None)
         if not reply.ok:
             raise _push_failure(reply, report)
 

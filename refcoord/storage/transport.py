@@ -2,16 +2,14 @@
 
 import os
 import re
-import signal
 import subprocess
-import sys
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 
 from refcoord.errors import RemoteError
 from refcoord.storage.git import failure_line, neutral_environment
 from refcoord.storage.git_config import GitConfig
+from refcoord.storage.tether import run_tethered
 
 Config = list[tuple[str, str]]
 
@@ -23,6 +21,8 @@ _NO_HOUSEKEEPING: Config = [
     ("gc.auto", "0"),
     ("maintenance.auto", "false"),
 ]
+# Where git does outlive a killed refcoord, a stalled connection must not keep it for ever.
+_GIVE_UP_ON_SILENCE: Config = [("http.lowSpeedLimit", "1"), ("http.lowSpeedTime", "600")]
 _AFTER_A_TIMEOUT = 5
 
 
@@ -55,14 +55,14 @@ class Transport:
         self._timeout = attendance.timeout
         self._prompting = False
 
-    def output(self, *args: str, config: Config | None = None, stdin: bytes = b"") -> bytes:
-        reply = self.run(*args, config=config, stdin=stdin)
+    def output(self, *args: str, config: Config | None = None) -> bytes:
+        reply = self.run(*args, config=config)
         if not reply.ok:
             raise RemoteError(reply.cause)
         return reply.out
 
-    def run(self, *args: str, config: Config | None = None, stdin: bytes = b"") -> Reply:
-        reply = self._run(args, config or [], stdin)
+    def run(self, *args: str, config: Config | None = None) -> Reply:
+        reply = self._run(args, config or [])
         before_prompt = self._attendance.before_prompt
         if (
             before_prompt
@@ -71,33 +71,29 @@ class Transport:
         ):
             before_prompt()
             self._prompting = True
-            return self._run(args, config or [], stdin)
+            return self._run(args, config or [])
         return reply
 
-    def _run(self, args: tuple[str, ...], config: Config, stdin: bytes) -> Reply:
-        with subprocess.Popen(
-            ["git", *args],
-            cwd=self._folder,  # a relative remote URL starts from here
-            env=self._environment(config),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            start_new_session=not self._prompting,  # no terminal to prompt on
-        ) as process:
-            try:
-                out, err = process.communicate(stdin, None if self._prompting else self._timeout)
-            except subprocess.TimeoutExpired:
-                waited, self._timeout = self._timeout, min(self._timeout, _AFTER_A_TIMEOUT)
-                raise RemoteError(f"the remote did not answer within {waited:g}s") from None
-            finally:
-                if process.poll() is None:
-                    _kill_with_helpers(process)
-        return Reply(process.returncode == 0, out, err.decode(errors="replace"))
+    def _run(self, args: tuple[str, ...], config: Config) -> Reply:
+        # In the worktree, because a relative remote URL starts from there.
+        command, folder, environment = ["git", *args], self._folder, self._environment(config)
+        try:
+            if self._prompting:
+                done = subprocess.run(
+                    command, cwd=folder, env=environment, input=b"", capture_output=True
+                )
+            else:
+                done = run_tethered(command, folder, environment, self._timeout)
+        except subprocess.TimeoutExpired:
+            waited, self._timeout = self._timeout, min(self._timeout, _AFTER_A_TIMEOUT)
+            raise RemoteError(f"the remote did not answer within {waited:g}s") from None
+        return Reply(done.returncode == 0, done.stdout, done.stderr.decode(errors="replace"))
 
     def _environment(self, config: Config) -> dict[str, str]:
         environment = neutral_environment() | {"LC_ALL": "C"}
         hooks = {key.rpartition(".")[0] for key, _ in self._config.entries if key[:5] == "hook."}
-        config = [*config, *_NO_HOUSEKEEPING, *((f"{hook}.enabled", "false") for hook in hooks)]
+        config = [*config, *_NO_HOUSEKEEPING, *_GIVE_UP_ON_SILENCE]
+        config += [(f"{hook}.enabled", "false") for hook in hooks]
         if not self._prompting:
             environment["GIT_TERMINAL_PROMPT"] = "0"
         if self._attendance.background:
@@ -118,13 +114,3 @@ class Transport:
         if re.match(r"(\S*[/\\])?ssh(\.exe)?(\s|$)", ssh):
             variables["GIT_SSH_COMMAND"] = f"{ssh} -o BatchMode=yes"
         return variables
-
-
-def _kill_with_helpers(process: subprocess.Popen[bytes]) -> None:
-    """End git and the ssh or HTTP helper under it, which would otherwise wait on."""
-    if sys.platform == "win32":
-        subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
-    else:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
-    process.kill()
