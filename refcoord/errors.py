@@ -41,3 +41,7 @@ class RemoteError(RefcoordError):
 
 class PushDeniedError(RemoteError):
     """The remote does not let this clone write the refs."""
+
+
+class DamagedViewError(Exception):
+    """The view is unsound or gone. Not for the user to act on: it gets rebuilt."""

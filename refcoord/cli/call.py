@@ -48,6 +48,8 @@ class Call:
         self.as_json = as_json
         self.notes: list[str] = []
         self.session_option = session
+        # From then on, running the command again might do something twice.
+        self.has_begun_work = False
 
     @cached_property
     def folder(self) -> str:
@@ -83,6 +85,7 @@ class Call:
     def attend(self) -> Actor:
         """The calling session, marked as at work."""
         self.actor = attend(self.clone, self.caller, time.time())
+        self.has_begun_work = True
         return self.actor
 
     @contextmanager
@@ -114,8 +117,9 @@ class Call:
         return list(dict.fromkeys(self.notes))
 
     def close(self) -> None:
-        if "clone" in vars(self):
-            self.clone.db.close()
+        vars(self).pop("actor", None)
+        if clone := vars(self).pop("clone", None):
+            clone.db.close()
 
     def finish(self, result: Result) -> None:
         notes = self.closing_notes()
@@ -156,9 +160,28 @@ def command(function: Callable[..., Result]) -> Callable[..., None]:
 def outcome_of(call: Call, function: Callable[..., Result], **arguments: Any) -> Result:
     """A failure is a result too."""
     try:
-        return function(call, **arguments)
+        return _with_a_sound_view(call, lambda: function(call, **arguments))
     except Exception as error:
         from refcoord.ops.faults import describe
 
         code, text = error.exit_code if isinstance(error, RefcoordError) else ERROR, describe(error)
         return Result(text, {"error": text}, code, failed=True)
+
+
+def _with_a_sound_view(call: Call, run: Callable[[], Result]) -> Result:
+    try:
+        return run()
+    except RefcoordError:
+        raise
+    except Exception as error:
+        from refcoord.ops.recovery import recover_around
+
+        call.close()
+        if not recover_around(error, call.folder):
+            raise
+    if call.has_begun_work:
+        raise RefcoordError(
+            "this clone's view was damaged, and has been rebuilt. See whether the command took "
+            "effect, and if not, run it again."
+        )
+    return run()

@@ -15,6 +15,7 @@ from refcoord.cli import claiming, inbox, looking, sharing, steering
 from refcoord.cli import peers as peer_commands
 from refcoord.cli.call import Call, Result, outcome_of
 from refcoord.rules.text import quoted
+from refcoord.storage.installation import is_replaced
 from refcoord.storage.worktree import find_worktree
 
 _INSTRUCTIONS = (
@@ -38,6 +39,8 @@ class _Runner:
     def __call__(
         self, session: str, folder: str, command: Callable[..., Result], **arguments: Any
     ) -> Reply:
+        if is_replaced():
+            raise ToolError("refcoord has been upgraded or removed. Restart its MCP server.")
         with self._turn, chdir(_root_around(folder)), closing(self._call(session)) as call:
             result = outcome_of(call, command, **arguments)
             notes = call.closing_notes()

@@ -7,7 +7,7 @@ import time
 
 from refcoord.clients import payloads
 from refcoord.errors import DONE
-from refcoord.ops.events import BEFORE_COMMAND, BEFORE_WRITE, STOP, Answer, Event, handle
+from refcoord.ops.events import Answer, Event, handle
 from refcoord.rules.model import CLAUDE, CODEX, GEMINI
 from refcoord.storage import fastjson
 
@@ -87,13 +87,6 @@ def _answer(event: Event) -> Answer:
     try:
         return handle(event, time.time())
     except Exception as error:
-        from refcoord.ops.faults import could_not_check, fallback_reminder
+        from refcoord.ops.fallback import answer_despite
 
-        place = event.files[0] if event.files else event.folder
-        verdict = could_not_check(
-            error, place, may_refuse=event.kind in (BEFORE_WRITE, BEFORE_COMMAND)
-        )
-        notes = (
-            fallback_reminder(error, place) if event.kind == STOP and not event.is_repeat else []
-        )
-        return Answer(refusal=verdict.refusal, notes=notes, warnings=verdict.notes)
+        return answer_despite(error, event)

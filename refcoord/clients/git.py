@@ -23,8 +23,9 @@ def answer_git(hook: str) -> int:
     if hook not in _LOCAL_HOOKS:
         _say(["refcoord-hook is run by git and by coding clients. You may want: refcoord --help"])
         return USAGE
+    lines = _input() if hook == "pre-push" else []
     try:
-        verdict = _in_a_clone(hook, time.time())
+        verdict = _in_a_sound_clone(hook, lines)
     except Exception as error:
         from refcoord.ops.faults import could_not_check
 
@@ -33,7 +34,18 @@ def answer_git(hook: str) -> int:
     return REFUSED if verdict.refusal else DONE
 
 
-def _in_a_clone(hook: str, now: float) -> Verdict:
+def _in_a_sound_clone(hook: str, lines: list[list[str]]) -> Verdict:
+    try:
+        return _in_a_clone(hook, lines, time.time())
+    except Exception as error:
+        from refcoord.ops.recovery import recover_around
+
+        if not recover_around(error, os.getcwd()):
+            raise
+    return _in_a_clone(hook, lines, time.time())
+
+
+def _in_a_clone(hook: str, lines: list[list[str]], now: float) -> Verdict:
     clone = open_around(os.getcwd())
     if clone is None:
         return Verdict(notes=[])
@@ -45,7 +57,7 @@ def _in_a_clone(hook: str, now: float) -> Verdict:
     elif hook == "prepare-commit-msg":
         verdict = commit_hooks.last_check(clone, actor, git, shell, now)
     elif hook == "pre-push":
-        updates = [commits.Update(ref=ref, old=old, new=new) for *_, new, ref, old in _input()]
+        updates = [commits.Update(ref=ref, old=old, new=new) for *_, new, ref, old in lines]
         verdict = commits.before_push(clone, actor, updates, shell, now)
     else:
         commits.after_commit(clone, actor, now)

@@ -6,11 +6,13 @@ from refcoord.rules import records
 from refcoord.rules.model import HERE
 from refcoord.storage import projection
 from refcoord.storage.clone import ID, Clone
+from refcoord.storage.files import write_atomically
 from refcoord.storage.git_config import GitConfig
 from refcoord.storage.identity import Identity, read_clone_id, signer_for, write_clone_id
 from refcoord.storage.keys import account_key
 from refcoord.storage.ledger import Ledger
 from refcoord.storage.locks import FileLock
+from refcoord.storage.twins import SIGNS_SINCE
 
 
 def require_init(clone: Clone) -> None:
@@ -29,8 +31,15 @@ def identify(clone: Clone, config: GitConfig, now: float) -> Identity:
             _disown_old_records(clone, clone_id, key_was_lost=bool(old_id), now=now)
         if clone.db.get("clone_id") != clone_id:
             clone.db.set({"clone_id": clone_id, "read_only": None})
+        if clone_id != old_id or clone.db.get(SIGNS_SINCE) is None:
+            clone.db.set({SIGNS_SINCE: now if clone_id == old_id else 0})
         Ledger(clone.db).note_signer(HERE, signer, now)
     return Identity(clone_id, signer, key)
+
+
+def give_up_id(clone: Clone) -> None:
+    """Leave the id to its other user. From here on this clone counts as the copy."""
+    write_atomically(clone.tree.state_path(ID), b"")
 
 
 def _disown_old_records(clone: Clone, new_id: str, *, key_was_lost: bool, now: float) -> None:

@@ -2,29 +2,36 @@
 
 import os
 from contextlib import suppress
-from errno import EROFS
+from errno import EDQUOT, ENOSPC, EROFS
 
 from refcoord.errors import RefcoordError
 from refcoord.rules import messages
 from refcoord.rules.model import Verdict
 from refcoord.rules.text import plain
 from refcoord.storage.clone import read_settings
+from refcoord.storage.sqlite import failure_name
 from refcoord.storage.worktree import find_worktree
 
-_CANNOT_WRITE = ("SQLITE_READONLY", "SQLITE_CANTOPEN")
+_FULL = (
+    "the disk is full, so nothing can be recorded. Claims that are in view still hold. Free some "
+    "space, then try again."
+)
+_READ_ONLY = (
+    "cannot write in the git directory. In a sandbox, use refcoord's MCP tools, or run the command "
+    "again with permission to write there."
+)
+
+
+def is_unwritable(error: Exception) -> bool:
+    return _is_full(error) or _is_read_only(error)
 
 
 def describe(error: Exception) -> str:
     """One line that names the cause and a next step."""
     if isinstance(error, RefcoordError):
         return str(error)
-    if getattr(error, "errno", 0) == EROFS or getattr(error, "sqlite_errorname", "").startswith(
-        _CANNOT_WRITE
-    ):
-        return (
-            "cannot write in the git directory. In a sandbox, use refcoord's MCP tools, or run "
-            "the command again with permission to write there."
-        )
+    if is_unwritable(error):
+        return _FULL if _is_full(error) else _READ_ONLY
     return f"{type(error).__name__}: {plain(str(error), 300)}. To look into it: refcoord doctor"
 
 
@@ -38,11 +45,11 @@ def could_not_check(error: Exception, place: str, *, may_refuse: bool) -> Verdic
     return Verdict(refusal=text, notes=[]) if refuses else Verdict(notes=[text])
 
 
-def fallback_reminder(error: Exception, folder: str) -> list[str]:
-    """At a stop, when ownership cannot be read at all."""
-    from refcoord.ops.tree.reminders import every_dirty_file
+def _is_full(error: Exception) -> bool:
+    no_room_for_the_log = getattr(error, "sqlite_errorname", "") == "SQLITE_IOERR_SHMSIZE"
+    is_refused = getattr(error, "errno", 0) in (ENOSPC, EDQUOT)
+    return is_refused or no_room_for_the_log or failure_name(error) == "FULL"
 
-    with suppress(RefcoordError, OSError):
-        if tree := find_worktree(folder):
-            return every_dirty_file(tree, describe(error))
-    return []
+
+def _is_read_only(error: Exception) -> bool:
+    return getattr(error, "errno", 0) == EROFS or failure_name(error) in ("READONLY", "CANTOPEN")

@@ -116,4 +116,4 @@ def _conversation_name(clone: Clone, conversation: str) -> str:
         return name
     from refcoord.rules.names import candidate_names
 
-    return next(n for n in candidate_names(conversation) if clone.sessions.named(n) is None)
+    return next(name for name in candidate_names(conversation) if clone.sessions.is_vacant(name))

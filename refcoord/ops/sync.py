@@ -8,7 +8,7 @@ from enum import Enum, auto
 
 from refcoord.errors import PushDeniedError, RemoteError
 from refcoord.ops import edits, housekeeping, settle
-from refcoord.ops.enrol import identify
+from refcoord.ops.enrol import give_up_id, identify
 from refcoord.ops.exchange import Exchange
 from refcoord.ops.inbox.tracking import track
 from refcoord.ops.peers.colliding import warn_of_collisions
@@ -17,13 +17,15 @@ from refcoord.ops.trust import DefaultBranchTrust
 from refcoord.rules import limits, messages
 from refcoord.rules.model import TERMINAL
 from refcoord.rules.text import plain
-from refcoord.storage.clone import Clone
+from refcoord.storage.clone import STORE, Clone
+from refcoord.storage.damage import discard_store
 from refcoord.storage.git_config import GitConfig
 from refcoord.storage.ledger import Ledger
 from refcoord.storage.locks import FileLock, LockTimeoutError
 from refcoord.storage.remote import GitRemote
-from refcoord.storage.store import Store
+from refcoord.storage.store import DamagedStoreError, Store
 from refcoord.storage.transport import Attendance, Transport
+from refcoord.storage.twins import TwinError
 from refcoord.storage.worktree import ROSTER
 
 NO_REMOTE, OBSERVING, READ_ONLY, PUBLISHING = "no-remote", "observing", "read-only", "publishing"
@@ -36,6 +38,7 @@ MODES = {
 }
 
 _TURN_SECONDS = 60
+_OFFLINE_PATIENCE = 3
 
 
 class Fetch(Enum):
@@ -82,11 +85,15 @@ def sync(clone: Clone, plan: Plan, attendance: Attendance) -> Outcome:
         return _sync_alone(clone)
     outcome = Outcome(_mode(clone))
     try:
-        with _exchange(clone, config, attendance) as (exchange, trust):
+        with _turn(clone, attendance):
             try:
-                _run(clone, exchange, trust, plan)
-            finally:
-                _report(clone, exchange, outcome)
+                _round(clone, config, attendance, plan, outcome)
+            except DamagedStoreError:
+                discard_store(clone.tree.state_path(STORE))  # the view holds all that was verified
+                _round(clone, config, attendance, plan, outcome)
+            except TwinError:
+                give_up_id(clone)
+                _round(clone, config, attendance, plan, outcome)
     except PushDeniedError as denial:
         _go_read_only(clone, str(denial))
     except (RemoteError, LockTimeoutError) as error:
@@ -96,6 +103,30 @@ def sync(clone: Clone, plan: Plan, attendance: Attendance) -> Outcome:
     outcome.mode = _mode(clone)
     housekeeping.tidy(clone, time.time())
     return outcome
+
+
+def merge_stored(clone: Clone) -> None:
+    """Verify what the store already holds, without the network."""
+    config, attendance = GitConfig(clone.git), Attendance(_OFFLINE_PATIENCE, background=True)
+    if clone.settings.sync.remote or config.code_remote():
+        with _turn(clone, attendance), _exchange(clone, config, attendance) as (exchange, trust):
+            trust.follow_fetches()
+            exchange.merge()
+
+
+def _turn(clone: Clone, attendance: Attendance) -> FileLock:
+    patience = attendance.timeout if attendance.background else _TURN_SECONDS
+    return FileLock(clone.tree.state_path("sync.lock"), patience)
+
+
+def _round(
+    clone: Clone, config: GitConfig, attendance: Attendance, plan: Plan, outcome: Outcome
+) -> None:
+    with _exchange(clone, config, attendance) as (exchange, trust):
+        try:
+            _run(clone, exchange, trust, plan)
+        finally:
+            _report(clone, exchange, outcome)
 
 
 def _take_stock(clone: Clone) -> None:
@@ -137,15 +168,15 @@ def _exchange(
     settings, tree = clone.settings, clone.tree
     identity = identify(clone, config, time.time()) if clone.publishes else None
     transport = Transport(tree.root, config, attendance)
-    patience = attendance.timeout if attendance.background else _TURN_SECONDS
-    with (
-        FileLock(tree.state_path("sync.lock"), patience),
-        closing(Store(tree.state_path("store"), config.object_format())) as store,
-    ):
+    with closing(Store(tree.state_path(STORE), config.object_format())) as store:
         name = settings.sync.remote or config.code_remote()
         remote = GitRemote(store, transport, config, name, settings.sync.prefix)
         trust = DefaultBranchTrust(clone.db, clone.git, transport, config.code_remote())
-        yield Exchange(clone, remote, trust, identity, settings.repository), trust
+        try:
+            yield Exchange(clone, remote, trust, identity, settings.repository), trust
+        except RemoteError:
+            store.verify()  # git reports a damaged store as it does a failed connection
+            raise
         store.tidy()
 
 

@@ -45,6 +45,14 @@ def before_write(
     return verdict
 
 
+def claim_refusal(clone: Clone, actor: Actor, path: str, folder: str, now: float) -> str:
+    """The part of the judgement that needs to remember nothing."""
+    holder = barrier(clone.claims.covering(path), actor, now)
+    if holder is None or is_free(path, clone.settings):
+        return ""
+    return _meet_claim(clone, actor, path, holder, folder, now).refusal
+
+
 def _meet_claim(
     clone: Clone, actor: Actor, path: str, claim: Claim, folder: str, now: float
 ) -> Verdict:

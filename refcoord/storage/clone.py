@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 
 from refcoord import __version__
-from refcoord.errors import RefcoordError
+from refcoord.errors import DamagedViewError, RefcoordError
 from refcoord.rules.model import Struct
 from refcoord.storage import fastjson
-from refcoord.storage.database import Database
+from refcoord.storage.database import Database, is_missing
 from refcoord.storage.files import read_bytes, stamp
 from refcoord.storage.view import View
 from refcoord.storage.worktree import TEAM_CONFIG, Worktree, find_worktree
@@ -20,10 +20,15 @@ if TYPE_CHECKING:
 
 # Files in the state folder.
 VIEW = "view.db"
+STORE = "store"
+JOURNAL = "journal"
 OWN_CONFIG = "config.toml"
 ID = "id"  # `init` has run: this clone publishes
 OBSERVER = "observer"  # enforces others' claims by choice, and publishes nothing
 OFF = "off"  # `uninstall` has run: the committed hooks do nothing here
+
+# An upgrade may add a setting and keep the version number.
+_SETTINGS_SOURCE = os.path.join(os.path.dirname(os.path.dirname(__file__)), "rules", "config.py")
 
 
 def is_coordinated(tree: Worktree) -> bool:
@@ -35,9 +40,7 @@ class Clone(View):
     settings: Settings
 
     def __init__(self, tree: Worktree, db: Database | None = None) -> None:
-        if not os.path.isdir(tree.state_dir):
-            os.makedirs(tree.state_dir, exist_ok=True)
-        super().__init__(db or Database(tree.state_path(VIEW)))
+        super().__init__(db or _open_view(tree))
         self.tree = tree
         self._branch: str | None = None
         # Set if the settings on disk are broken. The last good ones then stay in force.
@@ -84,7 +87,8 @@ class Clone(View):
     def load_settings(self) -> None:
         """Parsing TOML takes longer than a whole hook, so the result is kept in the view."""
         files = (self.tree.absolute(TEAM_CONFIG), self.tree.state_path(OWN_CONFIG))
-        current = ascii((__version__, self.tree.root, *map(stamp, files)))
+        release = (__version__, os.path.getsize(_SETTINGS_SOURCE))
+        current = ascii((release, self.tree.root, *map(stamp, files)))
         query = "SELECT settings FROM trees WHERE name = ? AND stamp = ?"
         cached = self.db.value(query, self.tree.name, current) or self._parse_settings(current)
         self.settings = fastjson.loads(cached, lambda fields: Struct(**fields))
@@ -111,6 +115,20 @@ class Clone(View):
             "REPLACE INTO trees VALUES (?, ?, ?, ?)", self.tree.name, root, current, encoded
         )
         return encoded
+
+
+def _open_view(tree: Worktree) -> Database:
+    path = tree.state_path(VIEW)
+    if is_missing(path):
+        # An empty view in place of a lost one would let every claimed file be written.
+        if any(os.path.exists(tree.state_path(name)) for name in (ID, STORE, JOURNAL)):
+            raise DamagedViewError
+        os.makedirs(tree.state_dir, exist_ok=True)
+    return Database(path) if os.access(tree.state_dir, os.W_OK) else read_only_view(tree)
+
+
+def read_only_view(tree: Worktree) -> Database:
+    return Database(tree.state_path(VIEW), read_only=True)
 
 
 def open_around(path: str) -> Clone | None:

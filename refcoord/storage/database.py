@@ -29,10 +29,11 @@ class Database:
 
     __slots__ = ("_connection", "_depth", "_path")
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, *, read_only: bool = False) -> None:
         self._path = path
         self._depth = 0
-        self._connection = connect(path, timeout=_PATIENCE, isolation_level=None)
+        name = _read_only_uri(path) if read_only else path
+        self._connection = connect(name, timeout=_PATIENCE, isolation_level=None, uri=read_only)
         self.run("PRAGMA synchronous = NORMAL")
         if self.value("PRAGMA user_version") != VERSION:
             self._migrate()
@@ -116,3 +117,15 @@ class Database:
 
 def placeholders(values: Iterable[object]) -> str:
     return ", ".join("?" for _ in values)
+
+
+def is_missing(path: str) -> bool:
+    """SQLite would take an empty file for a new database."""
+    return not (os.path.exists(path) and os.path.getsize(path))
+
+
+def _read_only_uri(path: str) -> str:
+    from pathlib import Path
+
+    # A reader needs the log's files, and could not make them. Without a log, the file is all.
+    return Path(path).as_uri() + ("?immutable=1" if is_missing(path + "-wal") else "?mode=ro")

@@ -68,6 +68,9 @@ MIGRATIONS = [
     CREATE TABLE slots (
         ref TEXT, name TEXT, objects, sequence, problem, PRIMARY KEY (ref, name)
     ) WITHOUT ROWID;
+    CREATE TABLE sealed (
+        kind TEXT, sequence, signature, PRIMARY KEY (kind, sequence)
+    ) WITHOUT ROWID;
     CREATE TABLE tips (ref TEXT PRIMARY KEY, commit_id) WITHOUT ROWID;
     """,
 ]

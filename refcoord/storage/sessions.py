@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from refcoord.rules.model import Session, Struct
+from refcoord.rules.model import AGENT, Session, Struct
 from refcoord.storage.claims import OWNER
 from refcoord.storage.database import Database
 
@@ -23,6 +23,12 @@ class Sessions(Struct):
             "SELECT session FROM conversations WHERE id = ?", conversation
         )
         return name
+
+    def is_vacant(self, name: str) -> bool:
+        """Unused, or an agent's whose conversation was lost with an earlier view."""
+        session = self.named(name)
+        query = "SELECT 1 FROM conversations WHERE session = ?"
+        return not session or (session.session_kind == AGENT and not self.db.value(query, name))
 
     def link(self, conversation: str, name: str) -> None:
         self.db.run("REPLACE INTO conversations VALUES (?, ?)", conversation, name)

@@ -21,8 +21,12 @@ else:
     finally:
         del sys.modules["functools"]
 
-_BUSY = 5
+
+def failure_name(error: Exception) -> str:
+    """SQLite's word for it, such as BUSY; "" if the error is not SQLite's."""
+    name: str = getattr(error, "sqlite_errorname", "SQLITE_")
+    return name.split("_")[1]
 
 
 def is_busy(error: Exception) -> bool:
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF == _BUSY
+    return failure_name(error) == "BUSY"

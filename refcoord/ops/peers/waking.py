@@ -9,6 +9,7 @@ from refcoord.rules import limits
 from refcoord.rules.directives import INFO
 from refcoord.rules.model import Caller
 from refcoord.storage.clone import VIEW, Clone
+from refcoord.storage.installation import is_replaced
 from refcoord.storage.visits import visited_trees
 
 _TICK = 1
@@ -21,7 +22,7 @@ def await_directive(caller: Caller, folder: str) -> bool:
     watched = [(clone, recognise(clone, caller).session) for clone in clones]
     for clone, name in watched:
         clone.db.set({f"waiter {name}": token})
-    while watched:
+    while watched and not is_replaced():
         time.sleep(_TICK)
         now = time.time()
         watched = [
