@@ -42,8 +42,9 @@ LEVEL = warn
 
 
 class Gitea:
-    def __init__(self, port):
-        self.port = port
+    def __init__(self, port, folder, pid):
+        self.port, self.pid = port, pid
+        self._folder = folder
         self._tokens = {}
 
     def host(self, world, writers=("Alice", "Bob"), readers=()):
@@ -56,6 +57,10 @@ class Gitea:
                 login = self._sign_in(world.machine(person))
                 collaborator = f"/repos/{OWNER}/{name}/collaborators/{login}"
                 self._api("PUT", collaborator, permission=permission)
+
+    def repository_of(self, world):
+        """The bare repository on the server's disk."""
+        return self._folder / "data/gitea-repositories" / OWNER / world.url.rpartition("/")[2]
 
     def _sign_in(self, machine):
         login = machine.name.lower()
@@ -102,8 +107,8 @@ def running_gitea():
         owner = ["--username", OWNER, "--password", PASSWORD, "--email", "owner@example.com"]
         _administer([*gitea, "migrate"], options)
         _administer([*gitea, "admin", "user", "create", "--admin", *owner], options)
-        with serving([*gitea, "web"], port, folder / "log", **options):
-            yield Gitea(port)
+        with serving([*gitea, "web"], port, folder / "log", **options) as server:
+            yield Gitea(port, folder, server.pid)
 
 
 def _hand_to_nobody(*paths):
