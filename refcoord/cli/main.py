@@ -1,8 +1,6 @@
 """The command line's entry point and its list of commands."""
 
-import io
 import os
-import sys
 from collections.abc import Callable
 from typing import Annotated
 
@@ -21,6 +19,8 @@ from refcoord.cli import (
     steering,
 )
 from refcoord.cli.call import JsonOption, Result, SessionOption, command
+from refcoord.storage.locations import native
+from refcoord.streams import prepare_output
 
 COMMANDS: dict[str, Callable[..., Result]] = {
     "init": setting_up.init,
@@ -87,7 +87,7 @@ def _root(
     """
     if folder:
         try:
-            os.chdir(folder)
+            os.chdir(native(folder))
         except OSError as error:
             raise typer.BadParameter(str(error), param_hint="-C") from None
 
@@ -104,9 +104,7 @@ def _register(app: typer.Typer, commands: dict[str, Callable[..., Result]]) -> N
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    prepare_output()
     app = typer.Typer(
         callback=_root,
         no_args_is_help=True,

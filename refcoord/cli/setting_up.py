@@ -8,6 +8,7 @@ import typer
 from refcoord.cli.call import Call, Result
 from refcoord.errors import DONE, ERROR, UNCONFIRMED, RefcoordError, UsageError
 from refcoord.rules.text import plain, quoted, shell_word
+from refcoord.storage.locations import with_slashes
 from refcoord.storage.worktree import find_worktree
 
 _PUBLISHED = (
@@ -51,7 +52,7 @@ def init(
         )
     elif not user or find_worktree(call.folder):
         shared = setup.set_up_clone(call.tree, clients)
-        to_commit = [os.path.relpath(path).replace(os.sep, "/") for path in shared]
+        to_commit = [with_slashes(os.path.relpath(path, call.folder)) for path in shared]
         with call.network() as attendance:
             outcome = sync(call.clone, Plan(thorough=True), attendance)
         call.notes += outcome.warnings

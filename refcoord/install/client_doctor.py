@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 import tempfile
 import time
 from contextlib import closing
@@ -88,7 +89,9 @@ def _client(clone: Clone, client: str, scopes: list[Scope]) -> Findings:
         yield PROBLEM, f"The hooks in {path} are outdated or incomplete. Run `{repair}`."
     if client == CLAUDE and (disabler := hooks_disabled_by(client, clone.tree)):
         yield PROBLEM, f"disableAllHooks is set. Remove it from {disabler}."
-    if command := next(filter(None, commands.values()), None):
+    if sys.platform == "win32" and client != CLAUDE:
+        yield PROBLEM, "Its hooks need a POSIX shell, which it lacks on Windows. Run it under WSL."
+    elif command := next(filter(None, commands.values()), None):
         yield _try_a_write(client, command)
     yield _last_run(clone, client)
     if scopes == [Scope.TEAM] and (cure := _CURES_FOR_SUBDIRECTORIES.get(client)):

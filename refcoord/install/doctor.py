@@ -53,6 +53,16 @@ def examine(tree: Worktree, attendance: Attendance) -> list[Diagnosis]:
     return found
 
 
+def key_exposure(key: str) -> Findings:
+    """On Windows a file takes its folder's permissions, and the profile's are private."""
+    if sys.platform == "win32":
+        profile = os.path.join(os.path.expanduser("~"), "")
+        if not os.path.normcase(key).startswith(os.path.normcase(profile)):
+            yield NOTE, f'The key is outside your profile. To see who can read it: icacls "{key}"'
+    elif os.stat(key).st_mode & (stat.S_IRWXG | stat.S_IRWXO):
+        yield PROBLEM, f"Others can read the key. Run: chmod 600 {shlex.quote(key)}"
+
+
 def _settings(clone: Clone) -> Findings:
     if clone.config_error:
         raise clone.config_error
@@ -66,9 +76,7 @@ def _identity(clone: Clone) -> Findings:
         return
     name, email = GitConfig(clone.git).author()
     account_key()
-    key = account_path("key")
-    if sys.platform != "win32" and os.stat(key).st_mode & (stat.S_IRWXG | stat.S_IRWXO):
-        yield PROBLEM, f"Others can read the key. Run: chmod 600 {shlex.quote(key)}"
+    yield from key_exposure(account_path("key"))
     yield OK, f"Records are signed as {name} <{email}>."
 
 

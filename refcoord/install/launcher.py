@@ -14,8 +14,7 @@ def install_launcher() -> None:
     """Point every hook of this account at the running installation."""
     interpreter, *arguments = python_command("refcoord.hook")
     fragment = template("launcher.sh").format(
-        # Git Bash takes a word for a path only if it has forward slashes.
-        interpreter=shlex.quote(Path(interpreter).as_posix()),
+        interpreter=shlex.quote(interpreter),
         # Not the folder itself: a `__pycache__` can keep it there after the package is removed.
         package=shlex.quote(Path(package_folder(), "__init__.py").as_posix()),
         arguments=shlex.join(arguments),

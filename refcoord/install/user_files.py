@@ -4,7 +4,7 @@ import os
 import stat
 from pathlib import Path
 
-from refcoord.storage.files import read_bytes, write_atomically
+from refcoord.storage.files import read_bytes, remove, write_atomically
 
 
 def content_of(path: Path) -> bytes | None:
@@ -17,7 +17,7 @@ def rewrite(path: Path, content: bytes | None, new_mode: int = 0o666) -> None:
     if content == content_of(target):
         return
     if content is None:
-        target.unlink()
+        remove(str(target))
     elif target.exists():
         mode = stat.S_IMODE(target.stat().st_mode)
         write_atomically(str(target), content, mode)

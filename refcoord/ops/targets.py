@@ -17,6 +17,7 @@ from refcoord.rules.paths import (
     is_storable,
 )
 from refcoord.rules.text import plain, quoted
+from refcoord.storage.locations import real_path
 from refcoord.storage.worktree import Worktree
 
 _FROM_THE_ROOT = ":/"  # as in git
@@ -34,9 +35,9 @@ def path_target(tree: Worktree, spelling: str, *, follow_last_link: bool = True)
     if not os.path.lexists(located):
         # As typed on Windows, or read from a list that was saved there.
         located = located.removesuffix("\r").replace("\\", "/")
-    real = os.path.realpath(located)
+    real = real_path(located)
     if os.path.islink(located) and not follow_last_link:
-        real = os.path.join(os.path.realpath(os.path.dirname(located)), os.path.basename(located))
+        real = os.path.join(real_path(os.path.dirname(located)), os.path.basename(located))
     path = tree.relative(real)
     if path is None or ".git" in path.split("/"):
         raise UsageError(

@@ -7,6 +7,8 @@ import sys
 
 from refcoord.rules.model import Struct
 from refcoord.rules.tools import UNKNOWN, program_name
+from refcoord.storage.account import home
+from refcoord.storage.locations import native, real_path, with_slashes
 from refcoord.storage.worktree import find_worktree
 
 TYPE_CHECKING = False
@@ -42,9 +44,9 @@ class Redirection(Struct):
 
 def steps_of(script: str, folder: str) -> list[Command | Redirection]:
     """All that the script may do, in order."""
-    reader = _Reader(folder, {"HOME": os.path.expanduser("~")}, [])
+    reader = _Reader(with_slashes(folder), {"HOME": with_slashes(home())}, [])
     if _PLAIN.issuperset(script):  # nothing for a grammar to do
-        reader.run(script.split(), {})
+        reader.run([*map(native, script.split())], {})
     else:
         reader.visit(_parse(script))
     return reader.steps
@@ -110,7 +112,7 @@ class _Reader:
         if builtin == "pushd":
             self.pushed.append(self.folder)
         self.variables["OLDPWD"] = self.folder
-        self.folder = os.path.normpath(os.path.join(self.folder, place))
+        self.folder = with_slashes(os.path.normpath(os.path.join(self.folder, place)))
 
     def _fork(self, nodes: list[Node]) -> None:
         child_shell = _Reader(self.folder, dict(self.variables), self.steps)
@@ -157,7 +159,7 @@ class _Reader:
 
     def _assignment(self, node: Node) -> dict[str, str]:
         name, value = node.child_by_field_name("name"), node.child_by_field_name("value")
-        return {_text(name): self._spelling(value)[0] if value else ""} if name else {}
+        return {_text(name): native(self._spelling(value)[0]) if value else ""} if name else {}
 
     def _loop(self, node: Node) -> None:
         name, body = node.child_by_field_name("variable"), node.child_by_field_name("body")
@@ -170,7 +172,7 @@ class _Reader:
                 self.visit(body)
 
     def _words(self, node: Node) -> list[str]:
-        text, pattern = self._spelling(node)
+        text, pattern = map(native, self._spelling(node))
         is_split = _text(node).startswith("$") and node.type.endswith(("expansion", "command_name"))
         if is_split:
             return [word for part in text.split() for word in self._expanded(part, part)]
@@ -230,10 +232,10 @@ class _Reader:
         """What the commands print that scripts use to say where they work."""
         words = substitution.strip("$()` ").split()
         if words == ["git", "rev-parse", "--show-toplevel"] and UNKNOWN not in self.folder:
-            tree = find_worktree(os.path.realpath(self.folder))
-            return tree.root if tree else ""
+            tree = find_worktree(real_path(self.folder))
+            return with_slashes(tree.root) if tree else ""
         if words[:1] == ["mktemp"] and all(word.startswith("-") for word in words[1:]):
-            return os.devnull  # like a temporary file, it is in no repository
+            return "/dev/null"  # like a temporary file, it is in no repository
         return self.folder if words == ["pwd"] else ""
 
 

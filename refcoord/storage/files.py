@@ -1,15 +1,38 @@
 """Whole-file reads and writes. Uses `os` alone, because hooks cannot afford `pathlib`."""
 
+from __future__ import annotations
+
 import os
+import stat
+import sys
+import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import TypeVar
+
+    T = TypeVar("T")
+
+# Two seconds in all.
+_PAUSES = (0.001, 0.004, 0.015, 0.03, 0.05, 0.1, 0.2, 0.4, 0.6, 0.6)
 
 
 def read_bytes(path: str) -> bytes | None:
     """The file's content, or None if no file is there."""
-    try:
-        with open(path, "rb") as file:
-            return file.read()
-    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
-        return None
+
+    def read() -> bytes | None:
+        try:
+            with open(path, "rb") as file:
+                return file.read()
+        except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+            return None
+        except PermissionError:
+            if os.path.isdir(path):  # as Windows puts it
+                return None
+            raise
+
+    return _patiently(read)
 
 
 def write_atomically(
@@ -27,14 +50,28 @@ def write_atomically(
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        os.replace(draft, path)
+        replace(draft, path)
     finally:
         remove(draft)
 
 
+def replace(source: str, destination: str) -> None:
+    _patiently(lambda: os.replace(source, destination), unprotect=destination)
+
+
 def remove(path: str) -> None:
     if os.path.lexists(path):
-        os.unlink(path)
+        _patiently(lambda: os.unlink(path), unprotect=path)
+
+
+def remove_tree(path: str) -> None:
+    """A file, or a folder with all in it. On Windows `shutil.rmtree` stops at git's objects."""
+    if os.path.isdir(path) and not os.path.islink(path):
+        for name in os.listdir(path):
+            remove_tree(os.path.join(path, name))
+        _patiently(lambda: os.rmdir(path))
+    else:
+        remove(path)
 
 
 def stamp(path: str, *, follow_link: bool = True) -> tuple[int, ...]:
@@ -49,3 +86,15 @@ def stamp(path: str, *, follow_link: bool = True) -> tuple[int, ...]:
 def file_version(path: str) -> str:
     """Like `stamp`, as text, and of a symlink itself rather than of what it points to."""
     return "-".join(map(str, stamp(path, follow_link=False)))
+
+
+def _patiently(step: Callable[[], T], unprotect: str = "") -> T:
+    """Windows denies access to a file that is read-only, or open in a hook or a virus scanner."""
+    for pause in _PAUSES if sys.platform == "win32" else ():
+        try:
+            return step()
+        except PermissionError:
+            if os.path.isfile(unprotect) and not os.lstat(unprotect).st_mode & stat.S_IWRITE:
+                os.chmod(unprotect, stat.S_IREAD | stat.S_IWRITE)
+            time.sleep(pause)
+    return step()

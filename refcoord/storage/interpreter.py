@@ -4,6 +4,7 @@ import os
 import sys
 
 import refcoord
+from refcoord.storage.locations import with_slashes
 
 
 def package_folder() -> str:
@@ -19,4 +20,4 @@ def python_command(module: str) -> list[str]:
     sites = [p for p in sys.path if os.path.basename(p) in ("site-packages", "dist-packages")]
     folders = list(dict.fromkeys([os.path.dirname(package_folder()), *sites]))
     program = f"import sys; sys.path += {folders!a}; from {module} import main; main()"
-    return [sys.executable, "-I", "-S", "-c", program]
+    return [with_slashes(sys.executable), "-I", "-S", "-c", program]

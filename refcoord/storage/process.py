@@ -6,6 +6,8 @@ import sys
 _CHUNK = 1 << 16
 
 if sys.platform == "win32":
+    # Windows would otherwise prefer a `git.exe` that someone has committed to the repository.
+    os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
 
     def run(
         command: list[str], environment: dict[str, str], stdin: bytes

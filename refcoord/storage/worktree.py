@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from refcoord.storage.files import read_bytes, write_atomically
+from refcoord.storage.locations import as_git_names, real_path
 
 TEAM_CONFIG = ".refcoord/config.toml"
 ROSTER = ".refcoord/allowed_signers"
@@ -38,14 +39,12 @@ class Worktree:
                 return None if branch == b".invalid" else branch.decode(errors="replace")
         return ""
 
-    def relative(self, real_path: str) -> str | None:
+    def relative(self, place: str) -> str | None:
         """The repository's name for a resolved path: "" for the root, None if outside."""
-        if real_path == self.root:
-            return ""
         inside = os.path.join(self.root, "")
-        if not os.path.normcase(real_path).startswith(os.path.normcase(inside)):
+        if not os.path.normcase(os.path.join(place, "")).startswith(os.path.normcase(inside)):
             return None
-        return real_path[len(inside) :].replace(os.sep, "/")
+        return as_git_names(place[len(inside) :])
 
     def absolute(self, path: str) -> str:
         return os.path.join(self.root, *path.split("/"))
@@ -72,9 +71,9 @@ class Worktree:
         write_atomically(os.path.join(self.git_dir, _CREW), session.encode())
 
 
-def find_worktree(real_path: str) -> Worktree | None:
+def find_worktree(place: str) -> Worktree | None:
     """The innermost worktree around a resolved path, which need not exist."""
-    folder = real_path
+    folder = place
     while True:
         dot_git = os.path.join(folder, ".git")
         if os.path.exists(os.path.join(dot_git, "HEAD")):
@@ -90,4 +89,4 @@ def find_worktree(real_path: str) -> Worktree | None:
 def _follow(folder: str, pointer: bytes | None) -> str:
     if not pointer:
         return folder
-    return os.path.realpath(os.path.join(folder, os.fsdecode(pointer.strip())))
+    return real_path(folder, os.fsdecode(pointer.strip()))

@@ -12,6 +12,7 @@ from refcoord.rules import messages, tree_messages
 from refcoord.rules.model import Actor, Verdict
 from refcoord.rules.tools import UNKNOWN
 from refcoord.storage.clone import Clone, open_around
+from refcoord.storage.locations import real_path
 from refcoord.storage.status import dirty_files
 
 # What these would harm depends on what is staged.
@@ -85,7 +86,7 @@ class GitGuard:
         arguments = call.command.arguments
         action, place, *_ = [*arguments.all_operands, UNKNOWN, UNKNOWN]
         if action == "remove" and arguments.has("-f --force") and UNKNOWN not in place:
-            root = os.path.realpath(os.path.join(call.folder, place))
+            root = real_path(call.folder, place)
             if (other := open_around(root)) and other.tree.root == root:
                 threat = Threat(harm=DISCARD, paths=None)
                 self._meet(other, "worktree remove", threat, sorted(dirty_files(other.git)))

@@ -1,12 +1,11 @@
 """Ownership for a session that was at work before the hooks were installed."""
 
-import os
-
 from refcoord.ops.tree.ownership import examine_locked, journal_lock
 from refcoord.rules.model import Actor
 from refcoord.rules.sheets import seeded
 from refcoord.storage.clone import Clone
 from refcoord.storage.journal import Page
+from refcoord.storage.locations import real_path
 from refcoord.storage.sheet_files import save_sheet
 from refcoord.storage.transcripts import PastEdit, past_edits
 
@@ -15,7 +14,7 @@ def seed_from_transcript(clone: Clone, actor: Actor, transcript: str, now: float
     """Give the session the unowned changes in the files that it edited since their last commit."""
     edits: dict[str, list[PastEdit]] = {}
     for edit in past_edits(transcript):
-        if "\0" not in edit.file and (path := clone.tree.relative(os.path.realpath(edit.file))):
+        if "\0" not in edit.file and (path := clone.tree.relative(real_path(edit.file))):
             edits.setdefault(path, []).append(edit)
     if not edits:
         return

@@ -9,6 +9,7 @@ from refcoord.rules.model import Struct
 from refcoord.rules.tools import UNKNOWN, Effect, effect_of, program_name, unwrapped
 from refcoord.storage.bash import Command, Redirection, steps_of
 from refcoord.storage.clone import is_coordinated
+from refcoord.storage.locations import real_path
 from refcoord.storage.worktree import Worktree, find_worktree
 
 _NESTED_SHELLS = 3
@@ -56,7 +57,7 @@ def plans_by_worktree(script: str, folder: str) -> list[tuple[Worktree, Plan]]:
     for call in whole.git_calls:
         part_at(call.folder).git_calls.append(call)
     for place in set(whole.folders):
-        part_at(os.path.realpath(place)).folders.append(place)
+        part_at(real_path(place)).folders.append(place)
     return [(tree, part) for tree, part in parts.values() if is_coordinated(tree)]
 
 
@@ -89,7 +90,7 @@ class _Planner:
         if git.is_read_only:
             return
         known = [step for step in git.folders if UNKNOWN not in step]
-        folder = os.path.realpath(os.path.join(self._likeliest(command.folder), *known))
+        folder = real_path(self._likeliest(command.folder), *known)
         if git.may_be_alias and (script := _unaliased(git, folder)):
             self.add_script(script, folder)
             return
@@ -121,12 +122,11 @@ class _Planner:
         place = os.path.join(folder, word)
         if not word or UNKNOWN in place:
             self._plan.folders.append(self._likeliest(folder))
-        elif not place.startswith(_DEVICES):
+        elif not word.startswith(_DEVICES):
             parent, file = os.path.split(os.path.normpath(place))
             # Removing a link leaves alone what it points to.
-            place = (
-                os.path.join(os.path.realpath(parent), file) if removes else os.path.realpath(place)
-            )
+            is_spared = removes and os.path.islink(os.path.join(parent, file))
+            place = os.path.join(real_path(parent), file) if is_spared else real_path(place)
             self._plan.writes.append(
                 Write(place=place, command=name, discards=discards, removes=removes)
             )
