@@ -47,6 +47,10 @@ _LAYOUTS = {
 CLIENTS = tuple(_LAYOUTS)
 
 
+def folder_of(client: str) -> str:
+    return _LAYOUTS[client].folder
+
+
 def scopes_of(client: str) -> list[Scope]:
     """Only Claude Code has a settings file for one clone."""
     return [scope for scope in Scope if scope is not Scope.CLONE or _LAYOUTS[client].clone_file]

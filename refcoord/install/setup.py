@@ -1,7 +1,6 @@
 """Setting a clone or an account up, and undoing it."""
 
 import os
-import shutil
 import time
 import uuid
 from contextlib import closing, suppress
@@ -12,6 +11,7 @@ from refcoord.errors import RefcoordError
 from refcoord.install.client_settings import (
     CLIENTS,
     Scope,
+    folder_of,
     install_client,
     installed_command,
     installed_scopes,
@@ -22,13 +22,14 @@ from refcoord.install.client_settings import (
 from refcoord.install.git_hooks import install_git_hooks, uninstall_git_hooks
 from refcoord.install.launcher import install_launcher
 from refcoord.install.leftovers import folders_with_work
+from refcoord.install.sparse import keep_checked_out
 from refcoord.install.templates import template
 from refcoord.ops.endings import end_claims
 from refcoord.ops.enrol import identify
 from refcoord.ops.sync import Outcome, Plan, sync
 from refcoord.storage.clone import ID, OBSERVER, OFF, VIEW, Clone, read_settings
 from refcoord.storage.default_branch import known_default_branch
-from refcoord.storage.files import read_bytes, remove, write_atomically
+from refcoord.storage.files import read_bytes, remove, remove_tree, write_atomically
 from refcoord.storage.git import Git
 from refcoord.storage.git_config import GitConfig
 from refcoord.storage.keys import account_key
@@ -36,7 +37,7 @@ from refcoord.storage.transport import Attendance
 from refcoord.storage.worktree import TEAM_CONFIG, Worktree
 
 # What can be made again. The user's own settings are not among them.
-_DISPOSABLE = (f"{VIEW}*", "store*", "journal", f"{ID}*", "*.lock", OBSERVER, OFF)
+_DISPOSABLE = (f"{VIEW}*", "store*", "journal", f"{ID}*", "*.lock", OBSERVER)
 
 
 class Departure(NamedTuple):
@@ -52,6 +53,7 @@ def set_up_clone(tree: Worktree, clients: list[str]) -> list[Path]:
     config = GitConfig(Git(tree.root))
     config.author()
     account_key()
+    keep_checked_out(tree, [os.path.dirname(TEAM_CONFIG), *map(folder_of, clients)])
     has_id = bool(read_settings(tree).repository)
     for client in clients:
         for scope in set(scopes_of(client)) - {Scope.USER}:
@@ -77,6 +79,7 @@ def set_up_account(clients: list[str]) -> list[Path]:
 
 def observe(tree: Worktree, attendance: Attendance) -> Outcome | None:
     """Keep enforcing others' claims, publish nothing, and stop the reminders."""
+    keep_checked_out(tree, [os.path.dirname(TEAM_CONFIG)])
     if not os.path.exists(tree.absolute(TEAM_CONFIG)):
         raise RefcoordError(
             f"there is no {TEAM_CONFIG}, so nothing to observe. Pull it, or run: refcoord init"
@@ -115,11 +118,13 @@ def take_down_clone(tree: Worktree, attendance: Attendance, *, team: bool) -> De
     config = tree.absolute(TEAM_CONFIG)
     if (team and is_committed) or (not is_committed and _is_as_written(tree)):
         remove(config)
+    # First, since it ends the background sync, whose open files Windows will not delete.
+    write_atomically(tree.state_path(OFF), b"")
     for pattern in set(_DISPOSABLE) - work.keys():
         for path in Path(tree.state_dir).glob(pattern):
-            shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
-    if os.path.exists(config):
-        write_atomically(tree.state_path(OFF), b"")
+            remove_tree(str(path))
+    if not os.path.exists(config):
+        remove(tree.state_path(OFF))
     for folder in (tree.state_dir, os.path.dirname(config)):
         with suppress(OSError):  # it holds something else
             os.rmdir(folder)
@@ -141,7 +146,8 @@ def _withdraw(tree: Worktree, attendance: Attendance) -> Outcome | None:
 
 
 def _write_team_config(tree: Worktree, config: GitConfig) -> Path:
-    path, git = tree.absolute(TEAM_CONFIG), Git(tree.root)
+    # A partial clone may have yet to download the default branch's copy.
+    path, git = tree.absolute(TEAM_CONFIG), Git(tree.root).using(GIT_NO_LAZY_FETCH="0")
     repository = uuid.uuid4().hex
     default = known_default_branch(git, config.code_remote(), "")
     if own := read_bytes(path):

@@ -11,6 +11,7 @@ from refcoord.errors import RefcoordError, RemoteError
 from refcoord.ops.commits import Update, carries_code
 from refcoord.ops.exchange import Exchange
 from refcoord.ops.findings import findings_in, judge, less_shared
+from refcoord.ops.inbox.guard import second_folds
 from refcoord.ops.trust import roster_from
 from refcoord.rules.config import Settings, Sync, parse_settings
 from refcoord.rules.excuses import Finding, Occasion
@@ -90,6 +91,9 @@ def check(
         )
         upstream = [base_id] if merged or not default.tip else [base_id, default.tip]
         with _fetched_view(config, transport, source, policy) as view:
+            git = git.using(
+                GIT_NO_LAZY_FETCH="0"
+            )  # a partial checkout may lack these commits' files
             return _judge(git, view, policy, occasion, head_id, upstream, upstream)
     except RemoteError as error:
         raise RefcoordError(f"cannot check: {error}. Make sure the remote can be read.") from None
@@ -142,6 +146,7 @@ def _judge(
     if findings:
         fork_points = [fork_point(git, commit, head) for commit in shared]
         findings = less_shared(git, findings, head, [*shared, *fork_points])
+    findings += judge(view, settings, second_folds(git, head, changes, shared), occasion)
     return Report(findings, len(changes), view.problems() + ledger.doubts(now))
 
 

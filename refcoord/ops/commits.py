@@ -110,6 +110,7 @@ def after_commit(clone: Clone, actor: Actor, now: float, commit: str = "HEAD") -
 def before_push(
     clone: Clone, actor: Actor, updates: list[Update], shell: messages.Shell, now: float
 ) -> Verdict:
+    from refcoord.ops.inbox.guard import second_folds
     from refcoord.storage.default_branch import default_branch
     from refcoord.storage.git_config import GitConfig
 
@@ -128,6 +129,7 @@ def before_push(
         changes = _unpushed_changes(git, old, update.new)
         known = authorship.makers(clone, git, [update.new, "--not", "--remotes"]) if changes else {}
         made_by |= {c.commit: known[c.commit] for c in changes if c.commit in known}
+        findings += second_folds(git, update.new, changes, [default.tip] * default.on_remote)
         for change in changes:
             maker = _maker(clone, actor, known.get(change.commit))
             found = findings_in(git, clone, clone.settings, change, maker, now)
@@ -187,8 +189,7 @@ def _verdict(findings: list[Finding], action: str, shell: messages.Shell, now: f
             : messages.PATHS_IN_A_HINT
         ]
         ways = [messages.ways_past_claim(shell, claimed)] * bool(claimed)
-        ways += [messages.ways_past_inbox(shell, f.path) for f in barred.values() if not f.claim][
-            :1
-        ]
+        direct = [f.path for f in barred.values() if not (f.claim or f.repeats)]
+        ways += [messages.ways_past_inbox(shell, path) for path in direct[:1]]
         verdict.refusal = "\n".join([f"this {action} is refused.", *facts, *ways])
     return verdict

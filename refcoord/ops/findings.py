@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from refcoord.errors import GitError
 from refcoord.rules.decisions import barrier, is_free
 from refcoord.rules.excuses import HOLDERS_COMMIT, Finding, Occasion, excuse
 from refcoord.rules.model import CONFLICT, Actor, Claim
@@ -62,6 +63,9 @@ def less_shared(
     """
     for commit in filter(None, dict.fromkeys(shared)):
         if any(not finding.is_local for finding in findings):
-            changed = differing(git, state, commit)
+            try:
+                changed = differing(git, state, commit)
+            except GitError:
+                continue  # A partial clone lacks that commit's files, so it excuses nothing.
             findings = [f for f in findings if f.is_local or f.path in changed]
     return findings

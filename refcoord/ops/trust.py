@@ -54,6 +54,10 @@ class DefaultBranchTrust:
         # A broken commit on the default branch does not change who we are.
         with suppress(RefcoordError):
             self.repository = parse_settings(config or b"", TEAM_CONFIG).repository
+            if config and config != self._db.get("team_config"):
+                # For a worktree that lacks the file: an old branch, or a sparse checkout.
+                self._db.set({"team_config": config})
+                self._db.run("UPDATE trees SET stamp = ''")
         self._db.set(
             {
                 "trusted_commit": branch.tip,
