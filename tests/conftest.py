@@ -1,8 +1,10 @@
 import shutil
+from contextlib import suppress
 
 import pytest
 from hypothesis import settings
 
+from refcoord.storage.clone import OFF
 from tests.support.world import World
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -14,6 +16,9 @@ def world(tmp_path):
     yield World(tmp_path.resolve())
     # A background sync ends by itself when its clone's state is gone.
     for state in list(tmp_path.glob("**/.git/refcoord")):
+        # Windows keeps the files that it has open, so there the marker has to end it.
+        with suppress(OSError):
+            (state / OFF).touch()
         shutil.rmtree(state, ignore_errors=True)
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from refcoord.clients.gemini_shell import introduced
 from refcoord.rules.patches import read_patch
+from refcoord.storage.locations import with_slashes
 from tests.install.support import path_without_refcoord
 from tests.support.clients import Codex, Gemini
 from tests.support.world import PAYLOADS
@@ -116,8 +117,9 @@ def test_a_broken_installation_blocks_nothing(client, solo, tmp_path):
     launcher = solo.machine.home / ".config/refcoord/launcher"
     (tmp_path / "stale").write_text("#!/bin/sh\necho 'cannot start' >&2\nexit 2\n")
     (tmp_path / "stale").chmod(0o755)
-    assert sys.executable in launcher.read_text()
-    launcher.write_text(launcher.read_text().replace(sys.executable, str(tmp_path / "stale")))
+    python, stale = with_slashes(sys.executable), (tmp_path / "stale").as_posix()
+    assert python in launcher.read_text()
+    launcher.write_text(launcher.read_text().replace(python, stale), newline="")
     solo.machine.env["PATH"] = path_without_refcoord()
     assert client.before_write(CLAIMED) == {}
 

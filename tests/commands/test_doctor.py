@@ -3,6 +3,7 @@
 import json
 
 from tests.install.support import record, write_script
+from tests.support.systems import needs_permissions, needs_posix_clients
 from tests.support.world import PAYLOADS
 
 ALL_CLIENTS = ("--client", "claude", "--client", "codex", "--client", "gemini")
@@ -17,6 +18,7 @@ def findings(checkout, status, code=0):
     return found
 
 
+@needs_permissions
 def test_it_names_each_fault_and_init_repairs_the_hooks(world, alice):
     (alice.path / ".git/hooks/pre-push").unlink()
     for settings in (alice.path / ".claude").glob("settings*.json"):
@@ -41,6 +43,7 @@ def test_a_client_that_was_never_set_up_is_left_out(solo):
     assert "PowerShell" in said
 
 
+@needs_posix_clients
 def test_each_client_is_tried_and_told_apart_from_having_really_run(solo):
     solo.refcoord("init", *ALL_CLIENTS)
     clients = ("claude", "codex", "gemini")
@@ -62,6 +65,7 @@ def test_a_hook_that_lets_the_write_pass_is_a_problem(solo):
     assert findings(solo, "problem", code=1).keys() == {"git hooks", "claude", "codex", "gemini"}
 
 
+@needs_posix_clients
 def test_outdated_hooks_in_any_scope_come_with_their_repair(solo):
     solo.refcoord("init", "--user", "--client", "codex")
     file = solo.machine.home / ".codex/hooks.json"

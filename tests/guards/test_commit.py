@@ -3,6 +3,7 @@
 import re
 import sys
 
+from tests.support.systems import needs_any_name
 from tests.support.world import Checkout
 
 REFUSAL = "this commit is refused"
@@ -39,6 +40,7 @@ def test_a_linked_worktree_is_guarded_even_on_a_branch_from_before_the_adoption(
     assert REFUSAL in bob.at("../old").commit({"src/auth.py": "auth = 2\n"}, code=1).err
 
 
+@needs_any_name
 def test_suggested_commands_work_when_pasted_in_a_subdirectory(alice, bob, held):
     awkward = {"lib/[id]/it's a $page*.tsx": "page\n", "src/auth.py": "auth = 2\n"}
     bob.commit({**awkward, "README.md": "Mine\n"}, code=1)

@@ -1,7 +1,6 @@
 """Queuing fragments on several machines, and folding each of them once."""
 
 import random
-import signal
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -149,7 +148,7 @@ def test_three_machines_merging_at_once_with_kills_fold_each_fragment_once(world
         ) as run:
             time.sleep(kill_after or 0)
             if kill_after:
-                run.send_signal(signal.SIGKILL)
+                run.kill()
 
     with ThreadPoolExecutor(3) as pool:
         for number in range(1, 24):

@@ -46,7 +46,7 @@ def act_as(machine, monkeypatch):
     """Give this process the machine's environment, for calling the installers directly."""
     for name in list(os.environ):
         monkeypatch.delenv(name)
-    for name, value in (machine.env | {"USERPROFILE": str(machine.home)}).items():
+    for name, value in machine.env.items():
         monkeypatch.setenv(name, value)
 
 

@@ -16,6 +16,7 @@ from refcoord.install.client_settings import (
 )
 from refcoord.install.json_text import with_member, without_member
 from tests.install.support import snapshot
+from tests.support.systems import needs_permissions
 
 THEIRS = {"matcher": "Bash", "hooks": [{"type": "command", "command": "refcoord who # é"}]}
 ORIGINALS = {
@@ -142,7 +143,7 @@ def test_a_clone_file_that_the_user_replaced_stays_ignored(repo):
     assert repo.git("status", "--porcelain").out == ""
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="no permission bits")
+@needs_permissions
 def test_a_private_file_behind_a_link_stays_so(repo, team_file):
     target = repo.machine.home / "dotfile.json"
     target.write_text("{}")

@@ -15,6 +15,7 @@ from tests.install.support import (
     snapshot,
     write_script,
 )
+from tests.support.systems import needs_permissions
 
 BOTH = [OURS[0], "theirs", *OURS[1:]]
 PLACES = ["own folder", "global folder", "tracked folder", "linked folder", "linked scripts"]
@@ -159,7 +160,7 @@ def test_a_hook_in_another_language_is_left_as_it_is(repo, header):
     assert snapshot(repo.hooks) == before
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="no executable bit")
+@needs_permissions
 def test_a_hook_that_is_switched_off_stays_off(repo):
     write_script(repo.hooks / "pre-commit", record("theirs"))
     (repo.hooks / "pre-commit").chmod(0o644)
@@ -171,8 +172,8 @@ def test_a_hook_that_is_switched_off_stays_off(repo):
     "damage",
     [
         lambda script: script.unlink(),
-        lambda script: script.chmod(0o644),
-        lambda script: script.write_text(script.read_text().replace("-ne 3", "-ne 4")),
+        pytest.param(lambda script: script.chmod(0o644), marks=needs_permissions),
+        lambda script: script.write_bytes(script.read_bytes().replace(b"-ne 3", b"-ne 4")),
     ],
     ids=["deleted", "switched off", "another version"],
 )

@@ -1,9 +1,13 @@
 """Codex and Gemini CLI, played by sending their recorded payloads to the installed hooks."""
 
 import json
+import shutil
 import uuid
 
 from tests.support.world import PAYLOADS
+
+# By its full name, since some tests empty the PATH.
+_SH = shutil.which("sh")
 
 
 class Client:
@@ -13,10 +17,10 @@ class Client:
         self.checkout = checkout
         self.id = str(uuid.uuid4())
         self.hook_env = {}
-        self.hooks = json.loads((checkout.path / self.SETTINGS).read_text())["hooks"]
+        self.hooks = json.loads((checkout.path / self.SETTINGS).read_bytes())["hooks"]
 
     def payload(self, fixture, **fields):
-        recorded = json.loads((PAYLOADS / self.NAME / f"{fixture}.json").read_text())
+        recorded = json.loads((PAYLOADS / self.NAME / f"{fixture}.json").read_bytes())
         return recorded | {"session_id": self.id, "cwd": str(self.checkout.path), **fields}
 
     def command(self, event):
@@ -26,7 +30,7 @@ class Client:
         payload = self.payload(fixture, **fields)
         command = self.command(payload["hook_event_name"])
         stdin = json.dumps(payload)
-        done = self.checkout.run("/bin/sh", "-c", command, stdin=stdin, env=self.hook_env)
+        done = self.checkout.run(_SH, "-c", command, stdin=stdin, env=self.hook_env)
         return json.loads(done.out or "{}")
 
     def before_write(self, name, content="changed\n", **fields):

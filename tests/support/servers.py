@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 def script(path, body):
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(f"#!/bin/sh\n{body}\n")
+    path.write_bytes(f"#!/bin/sh\n{body}\n".encode())
     path.chmod(0o755)
     return path
 
@@ -34,7 +34,7 @@ def http_remote(root, authorization):
                 return
             path, _, query = self.path.partition("?")
             env = {
-                "PATH": os.environ["PATH"],
+                **{name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ},
                 "GIT_PROJECT_ROOT": str(root),
                 "GIT_HTTP_EXPORT_ALL": "1",
                 "REMOTE_USER": "tester",

@@ -2,9 +2,10 @@
 
 import json
 import os
+import shutil
 import sqlite3
 import subprocess
-import sys
+import sysconfig
 import time
 import uuid
 from contextlib import closing
@@ -19,6 +20,8 @@ FILES = {
     "docs/guide.md": "guide\n",
     ".gitignore": "*.log\nbuild/\n",
 }
+# Programs on Windows do not start without these.
+_SYSTEM_VARIABLES = ("COMSPEC", "PATHEXT", "SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "TMP")
 
 
 @dataclass
@@ -58,10 +61,11 @@ class Machine:
         )
         self.env = {
             "HOME": str(home),
+            "USERPROFILE": str(home),
             "PATH": os.pathsep.join([str(scripts), os.environ["PATH"]]),
             "GIT_CONFIG_NOSYSTEM": "1",
             "LANG": "C.UTF-8",
-            **{name: os.environ[name] for name in ("SYSTEMROOT", "TEMP") if name in os.environ},
+            **{name: os.environ[name] for name in _SYSTEM_VARIABLES if name in os.environ},
         }
 
 
@@ -76,10 +80,13 @@ class Checkout:
         return Checkout(self.machine, self.path / path)
 
     def run(self, *command, code=0, stdin="", env=None):
+        env = self.machine.env | (env or {})
+        program, *arguments = map(str, command)
         done = subprocess.run(
-            [str(word) for word in command],
+            # Windows would search the PATH of the tests, not the machine's.
+            [shutil.which(program, path=env["PATH"]) or program, *arguments],
             cwd=self.path,
-            env=self.machine.env | (env or {}),
+            env=env,
             input=stdin,
             capture_output=True,
             encoding="utf-8",
@@ -164,11 +171,11 @@ class Agent:
         return self.env | {"CLAUDE_PROJECT_DIR": str(self.checkout.path)}
 
     def payload(self, fixture, **fields):
-        recorded = json.loads((PAYLOADS / "claude" / f"{fixture}.json").read_text())
+        recorded = json.loads((PAYLOADS / "claude" / f"{fixture}.json").read_bytes())
         return recorded | {"session_id": self.id, "cwd": str(self.checkout.path), **fields}
 
     def command(self, event):
-        groups = json.loads(self.settings.read_text())["hooks"][event]
+        groups = json.loads(self.settings.read_bytes())["hooks"][event]
         return next(h["command"] for g in groups for h in g["hooks"] if "refcoord" in h["command"])
 
     def send(self, fixture, **fields):
@@ -248,7 +255,7 @@ class World:
 
     def __init__(self, root, scripts=None):
         self.root = root
-        self.scripts = scripts or Path(sys.executable).parent
+        self.scripts = scripts or Path(sysconfig.get_path("scripts"))
         self.remote = root / "remote.git"
         self.url = str(self.remote)
         self.machines = {}

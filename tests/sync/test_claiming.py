@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support.observing import count_pushes, holders
+from tests.support.systems import needs_permissions
 from tests.support.world import Checkout
 
 OVERLAPPING = ["src/app.py", "src/a*", "src/*.py", "SRC"]
@@ -98,6 +99,11 @@ def test_a_copied_clone_leaves_the_claims_to_the_original(alice):
     assert holders(alice).keys() == {"src/app.py", "docs"}
 
 
+@needs_permissions
+def test_the_key_is_private(solo):
+    assert (solo.machine.home / ".config/refcoord/key").stat().st_mode & 0o777 == 0o600
+
+
 def test_a_clone_that_lost_its_database_or_its_key_keeps_its_claims(alice, bob):
     alice.refcoord("claim", "src/app.py")
     bob.refcoord("sync")
@@ -106,7 +112,6 @@ def test_a_clone_that_lost_its_database_or_its_key_keeps_its_claims(alice, bob):
     alice.refcoord("claim", "docs")
     assert holders(bob).keys() == {"src/app.py", "docs"}
     key = alice.machine.home / ".config/refcoord/key"
-    assert key.stat().st_mode & 0o777 == 0o600
     key.unlink()
     alice.refcoord("release", "docs")
     [claim] = bob.refcoord("list", "--json").json["claims"]

@@ -9,12 +9,14 @@ from refcoord.rules import limits
 from refcoord.storage.sheet_files import trim_journal
 from refcoord.storage.worktree import find_worktree
 from tests.support.sharing import TEXT, dirty, owners, sharing, stored, suggested
+from tests.support.systems import needs_permissions
 
 
 def journal(checkout):
     return [file for file in checkout.path.glob(".git/refcoord/journal/**/*") if file.is_file()]
 
 
+@needs_permissions
 def test_every_kind_of_change_has_its_owner(solo):
     first, second = solo.agent(), solo.agent()
     second.write("src/app.py")

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support.sharing import TEXT, dirty, install_hook, owners, sharing, stored, suggested
+from tests.support.systems import needs_signals
 from tests.support.world import Checkout, eventually
 
 ONLY_FIRST, ONLY_SECOND = TEXT.replace("one", "ONE"), TEXT.replace("two", "TWO")
@@ -154,19 +155,20 @@ def test_a_plain_commit_that_lands_meanwhile_is_not_undone(solo):
 @pytest.mark.parametrize(
     ("hook", "stop", "expected"),
     [
-        ("pre-commit", signal.SIGKILL, TEXT),
-        ("reference-transaction", signal.SIGKILL, ONLY_FIRST),
-        ("reference-transaction", signal.SIGINT, ONLY_FIRST),
+        ("pre-commit", "SIGKILL", TEXT),
+        ("reference-transaction", "SIGKILL", ONLY_FIRST),
+        ("reference-transaction", "SIGINT", ONLY_FIRST),
     ],
     ids=["in a hook", "as HEAD moves", "interrupted as HEAD moves"],
 )
+@needs_signals
 def test_a_kill_leaves_head_and_index_in_step(solo, hook, stop, expected):
     first, _ = sharing(solo)
     install_hook(solo, hook, "touch .git/waiting; until [ -e .git/go ]; do sleep 0.05; done")
     process = start_commit(first)
     try:
         eventually((solo.path / ".git/waiting").exists)
-        os.killpg(process.pid, stop)
+        os.killpg(process.pid, signal.Signals[stop])
         process.wait()
     finally:
         solo.write(".git/go", "")
@@ -176,6 +178,7 @@ def test_a_kill_leaves_head_and_index_in_step(solo, hook, stop, expected):
 
 
 @pytest.mark.parametrize("seconds", [0.2, 0.35, 0.5])
+@needs_signals
 def test_a_kill_at_any_moment_leaves_all_or_nothing(solo, seconds):
     first, second = sharing(solo)
     process = start_commit(first)

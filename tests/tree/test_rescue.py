@@ -1,5 +1,6 @@
 """Bringing back work that vanished."""
 
+import os
 from pathlib import Path
 
 from tests.support.sharing import TEXT, owners, sharing, suggested
@@ -13,7 +14,7 @@ def test_each_session_is_told_of_a_wipe_and_gets_its_work_back(solo):
     assert "bin/tool, notes" in news
     first.bash(suggested(news))
     assert solo.read("notes") == TEXT.replace("one", "ONE")
-    assert (solo.path / "bin/tool").stat().st_mode & 0o100
+    assert os.access(solo.path / "bin/tool", os.X_OK)
     second.bash(suggested(second.prompt().context))
     assert solo.read("notes") == "ONE\nTWO\nthree\nfour\n"
     assert owners(solo) == {"bin/tool": {first.name}, "notes": {first.name, second.name}}

@@ -1,0 +1,39 @@
+name: test
+
+on:
+  pull_request:
+  push:
+    branches: [main]
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash # on Windows, this puts Git's sh and bash on the PATH
+
+jobs:
+  test:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, macos-latest, windows-latest]
+        python: ["3.11", "3.13"]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: ${{ matrix.python }}
+          cache: pip
+      - run: python -m pip install --editable '.[dev,mcp]'
+      - run: ruff check .
+      - run: ruff format --check .
+      - run: mypy
+      - name: Test
+        if: ${{ !cancelled() }}
+        run: pytest -q -n auto -rs
+        env:
+          # For the tests' own files. The processes under test get a clean environment.
+          PYTHONUTF8: "1"
