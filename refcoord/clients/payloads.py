@@ -7,6 +7,7 @@ import os
 from refcoord.ops.events import Answer, Event
 from refcoord.ops.tree.recording import Intent
 from refcoord.rules.model import Caller
+from refcoord.storage.locations import real_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,14 +35,14 @@ def event_of(payload: Any, kind: str, client: str) -> Event:
     return Event(
         kind=kind,
         caller=caller,
-        folder=os.path.realpath(text_of(payload, "cwd")),
+        folder=real_path(text_of(payload, "cwd")),
         prompt=str(payload.get("prompt") or ""),
         is_repeat=bool(payload.get("stop_hook_active")),
     )
 
 
 def resolved(folder: str, *paths: str) -> tuple[str, ...]:
-    return tuple(os.path.realpath(os.path.join(folder, path)) for path in paths)
+    return tuple(real_path(folder, path) for path in paths)
 
 
 def is_cleared(payload: Any) -> bool:
@@ -55,11 +56,10 @@ def is_our_tool(name: str) -> bool:
 
 def intent_of(arguments: Any, original: str | None, *, everywhere: bool) -> Intent | None:
     new = arguments.get("content", arguments.get("new_string"))
-    if not isinstance(new, str):
+    old = arguments.get("old_string")
+    if not (isinstance(new, str) and all(isinstance(t, str | None) for t in (old, original))):
         return None
-    return Intent(
-        new=new, old=arguments.get("old_string"), everywhere=everywhere, original=original
-    )
+    return Intent(new=new, old=old, everywhere=everywhere, original=original)
 
 
 def words_of(answer: Answer) -> str:

@@ -77,9 +77,9 @@ class Document:
 
     def text(self) -> str:
         text = "".join(self._raw)
-        return self._bom + (
-            text.removesuffix("\n").removesuffix("\r") if self._is_open_ended else text
-        )
+        if self._is_open_ended:
+            text = text.removesuffix(self._newline if text.endswith(self._newline) else "\n")
+        return self._bom + text
 
     def copy(self) -> Self:
         twin = copy(self)

@@ -87,6 +87,12 @@ def claimed(path: str, claim: Claim, now: float) -> str:
 def finding(found: Finding, now: float) -> str:
     commit = f" Commit {found.commit[:10]} changes it." if found.commit else ""
     excuse = f" It passes because {found.excuse}." if found.excuse else ""
+    if found.repeats:
+        return (
+            f"Commit {found.commit[:10]} folds {plain(found.repeats)} into {plain(found.path)} "
+            f"a second time.{excuse} Drop that commit. If it holds other fragments too, queue "
+            "those again: refcoord inbox requeue --help"
+        )
     if found.claim is None:
         return f"{plain(found.path)} is an inbox file, changed only by fragments.{commit}{excuse}"
     return claimed(found.path, found.claim, now) + commit + excuse

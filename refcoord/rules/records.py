@@ -202,6 +202,7 @@ class ClaimsDocument(Document, kw_only=True, tag=CLAIMS):
 
 
 class PresenceDocument(Document, kw_only=True, tag=PRESENCE):
+    grace: Annotated[int, Meta(ge=0, le=limits.DAY)] = 0
     sessions: Annotated[list[SessionEntry], Meta(max_length=limits.RECENT)] = []
     encounters: Annotated[list[EncounterEntry], Meta(max_length=limits.RECENT)] = []
     fragments: Annotated[list[FragmentEntry], Meta(max_length=limits.FRAGMENTS_PER_CLONE)] = []

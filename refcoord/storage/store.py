@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import stat
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -14,11 +13,13 @@ from dulwich.objects import Blob, Commit, ObjectID, ShaFile, Tree
 from dulwich.refs import Ref, SymrefLoop
 from dulwich.repo import Repo, UnsupportedExtension, UnsupportedVersion
 
-from refcoord.errors import GitError, RefcoordError
+from refcoord.errors import RefcoordError
 from refcoord.rules import limits
 from refcoord.rules.records import BadRecordError
-from refcoord.storage.git import Git
+from refcoord.storage.files import remove, remove_tree
+from refcoord.storage.git import failure_line, neutral_environment
 from refcoord.storage.objects import ObjectReader, UnreadableError
+from refcoord.storage.tether import run_tethered
 
 FETCHED = "refs/fetched"
 
@@ -27,6 +28,7 @@ Parsed = TypeVar("Parsed", Commit, Tree)
 _AUTHOR = b"refcoord <refcoord@invalid>"
 _FILE_MODE = stat.S_IFREG | 0o644
 _LOOSE_OBJECTS, _PACKS = 1000, 20
+_LEFT_BY_A_KILL = ("*.lock", "refs/**/*.lock", "objects/??/*.lock", "objects/pack/*.keep")
 _LARGEST = {"blob": limits.RECORD_BYTES, "tree": limits.TREE_BYTES, "commit": limits.COMMIT_BYTES}
 _SIGNS_OF_DAMAGE = (
     *(UnreadableError, FileFormatException, SymrefLoop, KeyError, ValueError, StopIteration),
@@ -56,9 +58,9 @@ class Store:
         self._object_format = object_format
         if not os.path.exists(path):
             _create(path, object_format)
-        # Whoever left these was killed.
-        for lock in [*Path(path).glob("*.lock"), *Path(path, "refs").rglob("*.lock")]:
-            lock.unlink()
+        for pattern in _LEFT_BY_A_KILL:
+            for file in Path(path).glob(pattern):
+                remove(str(file))
         self._open()
         try:
             self._require_tips()
@@ -161,11 +163,13 @@ class Store:
         sampled_loose = 16 * len(list(objects.glob("?0/*")))
         if sampled_loose > _LOOSE_OBJECTS or len(list(objects.glob("pack/*.pack"))) > _PACKS:
             self.close()
-            options = ("--git-dir=.", "-c", f"core.hooksPath={os.devnull}")
-            try:
-                Git(self.path).raw(*options, "gc", "--quiet", "--force", "--prune=now")
-            except GitError as error:
-                raise DamagedStoreError(self.path, str(error)) from None
+            git = ["git", "--git-dir=.", "-c", f"core.hooksPath={os.devnull}"]
+            # Left running by a kill, it would prune what the next sync has just written.
+            done = run_tethered(
+                [*git, "gc", "--quiet", "--force", "--prune=now"], self.path, neutral_environment()
+            )
+            if done.returncode:
+                raise DamagedStoreError(self.path, failure_line(os.fsdecode(done.stderr)))
             self._open()
 
     def _open(self) -> None:
@@ -230,7 +234,7 @@ def _depth(commit: Commit) -> int:
 
 def _create(path: str, object_format: str) -> None:
     draft = path + ".new"
-    shutil.rmtree(draft, ignore_errors=True)
+    remove_tree(draft)
     with Repo.init_bare(
         draft, mkdir=True, default_branch=b"unused", object_format=object_format
     ) as repo:
