@@ -53,6 +53,8 @@ def check(
             f"{count(claimed, 'change')} under someone else's claim. "
             "Back the change out, or run this again after the release. To see claims: refcoord who"
         )
+    elif any(finding.repeats for finding in report.violations):
+        summary += "a fragment would land twice."
     elif report.violations:
         summary += (
             f"{count(len(report.violations), 'direct change')} to an inbox file. "

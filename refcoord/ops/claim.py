@@ -2,14 +2,15 @@
 
 import random
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from refcoord.errors import RefcoordError, UsageError
 from refcoord.ops.edits import lacking
 from refcoord.ops.enrol import identify, require_init
-from refcoord.ops.settle import loss_topic
 from refcoord.ops.stake import ClaimConflictError, Request, conflicts_of, stake
 from refcoord.ops.sync import Fetch, Outcome, Plan, sync
+from refcoord.ops.takeovers import loss_topic
 from refcoord.ops.tree.ownership import examine
 from refcoord.rules import messages
 from refcoord.rules.decisions import COMPATIBLE, CONTESTED, bearing, default_lifetime
@@ -20,6 +21,7 @@ from refcoord.storage.clone import Clone
 from refcoord.storage.git_config import GitConfig
 from refcoord.storage.status import dirty_files, ignored_among
 from refcoord.storage.transport import Attendance
+from refcoord.storage.view import View
 
 # A claim is lost without a live rival if it was taken over and the taker has released since.
 _TRIES = 3
@@ -95,25 +97,40 @@ def _attempt(clone: Clone, actor: Actor, request: Request, attendance: Attendanc
     if actor.kind == NAMED:
         # What is dirty already must not count as changed under the claim.
         examine(clone, time.time(), _dirty_under(clone, request.targets), every_line=True)
-    before = {held.id for held in clone.claims.held_by(actor)}
+    plan = Plan(fetch=Fetch.IF_NEEDED)
+    return secure(clone, actor, request, lambda: sync(clone, plan, attendance), time.time)
+
+
+def secure(
+    view: View,
+    actor: Actor,
+    request: Request,
+    publish: Callable[[], Outcome],
+    clock: Callable[[], float],
+) -> Grant:
+    """Stake the claims and put them to the remote. Raises `ClaimConflictError`."""
+    before = {held.id for held in view.claims.held_by(actor)}
     staked: list[Claim] = []
     try:
         for _ in range(_TRIES):
-            batch = stake(clone, actor, request, time.time())
+            batch = stake(view, actor, request, clock())
             staked += batch
-            outcome = sync(clone, Plan(fetch=Fetch.IF_NEEDED), attendance)
-            standing = {held.id: held for held in clone.claims.held_by(actor)}
+            outcome = publish()
+            standing = {held.id: held for held in view.claims.held_by(actor)}
             if all(new.id in standing for new in batch):
                 return Grant([standing[new.id] for new in batch], outcome)
-            for counter_of in {new.counter: new for new in batch}.values():
-                clone.sessions.withdraw_notices(loss_topic(counter_of))
-        raise _still_standing(clone, request.targets, outcome)
+            with view.db:
+                for new in batch:
+                    view.sessions.withdraw_notices(loss_topic(new))
+        raise _still_standing(view, request.targets, outcome, clock())
     except RefcoordError:
         made = {new.id for new in staked} - before
-        with clone.db:
-            for held in clone.claims.held_by(actor):
-                if held.id in made:
-                    clone.claims.end(held, "withdrawn", time.time())
+        with view.db:
+            unwanted = [held for held in view.claims.held_by(actor) if held.id in made]
+            for held in unwanted:
+                view.claims.end(held, "withdrawn", clock())
+        if any(held.confirmed_until for held in unwanted):
+            publish()  # or they would stand in everyone's way until the next sync
         raise
 
 
@@ -135,7 +152,9 @@ def _dirty_under(clone: Clone, targets: list[Target]) -> list[str]:
     return [path for path in dirty_files(clone.git) if any(covers(t, path) for t in targets)]
 
 
-def _still_standing(clone: Clone, targets: list[Target], outcome: Outcome) -> ClaimConflictError:
+def _still_standing(
+    view: View, targets: list[Target], outcome: Outcome, now: float
+) -> ClaimConflictError:
     """Expired claims that this clone may not take over by itself."""
-    found = [(t, c) for t in targets for c in clone.claims.overlapping(t) if c.clone != HERE]
-    return ClaimConflictError(found, time.time(), *outcome.warnings)
+    found = [(t, c) for t in targets for c in view.claims.overlapping(t) if c.clone != HERE]
+    return ClaimConflictError(found, now, *outcome.warnings)

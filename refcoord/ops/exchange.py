@@ -27,6 +27,8 @@ _Changes = dict[str, dict[str, bytes | None] | None]
 _CONTEND_SECONDS = 120
 _TRIES_WITHOUT_A_RIVAL = 3
 _LONGEST_PAUSE = 8
+# How long a clone holds a record before it removes it as dead.
+_PATIENCE = limits.DAY
 
 
 class Trust(Protocol):
@@ -155,7 +157,7 @@ class Exchange:
             for document in self._news(presence, prune):
                 sending[document.kind, document.clone] = self._seal(document, self.identity)
             if (sending or prune) and not self._ledger.own_clock_error(now):
-                changes = self._removals(sending, now, patience=0 if prune else limits.DAY)
+                changes = self._removals(sending, now, patience=0 if prune else _PATIENCE)
         for (kind, clone), record in sending.items():
             ref = ref_of(kind, clone)
             files = {clone + BODY: record.body, clone + SIGNATURE: record.signature}
@@ -168,8 +170,11 @@ class Exchange:
             return []
         now, repository = self.clock(), self.trust.repository or self.own_repository
         takeovers = self._settle()
-        if prune and not self._ledger.own_clock_error(now):
-            takeovers += settle.sweep(self.view, now)
+        if self.is_listed and not self._ledger.own_clock_error(now):
+            # A clone with a slower clock may restore a dead record, so its claims must be ended.
+            for held in self._ledger.held():
+                if held.kind == CLAIMS and (prune or _is_dead(held, now, _PATIENCE)):
+                    takeovers += settle.sweep(self.view, held.clone, now)
         documents: list[AnyDocument] = [
             compose.claims_document(self.view, self.identity, repository, takeovers, now)
         ]
@@ -219,9 +224,12 @@ class Exchange:
         removals: _Changes = {}
         dead_files: dict[str, bytes | None] = {}
         for held, slot in self._held_with_slots():
-            is_dead = now > max(held.needed_until, held.received + patience)
             is_there = slot is not None and slot.sequence == held.sequence
-            if is_dead and is_there and (held.kind, held.clone) not in sending:
+            if (
+                _is_dead(held, now, patience)
+                and is_there
+                and (held.kind, held.clone) not in sending
+            ):
                 if held.kind == CLAIMS:
                     dead_files |= {held.clone + BODY: None, held.clone + SIGNATURE: None}
                     removals[CLAIMS] = dead_files
@@ -232,3 +240,7 @@ class Exchange:
     def _held_with_slots(self) -> list[tuple[Held, Slot | None]]:
         slots = {(slot.ref, slot.name): slot for slot in self._ledger.slots()}
         return [(h, slots.get((ref_of(h.kind, h.clone), h.clone))) for h in self._ledger.held()]
+
+
+def _is_dead(held: Held, now: float, patience: float) -> bool:
+    return now > max(held.needed_until, held.received + patience)

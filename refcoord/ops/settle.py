@@ -1,16 +1,12 @@
 """Bringing this clone's claims into line with everyone else's (spec C3-C8)."""
 
 from refcoord.ops.inbox.reserving import yield_reservations
-from refcoord.ops.takeovers import accept_takeovers, takeover_of
+from refcoord.ops.takeovers import accept_takeovers, end_rest_of_request, loss_topic, takeover_of
 from refcoord.rules import limits, messages
-from refcoord.rules.contests import Move, contest
-from refcoord.rules.decisions import is_live
+from refcoord.rules.contests import Move, are_rivals, contest
+from refcoord.rules.decisions import is_live, precedence
 from refcoord.rules.model import HERE, PERSON, TERMINAL, Claim, Ending, Owned
 from refcoord.storage.view import View
-
-
-def loss_topic(claim: Claim) -> str:
-    return f"lost {claim.counter}"
 
 
 def drop_expired(view: View, kept_for: float, now: float) -> None:
@@ -29,6 +25,8 @@ def settle(view: View, now: float, *, clock_is_off: bool, listed: bool) -> list[
     accept_takeovers(view, now)
     drop_expired(view, limits.EXPIRED_CLAIM_KEPT, now)
     yield_reservations(view)
+    if view.db.get("claims_recovered"):
+        _reconcile_sessions(view, now)
     takeovers: list[tuple[Claim, Ending]] = []
     defeats: dict[str, Claim] = {}
     claims = view.claims.of_clone()
@@ -42,26 +40,38 @@ def settle(view: View, now: float, *, clock_is_off: bool, listed: bool) -> list[
             elif move is not Move.HOLD:
                 cause = "forced" if move is Move.FORCE else "expired"
                 takeovers.append((own, takeover_of(other, own, cause, own.reason, now)))
-    lost = _end_losers(view, claims, defeats, now)
-    return [takeover for own, takeover in takeovers if own.id not in lost]
+    _end_losers(view, claims, defeats, now)
+    return [takeover for own, takeover in takeovers if view.claims.is_listed_by(HERE, own.id)]
 
 
-def sweep(view: View, now: float) -> list[Ending]:
+def sweep(view: View, clone: str, now: float) -> list[Ending]:
     """Takeovers of every expired claim of another clone."""
     person = Owned(session=TERMINAL, session_kind=PERSON)
-    expired = [c for c in view.claims.all() if c.clone != HERE and not is_live(c, now)]
+    expired = [claim for claim in view.claims.standing_of(clone) if not is_live(claim, now)]
     return [takeover_of(claim, person, "expired", "pruned", now) for claim in expired]
 
 
-def _end_losers(view: View, claims: list[Claim], defeats: dict[str, Claim], now: float) -> set[str]:
-    # Claims made together share a counter, and are confirmed all or not at all.
-    failed = {c.counter for c in claims if c.id in defeats and not c.confirmed_until}
-    losers = [
-        c for c in claims if c.id in defeats or (c.counter in failed and not c.confirmed_until)
-    ]
+def _reconcile_sessions(view: View, now: float) -> None:
+    """A session may have staked over claims that a lost view has since got back (spec C11)."""
+    claims = sorted(view.claims.all_here(), key=lambda c: (not is_live(c, now), precedence(c, now)))
+    winners: set[str] = set()
+    defeats: dict[str, Claim] = {}
+    for own in claims:
+        ahead = (other for other in view.claims.overlapping(own.target) if other.id in winners)
+        if rival := next((other for other in ahead if are_rivals(own, other)), None):
+            defeats[own.id] = rival
+        else:
+            winners.add(own.id)
+    _end_losers(view, claims, defeats, now)
+    view.db.set({"claims_recovered": None})
+
+
+def _end_losers(view: View, claims: list[Claim], defeats: dict[str, Claim], now: float) -> None:
+    losers = [claim for claim in claims if claim.id in defeats]
     for claim in losers:
         view.claims.end(claim, "lost", now)
-        if claim.id in defeats:
-            text = messages.outranked(claim, defeats[claim.id], now)
-            view.sessions.notify(claim.session, text, now, loss_topic(claim))
-    return {claim.id for claim in losers}
+        text = messages.outranked(claim, defeats[claim.id], now)
+        view.sessions.notify(claim.session, text, now, loss_topic(claim))
+    # The new claims of one request fail together, so one of them speaks for all.
+    for claim in {(c.counter, c.created, c.renewed, c.confirmed_until): c for c in losers}.values():
+        end_rest_of_request(view, claim, now)

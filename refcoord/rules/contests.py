@@ -2,8 +2,9 @@
 
 from enum import Enum, auto
 
+from refcoord.rules import limits
 from refcoord.rules.decisions import is_live, is_pending, precedence
-from refcoord.rules.model import Claim
+from refcoord.rules.model import AGENT, PERSON, Claim
 
 
 class Move(Enum):
@@ -22,11 +23,22 @@ def contest(own: Claim, other: Claim, now: float, *, clock_is_off: bool, listed:
         return Move.FORCE
     if not is_live(other, now) and is_live(own, now) and not clock_is_off:
         return Move.SUCCEED
-    if is_pending(own, now) or precedence(other, now) < precedence(own, now):
+    if is_pending(own, now):
         return Move.YIELD
-    return Move.HOLD
+    # Its holder counts it as pending by now, and a takeover of it may have come and gone.
+    is_long_over = not is_live(other, now - limits.HOLDER_MAY_RETURN)
+    is_outranked = precedence(other, now) < precedence(own, now) and not is_long_over
+    return Move.YIELD if is_outranked else Move.HOLD
 
 
-def presence_interval(active_clones: int, pushes_per_minute: float) -> float:
-    """Seconds between one clone's presence pushes that keep the team within its budget."""
-    return 60 * max(1, active_clones) / pushes_per_minute
+def are_rivals(one: Claim, other: Claim) -> bool:
+    """Whether two overlapping claims of this clone exclude each other (spec C1)."""
+    is_divided = {one.session_kind, other.session_kind} == {PERSON, AGENT}
+    return one.session != other.session and not is_divided
+
+
+def depends_on(claim: Claim, other: Claim) -> bool:
+    """Whether a claim is unconfirmed, and came of the request that made or last renewed another."""
+    with_its_renewal = claim.created == other.renewed != other.created and not claim.automatic
+    with_its_making = claim.counter == other.counter and not other.confirmed_until
+    return not claim.confirmed_until and (with_its_making or with_its_renewal)

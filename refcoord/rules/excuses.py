@@ -30,8 +30,10 @@ class Occasion(Struct):
 
 class Finding(Struct):
     path: str
-    # None for a direct change to an inbox file.
+    # None for a direct change to an inbox file, or a second fold.
     claim: Claim | None
+    # The fragments that the commit folds a second time, separated by spaces.
+    repeats: str = ""
     commit: str = ""
     email: str = ""
     author: str = ""

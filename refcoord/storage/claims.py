@@ -57,7 +57,10 @@ class Claims(Struct):
         )
 
     def all_here(self) -> list[Claim]:
-        return self._standing("claims.clone = '' ORDER BY claims.key")
+        return self.standing_of(HERE)
+
+    def standing_of(self, clone: str) -> list[Claim]:
+        return self._standing("claims.clone = ? ORDER BY claims.key", clone)
 
     def of_session(self, session: str) -> list[Claim]:
         return self._standing(

@@ -108,13 +108,15 @@ class Trust:
 class Peer:
     """A clone with one session."""
 
-    def __init__(self, host, name, skew=0):
+    def __init__(self, host, name, skew=0, db=None):
         self.host, self.skew, self.own_repository = host, skew, "shop"
         self.identity, self.link, self.trust = identity_of(name), Link(host), Trust(host)
-        self.view = View(Database(MEMORY))
-        self.ledger = Ledger(self.view.db)
-        self.ledger.note_signer(HERE, self.identity.signer, self.now())
+        self.open_view(db or Database(MEMORY))
         self.trust.refresh()
+
+    def open_view(self, db):
+        self.view, self.ledger = View(db), Ledger(db)
+        self.ledger.note_signer(HERE, self.identity.signer, self.now())
 
     def now(self):
         return self.host.now + self.skew

@@ -208,7 +208,7 @@ def test_a_familiar_key_that_takes_another_persons_email_is_shown_as_new(host, a
     cat.sync()
     host.now += MINUTE
     ben.identity.signer.email = ann.identity.signer.email
-    ben.claim("docs")
+    ben.claim("notes")
     cat.sync()
     assert {c.person: c.new_key for c in cat.view.claims.all()} == {"ann": False, "ben": True}
 

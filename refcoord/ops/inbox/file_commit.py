@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from refcoord.errors import RefcoordError, RefusedError
 from refcoord.ops import commits
+from refcoord.ops.inbox.tracking import landing_lock
 from refcoord.ops.tree.commit import commit_lock, require_settled, run_hooks
 from refcoord.rules.folds import RESTRUCTURE_TRAILER
 from refcoord.rules.messages import Shell
@@ -22,6 +23,7 @@ from refcoord.storage.staging import draft_index, index_file, land, set_entries,
 from refcoord.storage.status import dirty_files
 
 _TRIES = 10
+_LANDING_PATIENCE = 30
 
 
 @dataclass
@@ -101,15 +103,16 @@ class FileCommit:
             )
 
         def move() -> bool:
-            # Once its starter is dead, the next run may already have given the fragments back.
-            if owner not in (os.getpid(), os.getppid()):
-                return False
-            if self._rewrites_file and file_version(file) != self._version:
-                return False
-            moved = committing.move_ref(git, "HEAD", self._commit, self._head, self._message)
-            if moved and self._rewrites_file and self._version:
-                shutil.move(ready, file)
-            return moved
+            with landing_lock(self.clone, _LANDING_PATIENCE):
+                # Once its starter is dead, the next run may already have given the fragments back.
+                if owner not in (os.getpid(), os.getppid()):
+                    return False
+                if self._rewrites_file and file_version(file) != self._version:
+                    return False
+                moved = committing.move_ref(git, "HEAD", self._commit, self._head, self._message)
+                if moved and self._rewrites_file and self._version:
+                    shutil.move(ready, file)
+                return moved
 
         index_was = stamp(index_file(tree))
         try:

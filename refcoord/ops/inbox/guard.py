@@ -1,13 +1,15 @@
-"""Keeping direct changes out of inbox files (spec F9)."""
+"""Keeping direct changes and second folds out of inbox files (spec F9, F10)."""
 
 from __future__ import annotations
 
 from refcoord.rules.decisions import is_own
-from refcoord.rules.folds import WAITING, is_sanctioned
+from refcoord.rules.excuses import Finding
+from refcoord.rules.folds import WAITING, is_sanctioned, repeated
 from refcoord.rules.model import Actor
 from refcoord.rules.paths import matches_any
 from refcoord.storage.clone import Clone
 from refcoord.storage.files import read_bytes
+from refcoord.storage.fold_commits import fold_commits
 from refcoord.storage.git import Git
 
 TYPE_CHECKING = False
@@ -58,6 +60,21 @@ def direct_changes(git: Git, settings: Settings, change: Change) -> list[str]:
     if paths and change.commit:
         change.message = git.raw("cat-file", "commit", change.commit).decode(errors="replace")
     return [] if is_sanctioned(change.message) else paths
+
+
+def second_folds(git: Git, head: str, changes: list[Change], bases: list[str]) -> list[Finding]:
+    """Those of `head`'s new changes that fold a fragment a second time (spec F10)."""
+    paths = {change.commit: sorted(change.paths) for change in changes if change.paths}
+    ahead = fold_commits(git, [head, "--not", *bases]) if paths else []
+    arriving = [commit for commit in ahead if commit.id in paths]
+    landed = [c for c in fold_commits(git, [head, *bases]) if c.id not in paths] if arriving else []
+    return [
+        Finding(
+            path=paths[commit.id][0], claim=None, commit=commit.id, repeats=" ".join(sorted(twice))
+        )
+        for number, commit in enumerate(arriving)
+        if (twice := repeated(commit, landed + arriving[number + 1 :]))
+    ]
 
 
 def _proposal(content: bytes, intent: Intent | None) -> str | None:

@@ -11,7 +11,14 @@ from refcoord.ops.inbox.file_commit import FileCommit
 from refcoord.ops.inbox.queue import document_of
 from refcoord.ops.sync import Fetch, Plan, sync
 from refcoord.ops.tree.commit import SESSION_TRAILER, commit_lock, require_settled
-from refcoord.rules.folds import FOLDED, FRAGMENT_TRAILER, SKIPPED, WAITING, is_sanctioned
+from refcoord.rules.folds import (
+    FOLDED,
+    FRAGMENT_TRAILER,
+    RESERVATION_TRAILER,
+    SKIPPED,
+    WAITING,
+    is_sanctioned,
+)
 from refcoord.rules.fragments import NOTE, applied, parse_fragment
 from refcoord.rules.markdown import Document
 from refcoord.rules.messages import Shell
@@ -114,7 +121,7 @@ def _carry_out(
         reserved = {fold.fragment: fold for fold in reserving.reservations(clone)}
         if not (outcome.listed and all(fold.confirmed for fold in reserved.values())):
             raise _unreserved(outcome.failure or "this clone's records are not accepted there")
-        if lost := len(wanted) - len(reserved):
+        if lost := sum(fragment.id not in reserved for fragment in wanted):
             merged.notes.append(f"Another clone is folding {count(lost, 'fragment')}.")
         for number, planned in enumerate(merged.foldings):
             folding = planned
@@ -144,8 +151,11 @@ def _commit(
     credits = [f"- {f.id}: session {f.session} of {plain(f.person)}" for f in folding.folded]
     subject = f"Fold {count(len(folding.folded), 'inbox fragment')} into {plain(folding.path)}"
     paragraphs = [subject, "\n".join(f"- {note}" for note in folding.notes), "\n".join(credits)]
+    ids = {fragment.id for fragment in folding.folded}
+    folds = [fold for fold in reserving.reservations(clone) if fold.fragment in ids]
     trailers = [
         *(f"{FRAGMENT_TRAILER}: {fragment.id}" for fragment in folding.folded),
+        f"{RESERVATION_TRAILER}: {folds[0].id}",
         *(f"Co-authored-by: {author}" for author in authors),
         f"{SESSION_TRAILER}: {actor.session}",
     ]
@@ -154,8 +164,6 @@ def _commit(
     folding.commit = pending.prepare(content, "\n\n".join([*paragraphs, "\n".join(trailers)]))
     # Noted before it lands, so that after a kill history can say whether it did.
     found = marks.marks_of(clone.git, pending.parent, folding.commit, [folding.path])
-    ids = {fragment.id for fragment in folding.folded}
-    folds = [fold for fold in reserving.reservations(clone) if fold.fragment in ids]
     for fold in folds:
         fold.commit_id, fold.marks = folding.commit, found.get(folding.path, "")
         fold.branch = branch.name if branch else clone.branch

@@ -3,7 +3,18 @@
 import os
 
 from refcoord.rules import inbox_messages, limits
-from refcoord.rules.folds import DROPPED, QUEUED, RESERVED, SKIPPED, WAITING, is_beaten
+from refcoord.rules.folds import (
+    DROPPED,
+    FINISHED,
+    FOLDED,
+    QUEUED,
+    RESERVED,
+    SKIPPED,
+    WAITING,
+    FoldCommit,
+    carries_out,
+    is_beaten,
+)
 from refcoord.rules.model import HERE, Actor, Fold, Fragment
 from refcoord.rules.text import plain
 from refcoord.storage.view import View
@@ -31,10 +42,11 @@ def mark(
 
 def reserve(view: View, actor: Actor, ids: set[str], now: float) -> None:
     """The reservations bind once the remote has confirmed them."""
+    shared_id = os.urandom(6).hex()  # the commits will name it
     with view.db:
         for fragment in view.fragments.all():
             if fragment.id in ids and fragment.state in WAITING:
-                mark(view, actor, fragment, RESERVED, now)
+                mark(view, actor, fragment, RESERVED, now, id=shared_id)
 
 
 def reservations(view: View) -> list[Fold]:
@@ -56,7 +68,34 @@ def yield_reservations(view: View) -> None:
             give_back(view, own)
 
 
-def tell_authors(view: View, now: float) -> None:
+def conclude(view: View, commits: list[FoldCommit], now: float) -> None:
+    """Once no merge is running, a reservation is folded if a commit holds it, or is given back."""
+    for fold in reservations(view):
+        holding = [commit.id for commit in commits if carries_out(commit, fold)]
+        if fold.commit_id not in holding:
+            fold.commit_id = next(iter(holding), "")
+        if fold.commit_id:
+            fold.state, fold.at = FOLDED, int(now)
+            view.fragments.put_folds([fold])
+        else:
+            give_back(view, fold)
+
+
+def retire(view: View, now: float) -> list[str]:
+    """Stop listing what is over. Returns the ids of this clone's fragments that are."""
+    _tell_authors(view, now)
+    fragments = view.fragments.all()
+    finished = [f.id for f in fragments if f.clone == HERE and f.state in FINISHED]
+    for name in finished:
+        view.fragments.remove(name)
+    listed = {fragment.id for fragment in fragments}
+    for fold in view.fragments.own_folds():
+        if fold.fragment not in listed and now > fold.at + limits.HISTORY_KEPT:
+            view.fragments.remove_fold(fold.fragment)
+    return finished
+
+
+def _tell_authors(view: View, now: float) -> None:
     for fragment in view.fragments.all() if view.fragments.own() else ():
         fold = fragment.fold
         if fragment.clone == HERE and fold and fold.state in (SKIPPED, DROPPED):

@@ -1,37 +1,40 @@
 """Following fragments through git's history until they reach the default branch (spec F6-F8)."""
 
-import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from refcoord.ops.inbox import reserving
-from refcoord.rules import limits
-from refcoord.rules.folds import FINISHED, FOLDED, FRAGMENT_TRAILER, LANDED
-from refcoord.rules.model import HERE, PERSON, TERMINAL, Actor, Fragment
+from refcoord.rules.folds import FOLDED, LANDED
+from refcoord.rules.model import PERSON, TERMINAL, Actor, Fragment
 from refcoord.storage import fragment_files, marks
 from refcoord.storage.clone import Clone
 from refcoord.storage.default_branch import default_branch
+from refcoord.storage.fold_commits import fold_commits
 from refcoord.storage.git import Git
 from refcoord.storage.locks import FileLock, LockTimeoutError
 
 _PERSON = Actor(session=TERMINAL, kind=PERSON)
 
 
-def merge_lock(clone: Clone, patience: float) -> FileLock:
-    return FileLock(clone.tree.state_path("inbox.lock"), patience)
+@contextmanager
+def merge_lock(clone: Clone, patience: float) -> Iterator[None]:
+    with FileLock(clone.tree.state_path("inbox.lock"), patience):
+        with landing_lock(clone, patience):
+            pass  # a killed merge's commit may still be landing
+        yield
+
+
+def landing_lock(clone: Clone, patience: float) -> FileLock:
+    """Held while a fold moves HEAD, in a process that outlives a killed merge."""
+    return FileLock(clone.tree.state_path("landing.lock"), patience)
 
 
 def folded_in(git: Git, revisions: list[str], fragments: list[Fragment]) -> dict[str, str]:
-    """The commits that name these fragments in a trailer, even one that a squash has quoted."""
+    """The commits that name these fragments in a trailer."""
     if not fragments:
         return {}
-    since = max(min(fragment.at for fragment in fragments) - limits.FAR_FUTURE, 0)
-    search = ("--fixed-strings", f"--grep={FRAGMENT_TRAILER}:", f"--since=@{since} +0000")
-    log = git.raw("log", "-z", "--no-show-signature", "--format=%H%n%B", *search, *revisions, "--")
-    found = {}
-    for entry in log.decode(errors="replace").split("\0"):
-        for name in re.findall(rf"^[ *]*{FRAGMENT_TRAILER}: *(\w+)", entry, re.MULTILINE):
-            found[name] = entry.partition("\n")[0]
-    return found
+    commits = fold_commits(git, revisions, since=min(fragment.at for fragment in fragments))
+    return {name: commit.id for commit in commits for name in commit.fragments}
 
 
 def track(clone: Clone, now: float) -> None:
@@ -43,38 +46,16 @@ def track(clone: Clone, now: float) -> None:
             settle_reservations(clone, now)
     _notice_landings(clone, now)
     with clone.db:
-        reserving.tell_authors(clone, now)
-        fragments = clone.fragments.all()
-        for fragment in fragments:
-            if fragment.clone == HERE and fragment.state in FINISHED:
-                fragment_files.delete_fragment(clone.tree, fragment.id)
-                clone.fragments.remove(fragment.id)
-        listed = {fragment.id for fragment in fragments}
-        for fold in clone.fragments.own_folds():
-            if fold.fragment not in listed and now > fold.at + limits.HISTORY_KEPT:
-                clone.fragments.remove_fold(fold.fragment)
+        for finished in reserving.retire(clone, now):
+            fragment_files.delete_fragment(clone.tree, finished)
 
 
 def settle_reservations(clone: Clone, now: float) -> None:
-    """Each is folded if a commit names it, and is otherwise given back. Needs the merge lock."""
-    reserved = {fold.fragment: fold for fold in reserving.reservations(clone)}
-    fragments = {f.id: f for f in clone.fragments.all() if f.id in reserved}
-    for name, fold in reserved.items():
-        ref = f"refs/heads/{fold.branch}"
-        if not (
-            fold.commit_id
-            and clone.git.succeeds("merge-base", "--is-ancestor", fold.commit_id, ref)
-        ):
-            # It may have been rebased since, or pushed and its branch deleted.
-            was_tried = [fragments[name]] if fold.commit_id and name in fragments else []
-            fold.commit_id = folded_in(clone.git, ["--branches", "--remotes"], was_tried).get(
-                name, ""
-            )
-        if fold.commit_id:
-            fold.state, fold.at = FOLDED, int(now)
-            clone.fragments.put_folds([fold])
-        else:
-            reserving.give_back(clone, fold)
+    """Each becomes folded or is given back. Needs the merge lock."""
+    if reserved := reserving.reservations(clone):
+        # The commit may have been rebased since, or pushed and its branch deleted.
+        everywhere, since = ["--branches", "--remotes"], min(fold.at for fold in reserved)
+        reserving.conclude(clone, fold_commits(clone.git, everywhere, since), now)
 
 
 def _restore_from_files(clone: Clone) -> None:
