@@ -4,21 +4,22 @@ import os
 import random
 import sys
 import time
+from contextlib import suppress
 
 from refcoord.errors import RefcoordError
+from refcoord.ops import edits, turns
 from refcoord.ops.freshness import LEASE, SEND, WATCH
+from refcoord.ops.recovery import recover
 from refcoord.ops.sync import NO_REMOTE, OBSERVING, READ_ONLY, Fetch, Outcome, Plan, sync
-from refcoord.rules import limits
-from refcoord.rules.contests import presence_interval
-from refcoord.rules.model import HERE
+from refcoord.rules import limits, pacing
 from refcoord.storage.clone import VIEW, Clone, is_coordinated
+from refcoord.storage.installation import is_replaced
 from refcoord.storage.locks import FileLock
 from refcoord.storage.transport import Attendance
 from refcoord.storage.worktree import find_worktree
 
 _UNATTENDED = Attendance(timeout=30, background=True)
 _TICK = 0.25
-_IDLE_AFTER, _IDLE_SLOWDOWN = 5 * limits.MINUTE, 4
 _FIRST_BACK_OFF, _LONGEST_BACK_OFF = 2, 5 * limits.MINUTE
 
 
@@ -27,9 +28,16 @@ def main() -> None:
     tree = find_worktree(root)
     if tree is None or not os.path.exists(tree.state_path(VIEW)):
         return
-    clone = Clone(tree)
+    try:
+        _work(job, Clone(tree))
+    except Exception as error:
+        if not recover(error, [tree]):  # the next hook starts a new watcher
+            raise
+
+
+def _work(job: str, clone: Clone) -> None:
     if job == WATCH:
-        with FileLock(tree.state_path("watch.lock"), patience=5):
+        with FileLock(clone.tree.state_path("watch.lock"), patience=5):
             Watcher(clone).run()
     else:
         _sync(clone, Plan(push=job == SEND, presence=job == SEND))
@@ -51,7 +59,7 @@ class Watcher:
         self._clone = clone
         self._view_file = os.stat(clone.tree.state_path(VIEW))
         self._changes_seen = -1
-        self._unsent = False
+        self._pace = pacing.Pace(clone.settings.sync)
         self._was_live = False
         self._failures = 0
         self._retry_at = self._leased_until = 0.0
@@ -70,29 +78,52 @@ class Watcher:
 
     def _step(self, now: float) -> bool:
         """Sync if there is reason to. False when there will be no more."""
-        db, settings = self._clone.db, self._clone.settings.sync
-        live = self._clone.sessions.live(now)
-        last_seen = max((s.seen for s in live if s.clone == HERE), default=0)
-        changed = db.foreign_changes() != self._changes_seen or self._was_live != bool(last_seen)
-        self._changes_seen, self._was_live = db.foreign_changes(), bool(last_seen)
-        if last_seen or changed:
+        db, sessions = self._clone.db, self._clone.sessions.own()
+        live = {s.session: s.seen for s in sessions if s.client and now < s.live_until}
+        last_seen = max(live.values(), default=0)
+        changed = db.foreign_changes() != self._changes_seen or self._was_live != bool(live)
+        self._changes_seen, self._was_live = db.foreign_changes(), bool(live)
+        if live or changed:
             self._needed_at = now
-        poll = settings.poll_seconds * (_IDLE_SLOWDOWN if now - last_seen > _IDLE_AFTER else 1)
-        poll_due = last_seen and not 0 <= now - db.get("fetched_at", 0) < poll
-        interval = presence_interval(len({s.clone for s in live}), settings.pushes_per_minute)
-        presence_due = not 0 <= now - db.get("presence_at", 0) < interval
+        if changed:
+            self._look(now)
+        is_fresh = 0 <= now - db.get("fetched_at", 0) < self._pace.poll_interval(last_seen, now)
+        poll_due = (live or self._unsent) and not is_fresh
+        pressing = turns.has_pressing_news(self._clone, self._pace.told)
+        presence_due = self._pace.due_at(live, now, pressing=pressing) <= now
+        if changed and not (live or presence_due):
+            with suppress(RefcoordError):  # or a person's commit would leave nothing to wait for
+                edits.review(self._clone)
         if poll_due or changed or (self._unsent and (presence_due or self._failures)):
             fetch = Fetch.ALWAYS if poll_due else Fetch.BEFORE_SENDING
             outcome = _sync(self._clone, Plan(fetch=fetch, presence=presence_due))
             if outcome.mode == NO_REMOTE:
                 return False  # The lease stays, so that hooks do not start us again at once.
-            self._note(outcome)
-        return (
-            bool(last_seen) or (self._unsent and now - self._needed_at < limits.DAY) or self._stay()
-        )
+            self._look(max(now, time.time()))
+            self._note(outcome, now)
+        return bool(live) or (self._unsent and now - self._needed_at < limits.DAY) or self._stay()
 
-    def _note(self, outcome: Outcome) -> None:
-        self._unsent = outcome.unsent and outcome.mode not in (OBSERVING, READ_ONLY)
+    @property
+    def _unsent(self) -> bool:
+        return self._pace.waiting_since is not None
+
+    def _look(self, now: float) -> None:
+        """Read what only a sync changes, be it ours or a command's."""
+        clone, pace = self._clone, self._pace
+        pace.settings = clone.settings.sync
+        fetched_at, pushed_at = clone.db.get("fetched_at", 0), clone.db.get("presence_at", 0)
+        if (fetched_at, pushed_at) == (pace.team.fetched_at, pace.pushed_at):
+            return
+        pace.told = turns.last_told(clone)
+        pace.observe(turns.team(clone, pace.window, now))
+        if pushed_at != pace.pushed_at:
+            pace.spend(pushed_at)
+        if pace.grace != clone.db.get("grace", 0):
+            clone.db.set({"grace": pace.grace})
+
+    def _note(self, outcome: Outcome, now: float) -> None:
+        unsent = outcome.unsent and outcome.mode not in (OBSERVING, READ_ONLY)
+        self._pace.waiting_since = (self._pace.waiting_since or now) if unsent else None
         self._failures = self._failures + 1 if outcome.failure else 0
         if self._failures:
             longest = limits.MINUTE if outcome.fetched else _LONGEST_BACK_OFF
@@ -113,7 +144,7 @@ class Watcher:
             same_view = os.path.samestat(self._view_file, os.stat(tree.state_path(VIEW)))
         except OSError:
             return False
-        if not (same_view and os.path.isdir(tree.root) and is_coordinated(tree)):
+        if is_replaced() or not (same_view and os.path.isdir(tree.root) and is_coordinated(tree)):
             return False
         self._clone.load_settings()
         return self._clone.settings.sync.background

@@ -13,6 +13,8 @@ from refcoord.rules.text import plain
 from refcoord.storage.identity import Identity
 from refcoord.storage.view import View
 
+_NOT_NEWS = ("sequence", "issued", "grace")
+
 Entry = TypeVar("Entry")
 Row = TypeVar("Row", bound=Owned)
 
@@ -59,6 +61,7 @@ def presence_document(
     messages.sort(key=lambda message: (message.kind != STOP, -message.at))
     return PresenceDocument(
         **_header(identity, repository, now),
+        grace=view.db.get("grace", 0),
         sessions=_entries(records.SessionEntry, sessions, limits.SESSIONS_LISTED),
         messages=_entries(records.MessageEntry, messages),
         receipts=_entries(
@@ -74,11 +77,18 @@ def is_news(document: AnyDocument, published: records.Record | None) -> bool:
     """Whether a document says more than the last one did."""
     if published is None:
         return any(value for value in _gist(document).values() if isinstance(value, list))
-    return _gist(document) != _gist(records.decode(published.body))
+    new, old = _gist(document), _gist(records.decode(published.body))
+    if isinstance(document, ClaimsDocument):
+        # That a release has grown old is not worth a push: it goes with the next one.
+        for section in ("releases", "edits"):
+            before = set(map(msgspec.json.encode, old.pop(section, ())))
+            if not before.issuperset(map(msgspec.json.encode, new.pop(section, ()))):
+                return True
+    return new != old
 
 
 def _gist(document: AnyDocument) -> dict[str, Any]:
-    gist: dict[str, Any] = msgspec.to_builtins(document) | {"sequence": 0, "issued": 0}
+    gist: dict[str, Any] = msgspec.to_builtins(document) | dict.fromkeys(_NOT_NEWS)
     if isinstance(document, PresenceDocument):
         # Mere signs of life are worth a push only once in a heartbeat.
         for section, time in (("sessions", "seen"), ("edits", "at")):

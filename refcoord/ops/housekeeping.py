@@ -1,7 +1,10 @@
 """Dropping what is too old to matter, so that the view levels off."""
 
+import os
+
 from refcoord.rules import limits
 from refcoord.storage.clone import Clone
+from refcoord.storage.damage import require_sound_view
 from refcoord.storage.sheet_files import trim_journal
 from refcoord.storage.view import View
 
@@ -26,7 +29,9 @@ _AGED = (
 
 def tidy(clone: Clone, now: float, interval: float = limits.HOUR) -> None:
     if abs(now - clone.db.get("tidied_at", 0)) >= interval:
+        require_sound_view(clone.db)
         tidy_view(clone, now)
+        _forget_removed_worktrees(clone)
         trim_journal(clone.tree, now)
 
 
@@ -36,3 +41,9 @@ def tidy_view(view: View, now: float) -> None:
             dated = statement.replace(":history", f"{now - limits.HISTORY_KEPT:f}")
             view.db.run(dated.replace(":now", f"{now:f}"))
         view.db.set({"tidied_at": now})
+
+
+def _forget_removed_worktrees(clone: Clone) -> None:
+    for name in clone.db.column("SELECT name FROM trees"):
+        if name and not os.path.isdir(os.path.join(clone.tree.common_dir, "worktrees", name)):
+            clone.db.run("DELETE FROM trees WHERE name = ?", name)
