@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from refcoord.errors import RefcoordError
 from refcoord.rules.limits import DAY
 from refcoord.storage.contents import Entry
-from refcoord.storage.files import read_bytes, remove, stamp
+from refcoord.storage.files import read_bytes, remove, replace, stamp
 from refcoord.storage.git import Git
 from refcoord.storage.worktree import Worktree
 
@@ -76,10 +76,10 @@ def land(
             return _LOCKED
         try:
             # An interrupted parent removes its draft.
-            os.replace(draft.variables["GIT_INDEX_FILE"], ready)
+            replace(draft.variables["GIT_INDEX_FILE"], ready)
             if stamp(index) != index_was or not move_head():
                 return _OVERTAKEN
-            os.replace(ready, index)
+            replace(ready, index)
             return _LANDED
         finally:
             remove(ready)
