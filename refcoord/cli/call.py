@@ -5,10 +5,11 @@ from __future__ import annotations
 import inspect
 import json
 import os
+import sqlite3
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -19,6 +20,7 @@ from refcoord.ops.sessions import attend, caller_from_environment, recognise
 from refcoord.rules import limits
 from refcoord.rules.model import Actor
 from refcoord.storage.clone import Clone, is_coordinated
+from refcoord.storage.locations import real_path
 from refcoord.storage.worktree import Worktree, find_worktree
 
 if TYPE_CHECKING:
@@ -53,7 +55,7 @@ class Call:
 
     @cached_property
     def folder(self) -> str:
-        return os.path.realpath(os.getcwd())
+        return real_path(os.getcwd())
 
     @cached_property
     def tree(self) -> Worktree:
@@ -105,8 +107,11 @@ class Call:
 
     def closing_notes(self) -> list[str]:
         """The command's own notes, and whatever has been waiting for the calling session."""
-        if "actor" in vars(self) and self.clone.is_writable:
-            clone, now = self.clone, time.time()
+        if "actor" not in vars(self):
+            return list(dict.fromkeys(self.notes))
+        clone, now = self.clone, time.time()
+        # On a disk that is full or read-only they wait, and the result still gets printed.
+        with suppress(sqlite3.OperationalError):
             self.notes += clone.sessions.take_notices(self.actor.session, limits.CONTEXT_CHARS)
             session = clone.sessions.named(self.actor.session)
             # An agent gets directives from its hooks, whose output it cannot redirect.

@@ -16,6 +16,7 @@ from refcoord.cli import peers as peer_commands
 from refcoord.cli.call import Call, Result, outcome_of
 from refcoord.rules.text import quoted
 from refcoord.storage.installation import is_replaced
+from refcoord.storage.locations import real_path
 from refcoord.storage.worktree import find_worktree
 
 _INSTRUCTIONS = (
@@ -56,7 +57,7 @@ class _Runner:
 
 
 def _root_around(folder: str) -> str:
-    place = os.path.realpath(folder)
+    place = real_path(folder)
     tree = find_worktree(place) if os.path.isdir(place) else None
     if tree is None:
         raise ToolError(f"{quoted(place)} is not in a git working tree. Set `folder` to one.")

@@ -13,11 +13,13 @@ from refcoord.rules import limits, messages
 from refcoord.rules.model import Verdict
 from refcoord.storage.clone import open_around
 from refcoord.storage.git import Git, inherited_locators
+from refcoord.streams import prepare_output
 
 _LOCAL_HOOKS = ("pre-commit", "prepare-commit-msg", "post-commit", "pre-push")
 
 
 def answer_git(hook: str) -> int:
+    prepare_output()
     if hook == "pre-receive":
         return _on_the_server()
     if hook not in _LOCAL_HOOKS:

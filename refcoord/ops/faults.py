@@ -1,6 +1,5 @@
 """What to do and say when refcoord itself fails (spec G10)."""
 
-import os
 from contextlib import suppress
 from errno import EDQUOT, ENOSPC, EROFS
 
@@ -9,13 +8,11 @@ from refcoord.rules import messages
 from refcoord.rules.model import Verdict
 from refcoord.rules.text import plain
 from refcoord.storage.clone import read_settings
+from refcoord.storage.locations import real_path
 from refcoord.storage.sqlite import failure_name
 from refcoord.storage.worktree import find_worktree
 
-_FULL = (
-    "the disk is full, so nothing can be recorded. Claims that are in view still hold. Free some "
-    "space, then try again."
-)
+_FULL = "the disk is full. Claims that are in view still hold. Free some space, then try again."
 _READ_ONLY = (
     "cannot write in the git directory. In a sandbox, use refcoord's MCP tools, or run the command "
     "again with permission to write there."
@@ -39,7 +36,7 @@ def could_not_check(error: Exception, place: str, *, may_refuse: bool) -> Verdic
     """Pass with a warning, unless the settings ask for a refusal."""
     refuses = False
     with suppress(RefcoordError, OSError, ValueError):
-        if may_refuse and (tree := find_worktree(os.path.realpath(place))):
+        if may_refuse and (tree := find_worktree(real_path(place))):
             refuses = read_settings(tree).guard.on_error == "refuse"
     text = messages.could_not_check(describe(error), refuses)
     return Verdict(refusal=text, notes=[]) if refuses else Verdict(notes=[text])

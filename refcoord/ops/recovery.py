@@ -17,8 +17,9 @@ from refcoord.rules.owners import UNOWNED, session_of
 from refcoord.storage import damage, projection
 from refcoord.storage.clone import VIEW, Clone
 from refcoord.storage.database import Database
-from refcoord.storage.files import remove
+from refcoord.storage.files import remove, replace
 from refcoord.storage.ledger import Ledger
+from refcoord.storage.locations import real_path
 from refcoord.storage.locks import FileLock
 from refcoord.storage.twins import SIGNS_SINCE
 from refcoord.storage.worktree import Worktree, find_worktree
@@ -46,7 +47,7 @@ def recover(error: Exception, trees: Iterable[Worktree]) -> bool:
 
 
 def recover_around(error: Exception, folder: str) -> bool:
-    tree = find_worktree(os.path.realpath(folder))
+    tree = find_worktree(real_path(folder))
     return tree is not None and recover(error, [tree])
 
 
@@ -64,7 +65,7 @@ def rebuild_if_damaged(tree: Worktree) -> bool:
                 _fill(tree, db, path, time.time())
             for suffix in _LOGS:
                 remove(path + suffix)
-            os.replace(draft, path)
+            replace(draft, path)
     return True
 
 

@@ -10,6 +10,7 @@ from refcoord.errors import PushDeniedError, RemoteError
 from refcoord.ops import edits, housekeeping, settle
 from refcoord.ops.enrol import give_up_id, identify
 from refcoord.ops.exchange import Exchange
+from refcoord.ops.faults import describe, is_unwritable
 from refcoord.ops.inbox.tracking import track
 from refcoord.ops.peers.colliding import warn_of_collisions
 from refcoord.ops.peers.reporting import answer_and_relay
@@ -76,7 +77,16 @@ class Outcome:
 
 
 def sync(clone: Clone, plan: Plan, attendance: Attendance) -> Outcome:
-    """A remote that fails is an outcome, not an error."""
+    """A failing remote or disk is an outcome: an error would deny what is already recorded."""
+    try:
+        return _sync(clone, plan, attendance)
+    except Exception as error:
+        if not is_unwritable(error):
+            raise
+        return Outcome(_mode(clone), failure=describe(error).partition(".")[0])
+
+
+def _sync(clone: Clone, plan: Plan, attendance: Attendance) -> Outcome:
     config = GitConfig(clone.git)
     if plan.presence:
         edits.review(clone, config)

@@ -10,6 +10,7 @@ from refcoord.rules.model import Struct
 from refcoord.storage import fastjson
 from refcoord.storage.database import Database, is_missing
 from refcoord.storage.files import read_bytes, stamp
+from refcoord.storage.locations import real_path
 from refcoord.storage.view import View
 from refcoord.storage.worktree import TEAM_CONFIG, Worktree, find_worktree
 
@@ -133,7 +134,7 @@ def read_only_view(tree: Worktree) -> Database:
 
 def open_around(path: str) -> Clone | None:
     """The coordinated clone that holds a file or folder, if any does."""
-    tree = find_worktree(os.path.realpath(path))
+    tree = find_worktree(real_path(path))
     return Clone(tree) if tree and is_coordinated(tree) else None
 
 

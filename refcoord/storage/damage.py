@@ -1,13 +1,12 @@
 """Telling whether a clone's view or store is damaged, and saving what can be saved."""
 
-import os
-import shutil
 import sqlite3
 from collections.abc import Iterable
 from contextlib import closing, suppress
 
 from refcoord.errors import DamagedViewError
 from refcoord.storage.database import VERSION, Database, is_missing, placeholders
+from refcoord.storage.files import remove_tree, replace
 from refcoord.storage.sqlite import failure_name
 
 # These say nothing against the file.
@@ -58,6 +57,6 @@ def _copy_own_rows(old: sqlite3.Connection, db: Database, table: str) -> None:
 
 def discard_store(path: str) -> None:
     """Moved aside first, so that a kill leaves no half of it in place."""
-    shutil.rmtree(path + ".damaged", ignore_errors=True)
-    os.rename(path, path + ".damaged")
-    shutil.rmtree(path + ".damaged", ignore_errors=True)
+    remove_tree(path + ".damaged")
+    replace(path, path + ".damaged")
+    remove_tree(path + ".damaged")

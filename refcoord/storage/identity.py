@@ -11,7 +11,7 @@ from refcoord.rules import limits
 from refcoord.rules.records import Signer, key_prefix
 from refcoord.rules.sshsig import public_key_line
 from refcoord.rules.text import plain
-from refcoord.storage.files import read_bytes
+from refcoord.storage.files import read_bytes, replace
 from refcoord.storage.git_config import GitConfig
 
 
@@ -71,5 +71,5 @@ def _bind(path: str, clone: str) -> str:
         file.write(
             msgspec.json.encode(Binding(clone, inode, socket.gethostname(), os.fsencode(path)))
         )
-    os.replace(path + ".new", path)
+    replace(path + ".new", path)
     return clone

@@ -69,9 +69,12 @@ def test_claims_hold_work_is_kept_and_all_resumes(alice, bob, fault, repair, cau
     unrecorded = agent.write("new.py")
     assert not unrecorded.denied
     assert cause in unrecorded.warning
-    bob.refcoord("who", "--cached", "src/auth.py", code=3)
-    assert cause in agent.refcoord("inbox", "add", "README.md", stdin=FRAGMENT, code=1).err
-    assert cause in agent.refcoord("claim", "docs", code=1).err
+    looked = bob.refcoord("who", "src/auth.py", code=None)
+    assert looked.code == 3 or (cause in looked.err and "full" in cause)
+    # There may be just enough room to queue it, and then that must not be called a failure.
+    second = agent.refcoord("inbox", "add", "README.md", stdin=FRAGMENT, code=None)
+    assert cause in second.text
+    assert cause in agent.refcoord("claim", "lib", code=None).text
     assert cause in agent.refcoord("commit", "-m", "Mine", code=1).err
 
     bob.sh(repair)
@@ -79,6 +82,7 @@ def test_claims_hold_work_is_kept_and_all_resumes(alice, bob, fault, repair, cau
     assert bob.read("src/app.py") == "lost\n"
     agent.refcoord("commit", "-m", "Mine")
     agent.refcoord("inbox", "merge")
-    assert bob.read("README.md").count("- queued") == 1
+    assert bob.read("README.md").count("- queued") == 1 + (second.code != 1)
     assert bob.git("status", "--porcelain").out == "?? new.py\n"
-    alice.refcoord("claim", "docs")
+    agent.refcoord("claim", "lib")
+    alice.refcoord("claim", "lib", code=3)
