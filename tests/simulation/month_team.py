@@ -1,0 +1,151 @@
+"""The month's workload: people, their sessions, and what hooks and git would record of them.
+
+Each activity is a generator that yields how long it pauses.
+"""
+
+import heapq
+import itertools
+
+from refcoord.ops.stake import Request, stake
+from refcoord.rules import limits
+from refcoord.rules.decisions import is_due_for_renewal
+from refcoord.rules.limits import DAY, HOUR, MINUTE
+from refcoord.rules.model import AGENT, CLAUDE, OPEN, RELEASED, UNMERGED, Actor, Edit, Session
+from refcoord.rules.paths import guess_target
+
+MONDAY = 1_799_020_800
+DAY_STARTS, DAY_ENDS = 9 * HOUR, 17 * HOUR
+SESSIONS = 4
+CLAIMING, KILLED, NEVER_MERGED, COMMITTING = 0.1, 0.05, 0.05, 0.3
+
+
+class Agenda:
+    def __init__(self):
+        self.now = MONDAY
+        self._queue, self._order = [], itertools.count()
+
+    def at(self, time, action):
+        heapq.heappush(self._queue, (time, next(self._order), action))
+
+    def start(self, activity):
+        if (pause := next(activity, None)) is not None:
+            self.at(self.now + pause, lambda: self.start(activity))
+
+    def run_until(self, end):
+        while self._queue and self._queue[0][0] < end:
+            self.now, _, action = heapq.heappop(self._queue)
+            action()
+        self.now = end
+
+
+def working_day(member, day):
+    """On Mondays everybody starts within five minutes, as after a meeting."""
+    chance, agenda = member.chance, member.agenda
+    late = chance.uniform(0, 5 * MINUTE) if day % 7 == 0 else chance.gauss(0, 30 * MINUTE)
+    yield DAY_STARTS + late
+    member.tidy()
+    for _ in range(SESSIONS):
+        agenda.start(_one_terminal(member, agenda.now + DAY_ENDS - DAY_STARTS))
+        yield chance.uniform(1, 10) * MINUTE
+
+
+def _one_terminal(member, closing):
+    chance, agenda = member.chance, member.agenda
+    while agenda.now < closing - 15 * MINUTE:
+        yield from Work(member).run(min(closing, agenda.now + chance.uniform(1.5, 4) * HOUR))
+        yield chance.uniform(0, 5) * MINUTE
+
+
+class Work:
+    """One session, on a branch of its own."""
+
+    def __init__(self, member):
+        self.member, self.view, self.chance = member, member.view, member.chance
+        name = f"agent-{self.chance.getrandbits(32):08x}"
+        self.actor = Actor(session=name, kind=AGENT)
+        self.owner = {"session": name, "session_kind": AGENT, "branch": f"feature/{name}"}
+        self.session = Session(**self.owner, client=CLAUDE, started=self.now, seen=0, live_until=0)
+        self.folder = f"src/module_{self.chance.getrandbits(24):06x}"
+        self.open, self.unmerged, self.claims = {}, {}, []
+        self.resumed = self.now
+
+    @property
+    def now(self):
+        return int(self.member.agenda.now)
+
+    def run(self, until):
+        chance = self.chance
+        self._attend()
+        yield chance.uniform(10, 40)
+        if chance.random() < CLAIMING:
+            self._claim()
+        while True:
+            self._attend()
+            for _ in range(chance.randint(0, 3)):
+                yield chance.uniform(20, 120)
+                self._edit(f"{self.folder}/component_{chance.randrange(8)}.py")
+            if chance.random() < COMMITTING:
+                self._commit()
+            self._attend(idle=True)
+            pause = chance.expovariate(1 / (15 * MINUTE))
+            if self.now + pause > until:
+                break
+            yield pause
+        yield max(until - self.now, 0)
+        if chance.random() >= KILLED:
+            self._end()
+        self.member.agenda.start(self._afterwards())
+
+    def _attend(self, idle=False):
+        session, now = self.session, self.now
+        if now >= session.live_until:
+            self.resumed = now
+        session.seen, session.live_until, session.idle = now, now + limits.SESSION_LAPSES, idle
+        self.view.sessions.put([session])
+        due = [claim for claim in self.claims if is_due_for_renewal(claim, self.actor, now)]
+        for claim in due:
+            self.view.claims.renew(claim, limits.AGENT_CLAIM, now)
+        self.member.note(session, claims=bool(due))
+
+    def _claim(self):
+        request = Request(targets=[guess_target(self.folder + "/")], lifetime=limits.AGENT_CLAIM)
+        stake(self.view, self.actor, request, self.now)
+        self.member.note(self.session, claims=True)
+        self.claims = self.view.claims.of_session(self.actor.session)
+
+    def _edit(self, path):
+        if path not in self.open:
+            self.member.note_edit(self.actor.session, self.resumed)
+        self.open[path] = Edit(**self.owner, path=path, state=OPEN, at=self.now)
+        self.view.edits.put([self.open[path]])
+        self._attend()
+
+    def _commit(self):
+        commit = self.chance.randbytes(20).hex()
+        for path, edit in self.open.items():
+            self.view.edits.drop(edit)
+            marks = self.chance.randbytes(24).hex(" ", 8)
+            edit.state, edit.commit_id, edit.marks = UNMERGED, commit, marks
+            self.unmerged[path] = edit
+        self.view.edits.put(list(self.open.values()))
+        self.open = {}
+
+    def _end(self):
+        self._commit()
+        self.session.ended, self.session.live_until = True, 0
+        self.view.sessions.put([self.session])
+        for claim in self.view.claims.of_session(self.actor.session):
+            work = [vars(e) | {"state": RELEASED, "at": self.now} for e in self.unmerged.values()]
+            self.view.edits.put([Edit(**fields) for fields in work])
+            self.view.claims.end(claim, "session-ended", self.now)
+        self.member.note(self.session, claims=bool(self.claims))
+
+    def _afterwards(self):
+        """The next presence tells of these, so they wake nobody."""
+        if self.open:
+            yield DAY  # somebody finds what a killed session left
+            self._commit()
+        if self.chance.random() >= NEVER_MERGED:
+            yield self.chance.expovariate(1 / DAY)
+            for edit in self.unmerged.values():
+                self.view.edits.drop(edit)
