@@ -17,6 +17,7 @@ from refcoord.rules.decisions import is_live, is_pending
 from refcoord.rules.model import Ending
 from refcoord.rules.records import CLAIMS, NEWER_VERSION, AnyDocument, Record
 from refcoord.rules.roster import Roster
+from refcoord.storage import twins
 from refcoord.storage.identity import Identity
 from refcoord.storage.ledger import Held, Ledger, Slot
 from refcoord.storage.remote import Remote
@@ -201,6 +202,7 @@ class Exchange:
         record = records.seal(document, identity.key)
         if len(record.body) > limits.RECORD_BYTES:
             raise RefcoordError("this clone has too much to publish. Claim folders, not files.")
+        twins.note_sealed(self.view.db, document, record)
         return record
 
     def _lost_records(self) -> dict[tuple[str, str], Record]:

@@ -56,12 +56,11 @@ def main():
     report(counts)
     spent = os.times()
     took, cpu = time.monotonic() - started, spent.children_user + spent.children_system
-    print(
-        f"\n{len(failures)} of {counts['run', 'histories']:,} failed, in {took:.0f} s ({cpu:.0f} s of CPU)."
-    )
+    played = counts["run", "histories"]
+    print(f"\n{len(failures)} of {played:,} failed, in {took:.0f} s ({cpu:.0f} s of CPU).")
     if failures:
         print("", play(min(failures)).story(), sep="\n")
-    return bool(failures) or counts["run", "histories"] < len(seeds)
+    return bool(failures) or played < len(seeds)
 
 
 if __name__ == "__main__":
