@@ -120,16 +120,20 @@ def before_push(
     # CI lets a resolved conflict pass only if it has heard of it.
     has_conflicts = clone.edits.encounters("clone = '' AND cause = ?", CONFLICT)
     job = freshness.SEND if has_conflicts else freshness.FETCH
-    freshness.refresh(clone, now, 0, _PUSH_PATIENCE, job)
     git, config = clone.git, GitConfig(clone.git)
+    if not git.text("for-each-ref", "--count=1", "refs/remotes"):
+        clone.db.set({"trust_refreshed_at": 0})  # only the remote can say what it already has
+    freshness.refresh(clone, now, 0, _PUSH_PATIENCE, job)
     default, findings = default_branch(clone, config), []
+    upstream = [default.tip] * default.on_remote
+    unpushed = ["--not", "--remotes", *upstream]
     made_by: dict[str, str] = {}
     for update in updates:
         old = update.old if git.succeeds("cat-file", "-e", update.old) else None
-        changes = _unpushed_changes(git, old, update.new)
-        known = authorship.makers(clone, git, [update.new, "--not", "--remotes"]) if changes else {}
+        changes = _unpushed_changes(git, old, update.new, unpushed)
+        known = authorship.makers(clone, git, [update.new, *unpushed]) if changes else {}
         made_by |= {c.commit: known[c.commit] for c in changes if c.commit in known}
-        findings += second_folds(git, update.new, changes, [default.tip] * default.on_remote)
+        findings += second_folds(git, update.new, changes, upstream)
         for change in changes:
             maker = _maker(clone, actor, known.get(change.commit))
             found = findings_in(git, clone, clone.settings, change, maker, now)
@@ -155,9 +159,11 @@ def carries_code(update: Update, prefix: str) -> bool:
     return not (is_ours or history.is_null(update.new))
 
 
-def _unpushed_changes(git: Git, old: str | None, new: str) -> list[history.Change]:
+def _unpushed_changes(
+    git: Git, old: str | None, new: str, unpushed: list[str]
+) -> list[history.Change]:
     """A commit that was only rebased counts as pushed before."""
-    changes = history.committed_changes(git, [new, "--not", "--remotes", *filter(None, [old])])
+    changes = history.committed_changes(git, [new, *unpushed, *filter(None, [old])])
     rebased = history.only_rebased(git, old, new) if old and changes else set()
     return [change for change in changes if change.commit not in rebased]
 

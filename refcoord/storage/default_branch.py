@@ -29,7 +29,13 @@ class DefaultBranch(Struct):
 def default_branch(clone: Clone, config: GitConfig | None = None) -> DefaultBranch:
     config = config or GitConfig(clone.git)
     hint = clone.db.get("default_branch") or config.get("init.defaultbranch")
-    return known_default_branch(clone.git, config.code_remote(), hint)
+    remote, git = config.code_remote(), clone.git
+    known = known_default_branch(git, remote, hint)
+    # A bare clone has no remote-tracking branches, so go by what the remote last told a sync.
+    told = clone.db.get("trusted_commit") if remote and not known.on_remote else None
+    if told and git.succeeds("cat-file", "-e", told):
+        return DefaultBranch(name=hint, tip=told, on_remote=True)
+    return known
 
 
 def known_default_branch(git: Git, remote: str, name_hint: str) -> DefaultBranch:

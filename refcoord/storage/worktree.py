@@ -11,7 +11,8 @@ TEAM_CONFIG = ".refcoord/config.toml"
 ROSTER = ".refcoord/allowed_signers"
 
 _CREW = "refcoord-session"
-_UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
+_UNFINISHED_REFS = ("CHERRY_PICK_HEAD", "REVERT_HEAD")
+_UNFINISHED = ("MERGE_HEAD", *_UNFINISHED_REFS, "rebase-merge", "rebase-apply")
 
 
 class Worktree:
@@ -57,7 +58,15 @@ class Worktree:
 
     def may_have_conflicts(self) -> bool:
         """Whether a merge, rebase, cherry-pick or revert is waiting to be finished."""
-        return any(self.has_git_file(name) for name in _UNFINISHED)
+        if any(map(self.has_git_file, _UNFINISHED)):
+            return True
+        if not (self.has_git_file("MERGE_MSG") and self.has_git_file("reftable")):
+            return False
+        from refcoord.storage.git import Git
+
+        # Reftable keeps these where only git can look.
+        git = Git(self.root)
+        return any(git.succeeds("rev-parse", "-q", "--verify", ref) for ref in _UNFINISHED_REFS)
 
     def is_integrating(self) -> bool:
         """Whether git itself has brought changes in that are yet to be committed."""

@@ -50,6 +50,11 @@ def outline(checkout):
 
 
 @shape
+def ordinary(world):
+    return cloned(world)
+
+
+@shape
 def reftable(world):
     usage = Checkout(world.machine("Bob"), world.root).git("init", "-h", code=None).text
     if "ref-format" not in usage:
@@ -119,10 +124,10 @@ def other_remote_in_an_odd_folder(world):
     return cloned(world, "--origin=team/hub", folder="Bob's café [2] $HOME")
 
 
-def stopped_by_a_conflict(world, *command):
-    alice, bob = cloned(world)
+def stopped_by_a_conflict(world, shape, command):
+    alice, bob = SHAPES[shape](world)
     bob.commit({"README.md": "# Bob's shop\n"})
-    bob.git(*command, "origin/main", code=1)
+    bob.git(command, "origin/main", code=1)
     return alice, bob
 
 

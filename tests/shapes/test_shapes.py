@@ -20,12 +20,16 @@ from tests.support.sharing import dirty, stored
 HELD, REASON = "src/auth.py", "rewrite the login"
 
 
+def join(checkout):
+    state = checkout.git("rev-parse", "--git-common-dir").out.strip() + "/refcoord"
+    checkout.write(f"{state}/config.toml", "[sync]\nbackground = false\n")
+    checkout.refcoord("init")
+
+
 def joins_under_a_claim(alice, bob):
     """Bob sets up while Alice holds a file. Returns an agent of his, which has been refused it."""
     alice.refcoord("claim", HELD, "-m", REASON)
-    state = bob.git("rev-parse", "--git-common-dir").out.strip() + "/refcoord"
-    bob.write(f"{state}/config.toml", "[sync]\nbackground = false\n")
-    bob.refcoord("init")
+    join(bob)
     bob.refcoord("doctor")
     agent = agent_in(bob)
     assert REASON in agent.write(HELD).denied
@@ -62,12 +66,23 @@ def test_the_journey(world, shape):
     assert not first.write(HELD, "auth = 3\n").denied
     first.refcoord("claim", "src/app.py")
     alice.refcoord("claim", "src/app.py", code=3)
+
+    bob.refcoord("uninstall")
+    assert outline(bob)["settings"] == before["settings"]
     bob.git("fsck", "--no-dangling")
 
 
-@pytest.mark.parametrize("command", ["merge", "rebase"])
-def test_joining_in_the_middle_of_a_conflict(world, command):
-    alice, bob = stopped_by_a_conflict(world, command)
+@pytest.mark.parametrize(
+    ("shape", "command"),
+    [
+        ("ordinary", "merge"),
+        ("ordinary", "rebase"),
+        ("reftable", "rebase"),
+        ("reftable", "cherry-pick"),
+    ],
+)
+def test_joining_in_the_middle_of_a_conflict(world, shape, command):
+    alice, bob = stopped_by_a_conflict(world, shape, command)
     alice.refcoord("claim", "README.md")
     before = outline(bob)
     agent = joins_under_a_claim(alice, bob)
@@ -112,6 +127,19 @@ def test_a_tool_hook_downloads_nothing_into_a_partial_clone(world, shape):
     assert "Alice" in answer.context
     assert not answer.warning
     assert set(bob.path.glob(".git/objects/pack/*")) == packs
+
+
+def test_a_bare_clone_does_not_push_the_remotes_own_history_again(world):
+    """It has no remote-tracking branches to tell it which commits are already there."""
+    alice, bob = SHAPES["worktree_of_a_bare_clone"](world)
+    join(bob)
+    alice.commit({HELD: "auth = 2\n"})
+    alice.git("push")
+    world.clone("Carol").refcoord("claim", HELD)
+    bob.git("pull", "origin", "main")
+    bob.commit({"src/app.py": "app = 2\n"})
+
+    assert "refcoord" not in bob.git("push", "origin", "work").err
 
 
 def test_check_downloads_what_a_partial_checkout_lacks(world):
