@@ -21,6 +21,8 @@ _PLAIN = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ01234567
 _OWN_SHELL = ("subshell", "command_substitution", "process_substitution")
 _WRITING = (">", ">>", ">|", "&>", "&>>", ">&")
 _LOOP_TURNS = 100
+_VALUE_CHARS = 1 << 16
+_COMPARISONS = (b"==", b"=~")
 
 
 class Command(Struct):
@@ -48,7 +50,7 @@ def steps_of(script: str, folder: str) -> list[Command | Redirection]:
     if _PLAIN.issuperset(script):  # nothing for a grammar to do
         reader.run([*map(native, script.split())], {})
     else:
-        reader.visit(_parse(script))
+        reader.visit(_parse(_with_comparisons_escaped(script)))
     return reader.steps
 
 
@@ -75,6 +77,7 @@ class _Reader:
     ) -> None:
         self.folder, self.variables, self.steps = folder, variables, steps
         self.pushed: list[str] = []
+        self.turns = _LOOP_TURNS**2  # that nested loops may still take
 
     def visit(self, node: Node) -> None:
         if node.type in _OWN_SHELL:
@@ -116,8 +119,10 @@ class _Reader:
 
     def _fork(self, nodes: list[Node]) -> None:
         child_shell = _Reader(self.folder, dict(self.variables), self.steps)
+        child_shell.turns = self.turns
         for node in nodes:
             child_shell.visit(node)
+        self.turns = child_shell.turns
 
     def _pipeline(self, node: Node) -> None:
         for stage in node.named_children:
@@ -159,14 +164,18 @@ class _Reader:
 
     def _assignment(self, node: Node) -> dict[str, str]:
         name, value = node.child_by_field_name("name"), node.child_by_field_name("value")
-        return {_text(name): native(self._spelling(value)[0]) if value else ""} if name else {}
+        text = native(self._spelling(value)[0]) if value else ""
+        # `a=$a$a` in a loop would fill the memory.
+        return {_text(name): text if len(text) <= _VALUE_CHARS else UNKNOWN} if name else {}
 
     def _loop(self, node: Node) -> None:
         name, body = node.child_by_field_name("variable"), node.child_by_field_name("body")
         values = [
             word for value in node.children_by_field_name("value") for word in self._words(value)
         ]
-        for value in values[:_LOOP_TURNS] or [UNKNOWN]:
+        values = values[: min(_LOOP_TURNS, self.turns)]
+        self.turns -= len(values)
+        for value in values or [UNKNOWN]:
             if name and body and len(self.steps) < _LOOP_TURNS**2:
                 self.variables[_text(name)] = value
                 self.visit(body)
@@ -267,6 +276,20 @@ def _unescaped(text: str, escapable: str | None) -> str:
         else:
             result += character + following
     return result if "\\" in text else text
+
+
+def _with_comparisons_escaped(script: str) -> str:
+    """In `echo == a ==; rm b`, the grammar would take `;` and `rm` for operands of the `==`."""
+    if "==" not in script and "=~" not in script:
+        return script
+    source, root = bytearray(script.encode(errors="replace")), _parse(script)
+    for at in range(len(source) - 2, -1, -1):
+        if source[at : at + 2] in _COMPARISONS:
+            node = root.descendant_for_byte_range(at, at + 2)
+            parent = node.parent if node and not node.is_named else None
+            if parent and parent.type in ("command", "ERROR"):
+                source[at:at] = b"\\"
+    return source.decode()
 
 
 def _parse(script: str) -> Node:
