@@ -17,7 +17,7 @@ from refcoord.rules.paths import (
     is_storable,
 )
 from refcoord.rules.text import plain, quoted
-from refcoord.storage.locations import real_path
+from refcoord.storage.locations import native, real_path
 from refcoord.storage.worktree import Worktree
 
 _FROM_THE_ROOT = ":/"  # as in git
@@ -31,7 +31,7 @@ def path_target(tree: Worktree, spelling: str, *, follow_last_link: bool = True)
     if spelling.startswith(_FROM_THE_ROOT):
         located = os.path.join(tree.root, spelling.removeprefix(_FROM_THE_ROOT))
     else:
-        located = spelling
+        located = native(spelling)
     if not os.path.lexists(located):
         # As typed on Windows, or read from a list that was saved there.
         located = located.removesuffix("\r").replace("\\", "/")
