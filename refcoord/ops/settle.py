@@ -1,7 +1,7 @@
 """Bringing this clone's claims into line with everyone else's (spec C3-C8)."""
 
 from refcoord.ops.inbox.reserving import yield_reservations
-from refcoord.ops.takeovers import accept_takeovers, end_rest_of_request, loss_topic, takeover_of
+from refcoord.ops.takeovers import accept_takeovers, end_rest_of_requests, loss_topic, takeover_of
 from refcoord.rules import limits, messages
 from refcoord.rules.contests import Move, are_rivals, contest
 from refcoord.rules.decisions import is_live, precedence
@@ -72,6 +72,4 @@ def _end_losers(view: View, claims: list[Claim], defeats: dict[str, Claim], now:
         view.claims.end(claim, "lost", now)
         text = messages.outranked(claim, defeats[claim.id], now)
         view.sessions.notify(claim.session, text, now, loss_topic(claim))
-    # The new claims of one request fail together, so one of them speaks for all.
-    for claim in {(c.counter, c.created, c.renewed, c.confirmed_until): c for c in losers}.values():
-        end_rest_of_request(view, claim, now)
+    end_rest_of_requests(view, losers, now)

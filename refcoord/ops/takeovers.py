@@ -26,32 +26,40 @@ def takeover_of(claim: Claim, taker: Owned, cause: str, reason: str, now: float)
 def accept_takeovers(view: View, now: float) -> None:
     """End the claims that were taken from this clone, and tell their sessions."""
     takeovers = view.claims.takeovers_of_own()
-    for claim in view.claims.of_clone() if takeovers else ():
-        if claim.id in takeovers:
-            view.claims.end(claim, "taken-over", now)
-            end_rest_of_request(view, claim, now)
-            view.sessions.notify(
-                claim.session, messages.taken_over(claim, takeovers[claim.id]), now
-            )
+    taken = (
+        [claim for claim in view.claims.of_clone() if claim.id in takeovers] if takeovers else []
+    )
+    for claim in taken:
+        view.claims.end(claim, "taken-over", now)
+        view.sessions.notify(claim.session, messages.taken_over(claim, takeovers[claim.id]), now)
+    end_rest_of_requests(view, taken, now)
 
 
 def loss_topic(claim: Claim) -> str:
     return f"lost {claim.id}"
 
 
-def end_rest_of_request(view: View, lost: Claim, now: float) -> None:
+def end_rest_of_requests(view: View, lost: list[Claim], now: float) -> None:
     """New claims are confirmed with all that was asked for along with them, or not at all."""
-    if lost.confirmed_until == lost.expires:
-        return
-    # Imported here because hooks load this module, and `enum` would cost them.
-    from refcoord.rules.contests import depends_on
+    requests = {key: claim for claim in lost for key in _unconfirmed_requests(claim)}
+    failed = []
+    for claim in view.claims.all_here() if requests else ():
+        keys = [("made", claim.session, claim.counter)]
+        keys += [("renewed", claim.session, claim.created)] * (not claim.automatic)
+        if not claim.confirmed_until and (
+            cause := next(filter(None, map(requests.get, keys)), None)
+        ):
+            view.claims.end(claim, "lost", now)
+            wanted, missing = (messages.target_name(c.target) for c in (claim, cause))
+            text = f"You do not hold {wanted}: it was asked for together with {missing}."
+            view.sessions.notify(claim.session, text, now, loss_topic(claim))
+            failed.append(claim)
+    if failed:  # a later request may have asked for one of them too
+        end_rest_of_requests(view, failed, now)
 
-    failed = [c for c in view.claims.of_session(lost.session) if depends_on(c, lost)]
-    for claim in failed:
-        view.claims.end(claim, "lost", now)
-        wanted, missing = (messages.target_name(c.target) for c in (claim, lost))
-        text = f"You do not hold {wanted}: it was asked for together with {missing}."
-        view.sessions.notify(claim.session, text, now, loss_topic(claim))
-    for claim in failed:
-        if claim.renewed != claim.created:  # a later request has asked for it too
-            end_rest_of_request(view, claim, now)
+
+def _unconfirmed_requests(claim: Claim) -> list[tuple[str, str, int]]:
+    """The one that made a claim is known by its counter, and one that renewed it by its time."""
+    is_renewing = claim.renewed != claim.created and claim.confirmed_until != claim.expires
+    made = [("made", claim.session, claim.counter)] * (not claim.confirmed_until)
+    return made + [("renewed", claim.session, claim.renewed)] * is_renewing

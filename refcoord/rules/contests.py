@@ -35,10 +35,3 @@ def are_rivals(one: Claim, other: Claim) -> bool:
     """Whether two overlapping claims of this clone exclude each other (spec C1)."""
     is_divided = {one.session_kind, other.session_kind} == {PERSON, AGENT}
     return one.session != other.session and not is_divided
-
-
-def depends_on(claim: Claim, other: Claim) -> bool:
-    """Whether a claim is unconfirmed, and came of the request that made or last renewed another."""
-    with_its_renewal = claim.created == other.renewed != other.created and not claim.automatic
-    with_its_making = claim.counter == other.counter and not other.confirmed_until
-    return not claim.confirmed_until and (with_its_making or with_its_renewal)

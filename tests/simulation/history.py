@@ -111,11 +111,11 @@ class History:
             for _ in range(self.chance.randint(1, 3)):
                 self._step()
 
-    def accepted(self, name, ref):
+    def accepted(self, name, ref, number):
         self.note(f"the remote accepts {ref.partition('/')[0]} from {name}")
         self.counts["run", "pushes of a ref that were accepted"] += 1
         self.past.append(dict(self.host.refs))
-        self.model.accepted(name, ref)
+        self.model.accepted(name, ref, number)
 
     def _step(self):
         self.host.now += 1

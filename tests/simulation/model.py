@@ -67,6 +67,7 @@ class Facts:
     highest_clock: int = 0
     clock_stepped: bool = False
     view_lost: int = -1
+    latest_push: int = 0
     forced: set = field(default_factory=set)
     shown: dict = field(default_factory=dict)
 
@@ -175,7 +176,8 @@ class Model:
     def fetched(self, name):
         self.clones[name].shown.update(self._standing())
 
-    def accepted(self, name, ref):
+    def accepted(self, name, ref, number):
+        """`number` counts the pushes that the clone has sent."""
         self._tick()
         files = self.host.files(ref)
         own = next((f"{i}.json" for i, n in self.names.items() if n == name), "")
@@ -185,26 +187,30 @@ class Model:
             self.genuine.add(signed)
         if ref == "claims":
             if is_new:
-                self._judge_document(name, parsed(signed[0]))
+                self._judge_document(name, parsed(signed[0]), number)
             self._judge_state()
         elif is_new:
             document = parsed(signed[0])
             self.on_remote.update(message["id"] for message in document.get("messages", ()))
             self.on_remote.update(("read", r["message"]) for r in document.get("receipts", ()))
 
-    def _judge_document(self, name, document):
+    def _judge_document(self, name, document, number):
+        # After a rewind a late push may bring an older document, which ends and renews nothing.
+        is_latest = number > self.clones[name].latest_push
+        self.clones[name].latest_push = max(number, self.clones[name].latest_push)
         listed = {entry["id"]: entry for entry in document.get("claims", ())}
         fresh = [entry["id"] for entry in listed.values() if entry["id"] not in self.holds]
         for entry in listed.values():
             facts = (entry["id"], name, entry["session"], entry["text"], entry["counter"])
-            hold = self.holds.setdefault(entry["id"], Hold(*facts, self.step))
-            hold.expires, hold.ended = entry["expires"], ""
+            hold = self.holds.setdefault(entry["id"], Hold(*facts, self.step, ended="overtaken"))
+            if is_latest:
+                hold.expires, hold.ended = entry["expires"], ""
         for takeover in document.get("takeovers", ()):
             if (name, takeover["claim"]) not in self.takeovers and takeover["claim"] in self.holds:
                 self.takeovers.add((name, takeover["claim"]))
                 self._judge_takeover(name, takeover, self.holds[takeover["claim"]])
         for hold in self.holds.values():
-            if hold.clone == name and not hold.ended and hold.id not in listed:
+            if is_latest and hold.clone == name and not hold.ended and hold.id not in listed:
                 hold.ended = self._cause_of_end(hold)
                 check = f"a confirmed claim ends for a cause: {hold.ended}"
                 self.require(check, hold.ended != "none", hold)
@@ -297,7 +303,7 @@ class Model:
     def _is_in_force(self, hold):
         is_over = hold.ended or hold.taken_at is not None or hold.id in self.releases
         is_doubly_lost = min(self.damaged, self.clones[hold.clone].view_lost) > hold.step
-        is_live = self.true_ends[hold.id, hold.expires] > self.host.now
+        is_live = self.true_ends.get((hold.id, hold.expires), 0) > self.host.now
         return is_live and not is_over and not is_doubly_lost
 
     def _documents(self):

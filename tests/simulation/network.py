@@ -12,7 +12,7 @@ class FaultyLink(Link):
     def __init__(self, history, name):
         super().__init__(history.host)
         self.history, self.name = history, name
-        self.is_cut = False
+        self.is_cut, self.pushes = False, 0
 
     def fetch(self):
         self._connect()
@@ -25,13 +25,14 @@ class FaultyLink(Link):
         history.maybe_pause(self.name, "pause before a push")
         self._connect()
         self.maybe_die("kill before a push")
+        self.pushes = number = self.pushes + 1
         if history.strikes("push that arrives late", self.name):
-            history.in_flight.append(lambda: self.arrive(changes, leases))
+            history.in_flight.append(lambda: self.arrive(changes, leases, number))
             raise RemoteError("timed out")
         sent = dict(changes)
         if len(sent) > 1 and history.strikes("partly accepted push", self.name):
             del sent[history.chance.choice(sorted(sent))]
-        accepted = self.arrive(sent, leases)
+        accepted = self.arrive(sent, leases, number)
         history.maybe_pause(self.name, "pause before a reply")
         self.maybe_die("kill after a push")
         if history.strikes("lost reply", self.name):
@@ -40,7 +41,7 @@ class FaultyLink(Link):
         if len(accepted) < len(changes):
             raise RemoteError("stale info")
 
-    def arrive(self, changes, leases):
+    def arrive(self, changes, leases, number):
         """Each ref is decided by itself, as on a host without atomic pushes."""
         accepted = {}
         for ref, files in changes.items():
@@ -52,7 +53,7 @@ class FaultyLink(Link):
             else:
                 self.host.write(files, ref)
             accepted[ref] = self.host.refs.get(ref)
-            self.history.accepted(self.name, ref)
+            self.history.accepted(self.name, ref, number)
         return accepted
 
     def lease_holds(self, ref, tip):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from refcoord.ops.inbox import reserving
-from refcoord.rules.folds import FOLDED, LANDED
+from refcoord.rules.folds import FOLDED, LANDED, FoldCommit
 from refcoord.rules.model import PERSON, TERMINAL, Actor, Fragment
 from refcoord.storage import fragment_files, marks
 from refcoord.storage.clone import Clone
@@ -55,7 +55,17 @@ def settle_reservations(clone: Clone, now: float) -> None:
     if reserved := reserving.reservations(clone):
         # The commit may have been rebased since, or pushed and its branch deleted.
         everywhere, since = ["--branches", "--remotes"], min(fold.at for fold in reserved)
-        reserving.conclude(clone, fold_commits(clone.git, everywhere, since), now)
+        commits = fold_commits(clone.git, everywhere, since)
+        # Or a hook may have rewritten its message.
+        commits += [
+            FoldCommit(id=fold.commit_id, fragments={fold.fragment}, reservations={fold.id})
+            for fold in reserved
+            if fold.commit_id
+            and clone.git.succeeds(
+                "merge-base", "--is-ancestor", fold.commit_id, f"refs/heads/{fold.branch}"
+            )
+        ]
+        reserving.conclude(clone, commits, now)
 
 
 def _restore_from_files(clone: Clone) -> None:
