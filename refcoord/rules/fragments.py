@@ -23,7 +23,7 @@ NOTE, SECTION, ROWS, REPLACE = "note", "section", "row", "replace"
 
 _DIRECTIVE = re.compile(r"@@[ \t]*([A-Za-z]+)[ \t]*(:?) ?(.*)")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
-_MARKED_HEADING = re.compile(r"(#{1,6})[ \t]+(.*?)(?:[ \t]+#+)?")
+_MARKED_HEADING = re.compile(r"(#{1,6})[ \t]+(.*?)(?:(?<![ \t])[ \t]++#++)?")
 _DIRECTIVES_PER_FRAGMENT = 500
 
 

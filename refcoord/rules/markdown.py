@@ -15,6 +15,8 @@ HEADINGS = b"123456"
 
 _STARTS = re.compile(rb"[^.]")
 _HEADING = re.compile(rb"[1-6]")
+# Normalizing takes time in the square of a run of accents. No real text has such a run.
+_PILE_OF_MARKS = re.compile(r"[^\w\s\x00-\x7f]{200}")
 _BOM = "\ufeff"
 
 
@@ -26,7 +28,8 @@ def _parser() -> MarkdownIt:
 
 def comparable(line: str) -> str:
     """A line as anchors see it: without trailing space, in one Unicode form."""
-    return normalize("NFC", line.rstrip())
+    line = line.rstrip()
+    return line if line.isascii() or _PILE_OF_MARKS.search(line) else normalize("NFC", line)
 
 
 def cell_count(row: str) -> int:
