@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
 
 from tests.inbox.support import TARGET, TRACKER
@@ -54,7 +55,7 @@ def soak(world, gitea, proxy, options):
     _show("proxy", proxy.counts)
     problems = _orphans(members, gitea)
     _settle(members)
-    problems += _orphans(members, gitea)
+    problems += [orphan for orphan in _orphans(members, gitea) if orphan not in problems]
 
     accepted = history.accepted_states(gitea.repository_of(world))
     print(f"accepted states: {len(accepted)}")
@@ -62,10 +63,12 @@ def soak(world, gitea, proxy, options):
     _show("claims ended by", Counter(str(why) for _, why in history.endings(accepted, members)))
     print(f"fragments landed: {members[0].read(TARGET).count('| item |')}")
     problems += [*checks.claims(members, accepted), *checks.fragments(members[0], members)]
-    for member in members:
+
+    def examine(member):
         found = [*checks.view(member, members, accepted[-1]), *checks.repository(member)]
-        problems += [f"{member.machine.name}: {problem}" for problem in found + member.problems]
-    return problems
+        return [f"{member.machine.name}: {problem}" for problem in found + member.problems]
+
+    return [*problems, *chain.from_iterable(_each(members, examine))]
 
 
 def _team(world, gitea, proxy, options):
@@ -102,8 +105,7 @@ def _work(members, options):
             if turn % 500 == 499:
                 print(f"{time.strftime('%X')} operation {turn + 1}", file=sys.stderr)
 
-    with ThreadPoolExecutor(len(members)) as pool:
-        list(pool.map(work, members))
+    _each(members, work)
 
 
 def _orphans(members, gitea):
@@ -116,14 +118,18 @@ def _orphans(members, gitea):
 def _settle(members):
     """Everyone sends what waits, one clone folds the rest, and everyone hears of it."""
     merger = members[0]
-    for member in members:
-        member.refcoord("sync")
+    _each(members, lambda member: member.insist("sync"))
+    for member in [*members, merger]:
         member.land(code=0)
+    merger.insist("inbox", "merge")
     merger.land(code=0)
-    merger.refcoord("inbox", "merge")
-    merger.land(code=0)
-    for member in [*members, *members]:
-        member.refcoord("sync")
+    for _ in range(2):
+        _each(members, lambda member: member.insist("sync"))
+
+
+def _each(members, act):
+    with ThreadPoolExecutor(len(members)) as pool:
+        return list(pool.map(act, members))
 
 
 def _show_operations(members):

@@ -44,7 +44,7 @@ def fragments(merger, members):
 
 def repository(member):
     for lock in member.path.glob(".git/**/*.lock"):
-        # The files in refcoord's own folder stay: only a running process can hold one.
+        # Those in refcoord's own folder stay: only a running process can hold one.
         if lock.parent.name != "refcoord":
             yield f"{lock} was left behind"
     for git_dir in (".git", ".git/refcoord/store"):

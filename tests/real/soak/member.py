@@ -28,7 +28,7 @@ SESSIONS = ("one", "two")
 _FOLDERS = [f"shared/{name}" for name in "abcdefgh"]
 _FILES = [f"{folder}/{number}.txt" for folder in _FOLDERS for number in range(4)]
 _KILLED_HOOKS, _KILLED_COMMANDS = 0.05, 0.25
-_HANG_SECONDS = 600
+_HANG_SECONDS, _TRIES = 600, 5
 # How refcoord words an exception that it did not expect.
 _SURPRISE = "To look into it"
 
@@ -95,6 +95,13 @@ class Member(Checkout):
     def write(self, name, content):
         super().write(name, content)
         self.versions[name].append(content)
+
+    def insist(self, *args):
+        """Even with no faults, a loaded machine can keep the server from answering in time."""
+        for _ in range(_TRIES):
+            if (result := self.refcoord(*args, code=None)).code == 0:
+                return
+        self.problems.append(f"{args} keeps failing: {result.text}")
 
     def land(self, code=None):
         """The person's own pull and push, past the proxy: plain git would wait out a stall."""
