@@ -283,15 +283,16 @@ class Model:
             name: (sorted(c for c in claims if self.true_ends[c] > self.host.now), fragments)
             for name, (claims, fragments) in views.items()
         }
-        live = self._live()
-        expected = sorted((hold.id, hold.expires) for hold in live), []
+        live, listed = self._live(), self._listed()
+        expected = sorted((hold.id, listed[hold.id]) for hold in live), []
         for name, summary in summaries.items():
             self.require("views agree at rest", summary == expected, f"{name} {summary} {expected}")
         pairs = [f"{a} and {b}" for a, b in combinations(live, 2) if a.rivals(b)]
         self.require("one holder at rest", not pairs, pairs)
         for hold in self.holds.values():
             if self._is_in_force(hold):
-                self.require("a claim that nobody ended stands at rest", hold in live, hold)
+                stands = hold in live and listed[hold.id] == hold.expires
+                self.require("a claim that nobody ended stands at rest", stands, hold)
             is_lost = hold.ended in LOSSES
             if is_lost and self.clones[hold.clone].view_lost < self.believed[hold.id]:
                 heard = self.heard.get((hold.clone, hold.session, hold.text), 0)
