@@ -7,7 +7,7 @@ from refcoord.rules.quotas import Allowance, Seats
 from refcoord.rules.records import CLAIMS, POSTPONED, PRESENCE, BadRecordError, Record
 from refcoord.rules.roster import Roster
 from refcoord.rules.text import plain
-from refcoord.storage import projection
+from refcoord.storage import projection, twins
 from refcoord.storage.ledger import Held, Ledger, Slot
 from refcoord.storage.remote import Remote
 from refcoord.storage.view import View
@@ -135,6 +135,8 @@ class Receiver:
 
     def _admit(self, document: records.AnyDocument, record: Record, now: float) -> bool:
         held_sequence = self._ledger.sequence(document.kind, document.clone)
+        if document.clone == self.own_id:
+            twins.require_own(self.view.db, document, record, held_sequence)
         if held_sequence is not None and document.sequence <= held_sequence:
             return False
         held = Held(

@@ -217,7 +217,7 @@ def test_a_huge_sequence_under_our_own_id_does_not_silence_us(forger, alice, bob
     bob.refcoord("who")
     assert bool(skipped(bob)) != is_accepted
     capped(alice, "claim", "lib")
-    assert_the_team_works(alice, bob)
+    assert "Alice" in capped(bob, "claim", "lib", code=3).text
 
 
 def test_globs_made_to_backtrack_are_matched_in_time(forger, bob):
