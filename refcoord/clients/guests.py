@@ -14,6 +14,7 @@ from refcoord.ops import events
 from refcoord.ops.events import Answer, Event
 from refcoord.rules.model import COPILOT, CURSOR, Caller
 from refcoord.storage import fastjson
+from refcoord.storage.locations import real_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ def parse(payload: Any) -> Event | None:
         caller=Caller(
             name=os.environ.get("REFCOORD_SESSION", ""), client=client, conversation=conversation
         ),
-        folder=os.path.realpath(folder),
+        folder=real_path(folder),
         files=payloads.resolved(folder, file),
         hears_notes=kind == events.AFTER_WRITE,
     )
