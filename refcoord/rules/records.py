@@ -305,6 +305,7 @@ def needed_until(document: AnyDocument, now: float) -> int:
         times += [ending.keep_until for ending in (*document.releases, *document.takeovers)]
     else:
         times += [message.expires for message in document.messages]
+        times += [receipt.at + limits.MESSAGE_KEPT for receipt in document.receipts]
     return min(max(times), document.issued + limits.HISTORY_KEPT) + limits.DEAD_RECORD_KEPT
 
 

@@ -290,6 +290,10 @@ class Model:
         pairs = [f"{a} and {b}" for a, b in combinations(live, 2) if a.rivals(b)]
         self.require("one holder at rest", not pairs, pairs)
         for hold in self.holds.values():
+            is_wiped = hold.id not in listed and self.damaged > hold.step
+            if is_wiped and hold.id not in self.known and self._is_in_force(hold):
+                # Its clone never heard that it was accepted, and has had nothing to publish since.
+                hold.ended = self._cause_of_end(hold)
             if self._is_in_force(hold):
                 stands = hold in live and listed[hold.id] == hold.expires
                 self.require("a claim that nobody ended stands at rest", stands, hold)

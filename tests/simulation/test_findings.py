@@ -156,3 +156,18 @@ def test_a_lost_view_with_an_old_store_does_not_drop_a_renewed_claim(host, ann):
     ann.link.seen = old_store
     ann.exchange().publish()
     assert holdings(ann) == [(ACTOR.session, APP)]
+
+
+def test_receipts_stay_on_the_remote_for_as_long_as_their_messages(host, ann, ben):
+    to = sending.Address(to_clone=ben.identity.clone, to_session=ACTOR.session)
+    sending.send(ann.view, ACTOR, to, "info", "hello", [], None, ann.now())
+    ann.sync()
+    ben.sync()
+    assert receiving.deliver(ben.view, ACTOR, ben.now())
+    ben.sync()
+    ann.sync()
+    host.now += 3 * DAY
+    ann.sync(prune=True)
+    lose_view(ben)
+    ben.sync()
+    assert not receiving.deliver(ben.view, ACTOR, ben.now())
