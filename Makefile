@@ -12,6 +12,7 @@ test: .venv/ready
 lint: .venv/ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	for system in linux darwin win32; do \
 		$(BIN)/mypy --platform $$system --cache-dir .mypy_cache/$$system || exit; done
 

@@ -57,7 +57,7 @@ class CodeCache:
         if self._is_stale and os.access(os.path.dirname(_CACHE), os.W_OK):
             from contextlib import suppress
 
-            from refcoord.storage.files import write_atomically
+            from refcoord.storage.system.files import write_atomically
 
             with suppress(OSError, SyntaxError):
                 write_atomically(_CACHE, _compiled_package(), durable=True)

@@ -16,16 +16,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from refcoord.errors import DONE, ERROR, RefcoordError
-from refcoord.ops.sessions import attend, caller_from_environment, recognise
+from refcoord.ops.agents.sessions import attend, caller_from_environment, recognise
 from refcoord.rules import limits
 from refcoord.rules.model import Actor
 from refcoord.storage.clone import Clone, is_coordinated
-from refcoord.storage.locations import real_path
-from refcoord.storage.worktree import Worktree, find_worktree
+from refcoord.storage.repository.worktree import Worktree, find_worktree
+from refcoord.storage.system.locations import real_path
 
 if TYPE_CHECKING:
     from refcoord.rules.messages import Shell
-    from refcoord.storage.transport import Attendance
+    from refcoord.storage.refs.transport import Attendance
 
 SessionOption = Annotated[
     str | None, typer.Option("--session", metavar="NAME", help="Act as this session.")
@@ -93,7 +93,7 @@ class Call:
     @contextmanager
     def network(self, activity: str = "Talking to the remote") -> Iterator[Attendance]:
         """Shows a spinner on a terminal."""
-        from refcoord.storage.transport import Attendance
+        from refcoord.storage.refs.transport import Attendance
 
         if not sys.stderr.isatty():
             yield Attendance(_REMOTE_TIMEOUT)
@@ -179,7 +179,7 @@ def _with_a_sound_view(call: Call, run: Callable[[], Result]) -> Result:
     except RefcoordError:
         raise
     except Exception as error:
-        from refcoord.ops.recovery import recover_around
+        from refcoord.ops.replication.recovery import recover_around
 
         call.close()
         if not recover_around(error, call.folder):

@@ -6,11 +6,11 @@ from typing import Any
 
 from refcoord.ops.tree.ownership import File
 from refcoord.ops.tree.shares import Share
+from refcoord.rules.lines.owners import UNOWNED, is_certain, is_clash, session_of
+from refcoord.rules.lines.tree_messages import file_list
+from refcoord.rules.lines.weave import ADDED, REMOVED, clashes
 from refcoord.rules.model import Actor, Session
-from refcoord.rules.owners import UNOWNED, is_certain, is_clash, session_of
 from refcoord.rules.text import plain, span
-from refcoord.rules.tree_messages import file_list
-from refcoord.rules.weave import ADDED, REMOVED, clashes
 
 
 def by_owner(files: list[File], actor: Actor, sessions: dict[str, Session], now: float) -> str:

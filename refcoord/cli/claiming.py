@@ -10,14 +10,14 @@ from refcoord.cli import present
 from refcoord.cli.call import Call, Result
 from refcoord.cli.looking import Features
 from refcoord.errors import DONE, ERROR, REFUSED, UNCONFIRMED, UsageError
-from refcoord.ops import freshness
+from refcoord.ops.replication import freshness
 from refcoord.ops.targets import feature_target, path_target, resolve_targets
 from refcoord.rules import limits, messages
 from refcoord.rules.model import Claim
 from refcoord.rules.text import count, parse_duration, plain, span
 
 if TYPE_CHECKING:
-    from refcoord.ops.sync import Outcome
+    from refcoord.ops.replication.sync import Outcome
 
 Reason = Annotated[str, typer.Option("--message", "-m", metavar="WHY", help="Shown to everyone.")]
 
@@ -37,8 +37,8 @@ def claim(
     force: Annotated[bool, typer.Option("--force", help="Take it over. Needs -m.")] = False,
 ) -> Result:
     """Claim files, folders, globs or features: all of them or none."""
-    from refcoord.ops import claim as claiming
-    from refcoord.ops.stake import ClaimConflictError
+    from refcoord.ops.claims import claim as claiming
+    from refcoord.ops.claims.stake import ClaimConflictError
 
     targets = resolve_targets(call.tree, paths or [], features or [])
     request = claiming.make_request(
@@ -74,7 +74,7 @@ def release(
     reason: Reason = "",
 ) -> Result:
     """End this session's claims, and record the branch and commit that carry the work."""
-    from refcoord.ops import release as releasing
+    from refcoord.ops.claims import release as releasing
 
     named = [(name, path_target(call.tree, name)) for name in names or []]
     named += [(feature, feature_target(feature)) for feature in features or []]
@@ -90,7 +90,7 @@ def release(
 
 def sync(call: Call) -> Result:
     """Fetch, verify, merge and publish."""
-    from refcoord.ops import sync as syncing
+    from refcoord.ops.replication import sync as syncing
 
     clone, _ = call.clone, call.actor
     with call.network() as attendance:
@@ -110,7 +110,7 @@ def sync(call: Call) -> Result:
 
 def prune(call: Call) -> Result:
     """Drop expired claims, and records that no longer matter."""
-    from refcoord.ops import release as releasing
+    from refcoord.ops.claims import release as releasing
 
     with call.network("Pruning") as attendance:
         dropped, outcome = releasing.prune(call.clone, attendance)
@@ -142,7 +142,7 @@ def published(
 
 def shared(call: Call, done: str, data: dict[str, Any]) -> Result:
     """Publish what a command has recorded, and say whether the remote has it."""
-    from refcoord.ops.sync import Fetch, Plan, sync
+    from refcoord.ops.replication.sync import Fetch, Plan, sync
 
     with call.network() as attendance:
         outcome = sync(call.clone, Plan(fetch=Fetch.IF_NEEDED), attendance)

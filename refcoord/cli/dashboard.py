@@ -13,13 +13,13 @@ from rich.text import Text
 from refcoord.cli import present
 from refcoord.ops.peers.overview import Overview, Peer
 from refcoord.ops.peers.sending import spelling_of
-from refcoord.rules.activities import CLOSING, IDLE
-from refcoord.rules.collisions import SAME_PATHS, Collision
+from refcoord.rules.lines.tree_messages import file_list
 from refcoord.rules.messages import Shell, target_name
 from refcoord.rules.model import HERE, Owned
-from refcoord.rules.summaries import Summary
+from refcoord.rules.peers.activities import CLOSING, IDLE
+from refcoord.rules.peers.collisions import SAME_PATHS, Collision
+from refcoord.rules.peers.summaries import Summary
 from refcoord.rules.text import count, plain, shell_word, span
-from refcoord.rules.tree_messages import file_list
 
 # How much is said of each session.
 ROW, SUMMARY, HOLDINGS = range(3)

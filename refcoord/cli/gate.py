@@ -37,7 +37,7 @@ def check(
     ] = Format.TEXT,
 ) -> Result:
     """Check commits against everyone's claims, for CI; exit 3 if one is under someone else's."""
-    from refcoord.ops.check import check as check_commits
+    from refcoord.ops.guards.check import check as check_commits
 
     call.as_json |= output is Format.JSON
     with call.network("Fetching claims") as attendance:

@@ -8,7 +8,7 @@ import typer
 from refcoord.cli import present
 from refcoord.cli.call import Call, Result
 from refcoord.errors import DONE, REFUSED
-from refcoord.ops import survey
+from refcoord.ops.claims import survey
 from refcoord.ops.targets import resolve_targets
 from refcoord.rules import messages
 from refcoord.rules.model import Ending, Target
@@ -103,7 +103,7 @@ def freshen(call: Call, cached: bool) -> float:
     if cached or not clone.is_writable:
         call.notes += messages.listing(clone.problems())
     else:
-        from refcoord.ops.sync import Plan, sync
+        from refcoord.ops.replication.sync import Plan, sync
 
         with call.network() as attendance:
             call.notes += messages.listing(sync(clone, Plan(push=False), attendance).warnings)

@@ -19,7 +19,7 @@ from refcoord.cli import (
     steering,
 )
 from refcoord.cli.call import JsonOption, Result, SessionOption, command
-from refcoord.storage.locations import native
+from refcoord.storage.system.locations import native
 from refcoord.streams import prepare_output
 
 COMMANDS: dict[str, Callable[..., Result]] = {

@@ -15,9 +15,9 @@ from refcoord.cli import claiming, inbox, looking, sharing, steering
 from refcoord.cli import peers as peer_commands
 from refcoord.cli.call import Call, Result, outcome_of
 from refcoord.rules.text import quoted
-from refcoord.storage.installation import is_replaced
-from refcoord.storage.locations import real_path
-from refcoord.storage.worktree import find_worktree
+from refcoord.storage.repository.worktree import find_worktree
+from refcoord.storage.system.installation import is_replaced
+from refcoord.storage.system.locations import real_path
 
 _INSTRUCTIONS = (
     "Coordinates this session with other agents and people in the repository. Paths are absolute "

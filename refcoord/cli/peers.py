@@ -13,8 +13,8 @@ from refcoord.cli.claiming import checked_reason, shared
 from refcoord.cli.looking import Cached, Features, freshen
 from refcoord.errors import UsageError
 from refcoord.ops.targets import path_target, resolve_targets
-from refcoord.rules.collisions import who
 from refcoord.rules.model import HERE
+from refcoord.rules.peers.collisions import who
 from refcoord.rules.text import plain, span
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ def announce(
 ) -> Result:
     """Set this session's summary by hand."""
     from refcoord.ops.peers import by_hand
-    from refcoord.rules.summaries import summary_of
+    from refcoord.rules.peers.summaries import summary_of
 
     targets, actor = resolve_targets(call.tree, paths or [], features or []), call.attend()
     texts = {
@@ -127,7 +127,7 @@ def _watch(call: Call, console: "Console", cached: bool) -> Result:
     from rich.live import Live
     from rich.text import Text
 
-    from refcoord.ops import freshness
+    from refcoord.ops.replication import freshness
 
     clone, page = call.clone, Text("\n", no_wrap=True, overflow="ellipsis")
     with (

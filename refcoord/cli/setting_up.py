@@ -8,8 +8,8 @@ import typer
 from refcoord.cli.call import Call, Result
 from refcoord.errors import DONE, ERROR, UNCONFIRMED, RefcoordError, UsageError
 from refcoord.rules.text import plain, quoted, shell_word
-from refcoord.storage.locations import with_slashes
-from refcoord.storage.worktree import find_worktree
+from refcoord.storage.repository.worktree import find_worktree
+from refcoord.storage.system.locations import with_slashes
 
 _PUBLISHED = (
     "Whoever can read the remote will see your git name and email, session and branch names, the "
@@ -36,7 +36,7 @@ def init(
     from refcoord.install import setup
     from refcoord.install.client_doctor import client_advice
     from refcoord.install.client_settings import CLIENTS
-    from refcoord.ops.sync import NO_REMOTE, Plan, sync
+    from refcoord.ops.replication.sync import NO_REMOTE, Plan, sync
 
     clients = list(dict.fromkeys(client.lower() for client in clients or ["claude"]))
     for unknown in set(clients) - set(CLIENTS):
@@ -122,11 +122,11 @@ def doctor(call: Call) -> Result:
 
 def key(call: Call) -> Result:
     """Print this account's line for the roster, .refcoord/allowed_signers."""
-    from refcoord.rules.roster import roster_line
-    from refcoord.storage.git import Git
-    from refcoord.storage.git_config import GitConfig
-    from refcoord.storage.identity import signer_for
-    from refcoord.storage.keys import account_key
+    from refcoord.rules.protocol.roster import roster_line
+    from refcoord.storage.repository.git import Git
+    from refcoord.storage.repository.git_config import GitConfig
+    from refcoord.storage.state.identity import signer_for
+    from refcoord.storage.state.keys import account_key
 
     signer = signer_for(GitConfig(Git(call.folder)), account_key())
     line = roster_line(signer.email, signer.key)

@@ -67,7 +67,7 @@ def commit(
     data = {"commit": done.commit, "branch": done.branch, "files": done.paths}
     if not release:
         return Result(f"{text}.", data)
-    from refcoord.ops.release import release_committed
+    from refcoord.ops.claims.release import release_committed
 
     with call.network("Releasing") as attendance:
         claims, outcome = release_committed(call.clone, actor, done.paths, attendance)

@@ -11,9 +11,9 @@ from refcoord.cli.claiming import shared
 from refcoord.cli.looking import Cached, Features, freshen
 from refcoord.cli.peers import PathOptions
 from refcoord.ops.targets import resolve_targets
-from refcoord.rules.directives import INFO, STATUS, STOP, only_a_request, scope
 from refcoord.rules.model import HERE, Message, Owned, Receipt
 from refcoord.rules.paths import FEATURE
+from refcoord.rules.peers.directives import INFO, STATUS, STOP, only_a_request, scope
 from refcoord.rules.text import parse_duration, plain, quoted, span
 
 Id = Annotated[str, typer.Argument(metavar="ID")]
@@ -33,8 +33,8 @@ def send(
     ttl: Annotated[str | None, typer.Option(metavar="DURATION", help="How long it lasts.")] = None,
 ) -> Result:
     """Send a directive, which reaches the agent at its next hook."""
-    from refcoord.ops.enrol import require_init
     from refcoord.ops.peers import by_hand, sending
+    from refcoord.ops.replication.enrol import require_init
 
     clone, targets = call.clone, resolve_targets(call.tree, paths or [], features or [])
     lifetime = None if ttl is None else parse_duration(ttl)

@@ -7,9 +7,9 @@ import time
 
 from refcoord.clients import payloads
 from refcoord.errors import DONE
-from refcoord.ops.events import Answer, Event, handle
+from refcoord.ops.agents.events import Answer, Event, handle
 from refcoord.rules.model import CLAUDE, CODEX, GEMINI
-from refcoord.storage import fastjson
+from refcoord.storage.system import fastjson
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -87,6 +87,6 @@ def _answer(event: Event) -> Answer:
     try:
         return handle(event, time.time())
     except Exception as error:
-        from refcoord.ops.fallback import answer_despite
+        from refcoord.ops.agents.fallback import answer_despite
 
         return answer_despite(error, event)

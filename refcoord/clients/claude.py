@@ -6,10 +6,10 @@ import os
 
 from refcoord.clients import payloads
 from refcoord.clients.payloads import Reply, text_of
-from refcoord.ops import events
-from refcoord.ops.events import Answer, Event
+from refcoord.ops.agents import events
+from refcoord.ops.agents.events import Answer, Event
 from refcoord.rules.model import CLAUDE
-from refcoord.storage.responders import is_responder
+from refcoord.storage.state.responders import is_responder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from refcoord.clients import claude, payloads
 from refcoord.clients.payloads import Reply, text_of
-from refcoord.ops import events
-from refcoord.ops.events import Answer, Event
+from refcoord.ops.agents import events
+from refcoord.ops.agents.events import Answer, Event
 from refcoord.rules.model import CODEX
-from refcoord.rules.patches import read_patch
+from refcoord.rules.shell.patches import read_patch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ import os
 
 from refcoord.clients import payloads
 from refcoord.clients.payloads import Reply, text_of
-from refcoord.ops import events
-from refcoord.ops.events import Answer, Event
+from refcoord.ops.agents import events
+from refcoord.ops.agents.events import Answer, Event
 from refcoord.rules.model import GEMINI
 
 TYPE_CHECKING = False
@@ -110,8 +110,8 @@ def _files_ending_in(folder: str, path: str) -> list[str]:
     from contextlib import suppress
 
     from refcoord.errors import RefcoordError
-    from refcoord.storage.git import Git
-    from refcoord.storage.status import files_under
+    from refcoord.storage.repository.git import Git
+    from refcoord.storage.repository.status import files_under
 
     with suppress(RefcoordError):  # outside a repository there is nothing to guard
         ending = "/" + path.replace("\\", "/")

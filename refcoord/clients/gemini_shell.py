@@ -1,8 +1,8 @@
 """Telling refcoord who calls it from Gemini CLI's shell, which knows no session id."""
 
-from refcoord.ops.sessions import GEMINI_PREFIX, GEMINI_SESSION
+from refcoord.ops.agents.sessions import GEMINI_PREFIX, GEMINI_SESSION
+from refcoord.rules.shell.tools import effect_of, program_name
 from refcoord.rules.text import shell_word
-from refcoord.rules.tools import effect_of, program_name
 from refcoord.storage.bash import Command, steps_of, with_option
 
 _PROGRAM = "refcoord"

@@ -7,12 +7,12 @@ import sys
 import time
 
 from refcoord.errors import DONE, ERROR, REFUSED, USAGE
-from refcoord.ops import commit_hooks, commits
-from refcoord.ops.sessions import attend, caller_from_environment
+from refcoord.ops.agents.sessions import attend, caller_from_environment
+from refcoord.ops.guards import commit_hooks, commits
 from refcoord.rules import limits, messages
 from refcoord.rules.model import Verdict
 from refcoord.storage.clone import open_around
-from refcoord.storage.git import Git, inherited_locators
+from refcoord.storage.repository.git import Git, inherited_locators
 from refcoord.streams import prepare_output
 
 _LOCAL_HOOKS = ("pre-commit", "prepare-commit-msg", "post-commit", "pre-push")
@@ -40,7 +40,7 @@ def _in_a_sound_clone(hook: str, lines: list[list[str]]) -> Verdict:
     try:
         return _in_a_clone(hook, lines, time.time())
     except Exception as error:
-        from refcoord.ops.recovery import recover_around
+        from refcoord.ops.replication.recovery import recover_around
 
         if not recover_around(error, os.getcwd()):
             raise
@@ -73,8 +73,8 @@ def _in_a_clone(hook: str, lines: list[list[str]], now: float) -> Verdict:
 
 
 def _on_the_server() -> int:
-    from refcoord.ops.check import check_received
     from refcoord.ops.faults import describe
+    from refcoord.ops.guards.check import check_received
 
     try:
         updates = [commits.Update(ref=ref, old=old, new=new) for old, new, ref in _input()]

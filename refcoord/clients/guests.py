@@ -10,11 +10,11 @@ import os
 
 from refcoord.clients import payloads
 from refcoord.clients.payloads import Reply
-from refcoord.ops import events
-from refcoord.ops.events import Answer, Event
+from refcoord.ops.agents import events
+from refcoord.ops.agents.events import Answer, Event
 from refcoord.rules.model import COPILOT, CURSOR, Caller
-from refcoord.storage import fastjson
-from refcoord.storage.locations import real_path
+from refcoord.storage.system import fastjson
+from refcoord.storage.system.locations import real_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 
-from refcoord.ops.events import Answer, Event
+from refcoord.ops.agents.events import Answer, Event
 from refcoord.ops.tree.recording import Intent
 from refcoord.rules.model import Caller
-from refcoord.storage.locations import real_path
+from refcoord.storage.system.locations import real_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

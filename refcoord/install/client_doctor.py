@@ -27,10 +27,10 @@ from refcoord.install.diagnosis import (
 from refcoord.rules.model import CLAUDE, CODEX, GEMINI
 from refcoord.rules.text import shell_word, span
 from refcoord.storage.clone import OWN_CONFIG, Clone
-from refcoord.storage.files import write_atomically
-from refcoord.storage.git import Git
-from refcoord.storage.visits import forget_visits
-from refcoord.storage.worktree import TEAM_CONFIG, Worktree, find_worktree
+from refcoord.storage.repository.git import Git
+from refcoord.storage.repository.worktree import TEAM_CONFIG, Worktree, find_worktree
+from refcoord.storage.state.visits import forget_visits
+from refcoord.storage.system.files import write_atomically
 
 _CONVERSATION = "refcoord-doctor"
 # How each client asks to write the decoy.

@@ -12,9 +12,9 @@ from refcoord.install.git_exclude import exclude, stop_excluding
 from refcoord.install.settings_file import Hooks, SettingsFile, mentions_ours
 from refcoord.install.templates import template
 from refcoord.install.user_files import content_of, rewrite
-from refcoord.storage.account import account_path
-from refcoord.storage.git import Git
-from refcoord.storage.worktree import Worktree
+from refcoord.storage.repository.git import Git
+from refcoord.storage.repository.worktree import Worktree
+from refcoord.storage.state.account import account_path
 
 
 class Scope(StrEnum):

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from refcoord.errors import REFUSED
 from refcoord.rules.model import NAMED, TERMINAL, Claim
 from refcoord.rules.paths import FILE
-from refcoord.rules.records import Signer
+from refcoord.rules.protocol.records import Signer
 from refcoord.storage.clone import Clone
-from refcoord.storage.git import Git
-from refcoord.storage.ledger import Ledger
+from refcoord.storage.repository.git import Git
+from refcoord.storage.tables.ledger import Ledger
 
 OK, NOTE, PROBLEM = "ok", "note", "problem"
 DECOY_PATH = "refcoord-doctor-probe"

@@ -19,14 +19,14 @@ from refcoord.install.diagnosis import (
     run_in_shell,
 )
 from refcoord.install.git_hooks import git_hook_problems
-from refcoord.ops.sync import NO_REMOTE, READ_ONLY, Plan, sync
-from refcoord.storage.account import account_path
+from refcoord.ops.replication.sync import NO_REMOTE, READ_ONLY, Plan, sync
 from refcoord.storage.clone import OBSERVER, Clone, is_coordinated
-from refcoord.storage.git_config import GitConfig
-from refcoord.storage.interpreter import python_command
-from refcoord.storage.keys import account_key
-from refcoord.storage.transport import Attendance
-from refcoord.storage.worktree import Worktree
+from refcoord.storage.refs.transport import Attendance
+from refcoord.storage.repository.git_config import GitConfig
+from refcoord.storage.repository.worktree import Worktree
+from refcoord.storage.state.account import account_path
+from refcoord.storage.state.keys import account_key
+from refcoord.storage.system.interpreter import python_command
 
 # Writing any index, even a scratch one, would set off post-index-change.
 _WITHOUT_HOOKS = ("-c", f"core.hooksPath={os.devnull}")

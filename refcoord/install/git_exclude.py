@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from refcoord.install.user_files import content_of, rewrite
-from refcoord.storage.git import Git
-from refcoord.storage.worktree import Worktree
+from refcoord.storage.repository.git import Git
+from refcoord.storage.repository.worktree import Worktree
 
 
 def exclude(tree: Worktree, name: str) -> None:

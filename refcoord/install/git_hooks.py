@@ -11,8 +11,8 @@ from pathlib import Path
 from refcoord.errors import RefcoordError
 from refcoord.install import hook_scripts, hooks_path
 from refcoord.install.user_files import content_of
-from refcoord.storage.git import Git
-from refcoord.storage.worktree import Worktree
+from refcoord.storage.repository.git import Git
+from refcoord.storage.repository.worktree import Worktree
 
 EVENTS = ("pre-commit", "prepare-commit-msg", "post-commit", "pre-push")
 

@@ -9,8 +9,8 @@ import re
 from pathlib import Path
 
 from refcoord.install.user_files import rewrite
-from refcoord.storage.git import Git
-from refcoord.storage.worktree import Worktree
+from refcoord.storage.repository.git import Git
+from refcoord.storage.repository.worktree import Worktree
 
 _FOLDER = "refcoord/forwarding-hooks"
 _OVERRIDE = "refcoord/hooks-path.config"

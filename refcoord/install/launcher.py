@@ -5,9 +5,9 @@ import shlex
 from pathlib import Path
 
 from refcoord.install.templates import template
-from refcoord.storage.account import account_path
-from refcoord.storage.files import write_atomically
-from refcoord.storage.interpreter import package_folder, python_command
+from refcoord.storage.state.account import account_path
+from refcoord.storage.system.files import write_atomically
+from refcoord.storage.system.interpreter import package_folder, python_command
 
 
 def install_launcher() -> None:

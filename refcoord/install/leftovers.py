@@ -4,8 +4,8 @@ import os
 import time
 
 from refcoord.ops.tree.ownership import examine
-from refcoord.storage import fragment_files, journal
 from refcoord.storage.clone import Clone
+from refcoord.storage.state import fragment_files, journal
 
 _SET_ASIDE = "rescued"
 

@@ -24,17 +24,17 @@ from refcoord.install.launcher import install_launcher
 from refcoord.install.leftovers import folders_with_work
 from refcoord.install.sparse import keep_checked_out
 from refcoord.install.templates import template
-from refcoord.ops.endings import end_claims
-from refcoord.ops.enrol import identify
-from refcoord.ops.sync import Outcome, Plan, sync
+from refcoord.ops.claims.endings import end_claims
+from refcoord.ops.replication.enrol import identify
+from refcoord.ops.replication.sync import Outcome, Plan, sync
 from refcoord.storage.clone import ID, OBSERVER, OFF, VIEW, Clone, read_settings
-from refcoord.storage.default_branch import known_default_branch
-from refcoord.storage.files import read_bytes, remove, remove_tree, write_atomically
-from refcoord.storage.git import Git
-from refcoord.storage.git_config import GitConfig
-from refcoord.storage.keys import account_key
-from refcoord.storage.transport import Attendance
-from refcoord.storage.worktree import TEAM_CONFIG, Worktree
+from refcoord.storage.refs.transport import Attendance
+from refcoord.storage.repository.default_branch import known_default_branch
+from refcoord.storage.repository.git import Git
+from refcoord.storage.repository.git_config import GitConfig
+from refcoord.storage.repository.worktree import TEAM_CONFIG, Worktree
+from refcoord.storage.state.keys import account_key
+from refcoord.storage.system.files import read_bytes, remove, remove_tree, write_atomically
 
 # What can be made again. The user's own settings are not among them.
 _DISPOSABLE = (f"{VIEW}*", "store*", "journal", f"{ID}*", "*.lock", OBSERVER)

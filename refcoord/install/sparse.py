@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 from refcoord.install.user_files import content_of, rewrite
-from refcoord.storage.git import Git
-from refcoord.storage.worktree import Worktree
+from refcoord.storage.repository.git import Git
+from refcoord.storage.repository.worktree import Worktree
 
 
 def keep_checked_out(tree: Worktree, folders: list[str]) -> None:

@@ -4,7 +4,7 @@ import os
 import stat
 from pathlib import Path
 
-from refcoord.storage.files import read_bytes, remove, write_atomically
+from refcoord.storage.system.files import read_bytes, remove, write_atomically
 
 
 def content_of(path: Path) -> bytes | None:

@@ -9,11 +9,11 @@ from refcoord.rules import limits
 from refcoord.rules.decisions import is_free
 from refcoord.rules.model import OPEN, RELEASED, UNMERGED, Claim, Edit
 from refcoord.rules.paths import covers, fold, is_storable
-from refcoord.storage import marks
 from refcoord.storage.clone import Clone
-from refcoord.storage.default_branch import DefaultBranch, default_branch
-from refcoord.storage.git import Git
-from refcoord.storage.git_config import GitConfig
+from refcoord.storage.repository import marks
+from refcoord.storage.repository.default_branch import DefaultBranch, default_branch
+from refcoord.storage.repository.git import Git
+from refcoord.storage.repository.git_config import GitConfig
 
 
 def review(clone: Clone, config: GitConfig | None = None) -> None:

@@ -8,9 +8,9 @@ from refcoord.rules import messages
 from refcoord.rules.model import Verdict
 from refcoord.rules.text import plain
 from refcoord.storage.clone import read_settings
-from refcoord.storage.locations import real_path
-from refcoord.storage.sqlite import failure_name
-from refcoord.storage.worktree import find_worktree
+from refcoord.storage.repository.worktree import find_worktree
+from refcoord.storage.system.locations import real_path
+from refcoord.storage.system.sqlite import failure_name
 
 _FULL = "the disk is full. Claims that are in view still hold. Free some space, then try again."
 _READ_ONLY = (

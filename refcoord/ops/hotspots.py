@@ -6,13 +6,13 @@ import time
 from dataclasses import dataclass
 
 from refcoord.errors import UsageError
-from refcoord.rules.folds import FRAGMENT_TRAILER
 from refcoord.rules.hotspots import Commit, Hotspot, hottest, suggested_mode
+from refcoord.rules.inbox.folds import FRAGMENT_TRAILER
 from refcoord.rules.paths import matches_any
 from refcoord.rules.text import quoted
 from refcoord.storage.clone import read_settings
-from refcoord.storage.git import Git
-from refcoord.storage.worktree import Worktree
+from refcoord.storage.repository.git import Git
+from refcoord.storage.repository.worktree import Worktree
 
 _FORMAT = f"%x01%as%x00%aE%x00%(trailers:key={FRAGMENT_TRAILER},valueonly,separator=%x2C)"
 LOG = (

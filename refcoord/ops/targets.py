@@ -17,8 +17,8 @@ from refcoord.rules.paths import (
     is_storable,
 )
 from refcoord.rules.text import plain, quoted
-from refcoord.storage.locations import native, real_path
-from refcoord.storage.worktree import Worktree
+from refcoord.storage.repository.worktree import Worktree
+from refcoord.storage.system.locations import native, real_path
 
 _FROM_THE_ROOT = ":/"  # as in git
 

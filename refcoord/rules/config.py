@@ -9,8 +9,8 @@ from msgspec import Meta, field
 
 from refcoord.errors import RefcoordError, UsageError
 from refcoord.rules import limits
-from refcoord.rules.activities import FEATURE_PATTERN
 from refcoord.rules.paths import is_repository_path
+from refcoord.rules.peers.activities import FEATURE_PATTERN
 from refcoord.rules.text import parse_duration, plain, quoted, span
 
 Pattern = Annotated[str, Meta(min_length=1, max_length=limits.GLOB_CHARS)]

@@ -6,10 +6,10 @@ import os
 import sys
 
 from refcoord.rules.model import Struct
-from refcoord.rules.tools import UNKNOWN, program_name
-from refcoord.storage.account import home
-from refcoord.storage.locations import native, real_path, with_slashes
-from refcoord.storage.worktree import find_worktree
+from refcoord.rules.shell.tools import UNKNOWN, program_name
+from refcoord.storage.repository.worktree import find_worktree
+from refcoord.storage.state.account import home
+from refcoord.storage.system.locations import native, real_path, with_slashes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -7,17 +7,17 @@ import os
 from refcoord import __version__
 from refcoord.errors import DamagedViewError, RefcoordError
 from refcoord.rules.model import Struct
-from refcoord.storage import fastjson
-from refcoord.storage.database import Database, is_missing
-from refcoord.storage.files import read_bytes, stamp
-from refcoord.storage.locations import real_path
-from refcoord.storage.view import View
-from refcoord.storage.worktree import TEAM_CONFIG, Worktree, find_worktree
+from refcoord.storage.repository.worktree import TEAM_CONFIG, Worktree, find_worktree
+from refcoord.storage.system import fastjson
+from refcoord.storage.system.files import read_bytes, stamp
+from refcoord.storage.system.locations import real_path
+from refcoord.storage.tables.database import Database, is_missing
+from refcoord.storage.tables.view import View
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from refcoord.rules.config import Settings
-    from refcoord.storage.git import Git
+    from refcoord.storage.repository.git import Git
 
 # Files in the state folder.
 VIEW = "view.db"
@@ -50,7 +50,7 @@ class Clone(View):
 
     @property
     def git(self) -> Git:
-        from refcoord.storage.git import Git
+        from refcoord.storage.repository.git import Git
 
         return Git(self.tree.root)
 

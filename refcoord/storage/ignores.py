@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 
 from refcoord.rules.paths import fold, wildcard_match
-from refcoord.storage.account import config_home, home
 from refcoord.storage.clone import Clone
-from refcoord.storage.files import read_bytes, stamp
+from refcoord.storage.state.account import config_home, home
+from refcoord.storage.system.files import read_bytes, stamp
 
 
 def is_ignored(clone: Clone, path: str) -> bool:

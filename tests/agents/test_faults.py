@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from refcoord.storage import fastjson
+from refcoord.storage.system import fastjson
 
 PROJECT = str(Path(__file__).parents[2])
 
@@ -56,7 +56,7 @@ def test_a_write_loads_no_heavy_module(solo):
         program = f"import sys; sys.path.append({PROJECT!r}); import refcoord.hook as h; h.main()"
         log = solo.run(sys.executable, "-ISXimporttime", "-c", program, stdin=json.dumps(payload))
         loaded = {line.rpartition("|")[2].strip() for line in log.err.splitlines()}
-        assert "refcoord.ops.writes" in loaded
+        assert "refcoord.ops.guards.writes" in loaded
         assert not loaded & heavy
 
 

@@ -3,9 +3,9 @@
 import pytest
 
 from refcoord.rules import limits
-from refcoord.rules.quotas import Seats
-from refcoord.rules.records import BadRecordError
-from refcoord.rules.roster import parse_roster, roster_line
+from refcoord.rules.protocol.quotas import Seats
+from refcoord.rules.protocol.records import BadRecordError
+from refcoord.rules.protocol.roster import parse_roster, roster_line
 from tests.support.forgery import FILE, Forger, capped, claim_entry, clone_of, skipped
 from tests.support.simulation import Host, Peer, identity_of
 

@@ -10,11 +10,11 @@ from unittest.mock import patch
 import pytest
 
 from refcoord.errors import RemoteError
-from refcoord.storage.git import Git
-from refcoord.storage.git_config import GitConfig
-from refcoord.storage.remote import GitRemote
-from refcoord.storage.store import Store
-from refcoord.storage.transport import Attendance, Transport
+from refcoord.storage.refs.remote import GitRemote
+from refcoord.storage.refs.store import Store
+from refcoord.storage.refs.transport import Attendance, Transport
+from refcoord.storage.repository.git import Git
+from refcoord.storage.repository.git_config import GitConfig
 from tests.inbox.support import TARGET, TRACKER, hook, queue, row, states
 from tests.support.systems import needs_signals
 from tests.support.world import eventually

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import refcoord
-from refcoord.storage.locks import FileLock, LockTimeoutError
+from refcoord.storage.system.locks import FileLock, LockTimeoutError
 from tests.install.support import path_without_refcoord
 from tests.support.world import Checkout, eventually
 
@@ -102,7 +102,7 @@ def watched_agent(checkout):
 def test_an_upgrade_takes_effect_at_the_next_hook_and_replaces_the_sync(alice, installed):
     agent = watched_agent(alice)
     agent.write("src/app.py")
-    wording = installed / "rules/tree_messages.py"
+    wording = installed / "rules/lines/tree_messages.py"
     wording.write_text(wording.read_text().replace("uncommitted changes", "UPGRADED changes"))
     (installed / "__init__.py").touch()
     eventually(lambda: not is_watched(alice))

@@ -7,15 +7,17 @@ import sys
 import pytest
 
 from refcoord.rules import limits
-from refcoord.rules.fragments import applied, parse_fragment
-from refcoord.rules.markdown import Document
-from refcoord.rules.tools import UNKNOWN
+from refcoord.rules.inbox.fragments import applied, parse_fragment
+from refcoord.rules.inbox.markdown import Document
+from refcoord.rules.shell.tools import UNKNOWN
 from refcoord.storage.bash import steps_of
 from tests.fuzz.targets import payload
 
 REFUSING_A_QUEUE = """
 import resource, sys
-from refcoord.rules import fragments, limits, markdown
+from refcoord.rules.inbox import fragments
+from refcoord.rules import limits
+from refcoord.rules.inbox import markdown
 
 resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 directives = fragments.parse_fragment(sys.stdin.buffer.read().decode())

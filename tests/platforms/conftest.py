@@ -13,9 +13,13 @@ import pytest
 from refcoord import streams
 from refcoord.clients import payloads
 from refcoord.install import client_doctor, doctor
-from refcoord.ops import freshness, targets
+from refcoord.ops import targets
+from refcoord.ops.replication import freshness
 from refcoord.ops.tree import shell_plan
-from refcoord.storage import account, bash, clone, files, locations, worktree
+from refcoord.storage import bash, clone
+from refcoord.storage.repository import worktree
+from refcoord.storage.state import account
+from refcoord.storage.system import files, locations
 
 _ASK_THE_PLATFORM = (account, client_doctor, doctor, files, freshness, locations, streams)
 _WORK_WITH_PATHS = (

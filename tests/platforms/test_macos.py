@@ -7,7 +7,7 @@ import pytest
 from refcoord.clients.payloads import resolved
 from refcoord.ops.targets import path_target
 from refcoord.ops.tree.shell_plan import plans_by_worktree
-from refcoord.storage.worktree import find_worktree
+from refcoord.storage.repository.worktree import find_worktree
 
 COMPOSED = "src/Café.py"
 DECOMPOSED = unicodedata.normalize("NFD", COMPOSED)

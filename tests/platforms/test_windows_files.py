@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from refcoord.storage import files
+from refcoord.storage.system import files
 
 
 @pytest.fixture

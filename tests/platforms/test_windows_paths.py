@@ -10,9 +10,9 @@ from refcoord.install.diagnosis import NOTE
 from refcoord.install.doctor import key_exposure
 from refcoord.ops.targets import path_target
 from refcoord.ops.tree.shell_plan import plans_by_worktree
-from refcoord.storage.account import account_path
-from refcoord.storage.interpreter import python_command
-from refcoord.storage.worktree import find_worktree
+from refcoord.storage.repository.worktree import find_worktree
+from refcoord.storage.state.account import account_path
+from refcoord.storage.system.interpreter import python_command
 
 pytestmark = pytest.mark.usefixtures("drives")
 

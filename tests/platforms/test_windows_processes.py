@@ -10,7 +10,7 @@ import pytest
 
 from refcoord.install.client_doctor import examine_clients
 from refcoord.install.diagnosis import NOTE, PROBLEM
-from refcoord.ops.freshness import keep_syncing
+from refcoord.ops.replication.freshness import keep_syncing
 from refcoord.storage.clone import open_around
 from refcoord.streams import prepare_output
 

@@ -4,10 +4,10 @@ import random
 
 import pytest
 
-from refcoord.rules.diffs import hunks
-from refcoord.rules.fragments import FragmentError, applied, parse_fragment
-from refcoord.rules.markdown import Document, structure
-from refcoord.rules.proposals import fragment_for
+from refcoord.rules.inbox.fragments import FragmentError, applied, parse_fragment
+from refcoord.rules.inbox.markdown import Document, structure
+from refcoord.rules.inbox.proposals import fragment_for
+from refcoord.rules.lines.diffs import hunks
 
 TRACKER = """\
 # Work

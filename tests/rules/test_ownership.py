@@ -5,11 +5,11 @@ from itertools import count
 
 import pytest
 
-from refcoord.rules.diffs import merge
-from refcoord.rules.losses import restored
-from refcoord.rules.rebasing import carried, staged_with
-from refcoord.rules.sheets import Sheet, Step, fold, seeded
-from refcoord.rules.weave import ADDED, REMOVED, clashes, only, unchanged
+from refcoord.rules.lines.diffs import merge
+from refcoord.rules.lines.losses import restored
+from refcoord.rules.lines.rebasing import carried, staged_with
+from refcoord.rules.lines.sheets import Sheet, Step, fold, seeded
+from refcoord.rules.lines.weave import ADDED, REMOVED, clashes, only, unchanged
 from tests.support.interleaving import Source, functions
 
 A, B = frozenset("a"), frozenset("b")

@@ -6,7 +6,7 @@ import pytest
 
 from refcoord.rules.config import Sync
 from refcoord.rules.limits import HOUR, MINUTE, SESSION_LAPSES
-from refcoord.rules.pacing import Pace, Team, Told
+from refcoord.rules.protocol.pacing import Pace, Team, Told
 
 NOW = 1_800_000_000
 

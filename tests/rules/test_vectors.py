@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from refcoord.rules import clocks, paths, records
-from refcoord.rules.contests import contest
+from refcoord.rules import paths
 from refcoord.rules.model import Claim, Target
+from refcoord.rules.protocol import clocks, records
+from refcoord.rules.protocol.contests import contest
 
 VECTORS = Path(__file__).parents[2] / "spec" / "vectors"
 

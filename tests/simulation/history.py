@@ -8,9 +8,9 @@ from functools import cache
 from unittest.mock import patch
 
 from refcoord.errors import RefusedError
-from refcoord.rules import sshsig
 from refcoord.rules.decisions import barrier, is_live, is_pending
 from refcoord.rules.limits import DAY, HOUR, MINUTE
+from refcoord.rules.protocol import sshsig
 from tests.simulation.member import SESSIONS, Member
 from tests.simulation.model import FILES_OF, Model, ViolationError
 from tests.simulation.network import DAMAGE, Killed

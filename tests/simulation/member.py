@@ -5,18 +5,19 @@ from contextlib import suppress
 from functools import cache, partial
 
 from refcoord.errors import RemoteError
-from refcoord.ops import housekeeping, settle
-from refcoord.ops.claim import secure
-from refcoord.ops.exchange import Exchange
+from refcoord.ops.claims import settle
+from refcoord.ops.claims.claim import secure
+from refcoord.ops.claims.stake import ClaimConflictError, Request, conflicts_of, stake
 from refcoord.ops.inbox import queue, reserving
 from refcoord.ops.peers import receiving, sending
-from refcoord.ops.stake import ClaimConflictError, Request, conflicts_of, stake
-from refcoord.ops.sync import PUBLISHING, Outcome
-from refcoord.rules.folds import LANDED, WAITING, FoldCommit, repeated
+from refcoord.ops.replication import housekeeping
+from refcoord.ops.replication.exchange import Exchange
+from refcoord.ops.replication.sync import PUBLISHING, Outcome
+from refcoord.rules.inbox.folds import LANDED, WAITING, FoldCommit, repeated
 from refcoord.rules.limits import HOUR
 from refcoord.rules.model import HERE, NAMED, Actor
 from refcoord.rules.paths import guess_target
-from refcoord.storage.database import MEMORY, Database
+from refcoord.storage.tables.database import MEMORY, Database
 from tests.simulation.network import FaultyLink
 from tests.support.simulation import Peer
 
@@ -54,7 +55,7 @@ class Member(Peer):
         return Exchange(*parts, clock=self.now, sleep=self._sleep, chance=self.history.chance)
 
     def run_sync(self, *, fetch=True, push=True, prune=False):
-        """The steps of `ops.sync`."""
+        """The steps of `ops.replication.sync`."""
         self.model.staked(self.name, self.view.claims.of_clone())
         self._track()
         exchange, outcome = self.exchange(), Outcome(PUBLISHING)

@@ -23,7 +23,7 @@ from statistics import median
 
 from refcoord.rules.config import Sync
 from refcoord.rules.limits import DAY, HOUR, MINUTE
-from refcoord.rules.records import CLAIMS, PRESENCE
+from refcoord.rules.protocol.records import CLAIMS, PRESENCE
 from tests.simulation.month_clones import Host, Member, Observer
 from tests.simulation.month_team import DAY_ENDS, DAY_STARTS, MONDAY, Agenda, working_day
 

@@ -5,18 +5,20 @@ import os
 import random
 from collections import deque
 
-from refcoord.ops import compose, housekeeping, settle, turns
-from refcoord.ops.exchange import Exchange
-from refcoord.ops.receive import BODY, SIGNATURE, ref_of
-from refcoord.rules import clocks, limits, pacing, records
+from refcoord.ops.claims import settle
+from refcoord.ops.replication import compose, housekeeping, turns
+from refcoord.ops.replication.exchange import Exchange
+from refcoord.ops.replication.receive import BODY, SIGNATURE, ref_of
+from refcoord.rules import limits
 from refcoord.rules.model import HERE
-from refcoord.rules.records import CLAIMS, PRESENCE
-from refcoord.storage import projection
-from refcoord.storage.database import MEMORY, Database
-from refcoord.storage.git import Git
-from refcoord.storage.ledger import Ledger
-from refcoord.storage.store import Store
-from refcoord.storage.view import View
+from refcoord.rules.protocol import clocks, pacing, records
+from refcoord.rules.protocol.records import CLAIMS, PRESENCE
+from refcoord.storage.refs.store import Store
+from refcoord.storage.repository.git import Git
+from refcoord.storage.tables import projection
+from refcoord.storage.tables.database import MEMORY, Database
+from refcoord.storage.tables.ledger import Ledger
+from refcoord.storage.tables.view import View
 from tests.support.simulation import identity_of
 
 REPOSITORY = "shop"

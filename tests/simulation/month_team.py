@@ -6,7 +6,7 @@ Each activity is a generator that yields how long it pauses.
 import heapq
 import itertools
 
-from refcoord.ops.stake import Request, stake
+from refcoord.ops.claims.stake import Request, stake
 from refcoord.rules import limits
 from refcoord.rules.decisions import is_due_for_renewal
 from refcoord.rules.limits import DAY, HOUR, MINUTE

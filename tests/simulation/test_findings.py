@@ -2,16 +2,16 @@
 
 import pytest
 
-from refcoord.ops.claim import secure
+from refcoord.ops.claims.claim import secure
+from refcoord.ops.claims.stake import ClaimConflictError, Request, stake
 from refcoord.ops.inbox import queue, reserving
 from refcoord.ops.peers import receiving, sending
-from refcoord.ops.stake import ClaimConflictError, Request, stake
-from refcoord.ops.sync import PUBLISHING, Outcome
-from refcoord.rules.folds import FOLDED, FoldCommit
+from refcoord.ops.replication.sync import PUBLISHING, Outcome
+from refcoord.rules.inbox.folds import FOLDED, FoldCommit
 from refcoord.rules.limits import DAY, HOUR, MINUTE
 from refcoord.rules.model import NAMED, Actor
 from refcoord.rules.paths import guess_target
-from refcoord.storage.database import MEMORY, Database
+from refcoord.storage.tables.database import MEMORY, Database
 from tests.support.simulation import ACTOR, Host, Peer
 
 APP = "src/app.py"

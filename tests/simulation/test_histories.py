@@ -8,9 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from refcoord.ops import exchange, settle
+from refcoord.ops.claims import settle
 from refcoord.ops.inbox import reserving
-from refcoord.rules import contests
+from refcoord.ops.replication import exchange
+from refcoord.rules.protocol import contests
 from tests.simulation import member
 from tests.simulation.history import EVENTS, MISHAPS, History, play
 from tests.simulation.network import FaultyLink

@@ -4,7 +4,7 @@ from statistics import median
 
 from refcoord.rules.config import Sync
 from refcoord.rules.limits import MINUTE
-from refcoord.rules.records import CLAIMS, PRESENCE
+from refcoord.rules.protocol.records import CLAIMS, PRESENCE
 from tests.simulation.month import simulate
 
 

@@ -4,8 +4,8 @@ import os
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from refcoord.rules import records, sshsig
-from refcoord.storage.store import Store
+from refcoord.rules.protocol import records, sshsig
+from refcoord.storage.refs.store import Store
 
 
 def publish_crowd(world, repository, targets_by_clone, now):

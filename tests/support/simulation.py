@@ -8,19 +8,19 @@ from hashlib import sha256
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from refcoord.errors import RemoteError
-from refcoord.ops.exchange import Exchange
-from refcoord.ops.stake import Request, stake
+from refcoord.ops.claims.stake import Request, stake
+from refcoord.ops.replication.exchange import Exchange
 from refcoord.rules.decisions import barrier
 from refcoord.rules.limits import HOUR
 from refcoord.rules.model import HERE, NAMED, Actor
 from refcoord.rules.paths import guess_target
-from refcoord.rules.records import Signer, key_prefix
-from refcoord.rules.roster import parse_roster, roster_line
-from refcoord.rules.sshsig import public_key_line
-from refcoord.storage.database import MEMORY, Database
-from refcoord.storage.identity import Identity
-from refcoord.storage.ledger import Ledger
-from refcoord.storage.view import View
+from refcoord.rules.protocol.records import Signer, key_prefix
+from refcoord.rules.protocol.roster import parse_roster, roster_line
+from refcoord.rules.protocol.sshsig import public_key_line
+from refcoord.storage.state.identity import Identity
+from refcoord.storage.tables.database import MEMORY, Database
+from refcoord.storage.tables.ledger import Ledger
+from refcoord.storage.tables.view import View
 
 ACTOR = Actor(session="work", kind=NAMED)
 

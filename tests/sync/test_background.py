@@ -5,8 +5,8 @@ import sqlite3
 import time
 from contextlib import closing
 
-from refcoord.ops import background, housekeeping, turns
-from refcoord.ops.sync import PUBLISHING, Fetch, Outcome
+from refcoord.ops.replication import background, housekeeping, turns
+from refcoord.ops.replication.sync import PUBLISHING, Fetch, Outcome
 from refcoord.rules.limits import HISTORY_KEPT, HOUR
 from refcoord.storage.clone import open_around
 from tests.support.simulation import Host, Peer

@@ -8,10 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from refcoord.errors import RefcoordError, RemoteError
-from refcoord.ops.stake import ClaimConflictError
-from refcoord.rules import limits, sshsig
+from refcoord.ops.claims.stake import ClaimConflictError
+from refcoord.rules import limits
 from refcoord.rules.limits import DAY, HOUR, MINUTE
 from refcoord.rules.paths import overlap
+from refcoord.rules.protocol import sshsig
 from tests.support.simulation import Host, Peer
 
 APP = "src/app.py"

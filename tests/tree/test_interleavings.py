@@ -9,7 +9,7 @@ from unittest.mock import patch
 import pytest
 
 from refcoord.errors import RefcoordError
-from refcoord.ops.sessions import attend
+from refcoord.ops.agents.sessions import attend
 from refcoord.ops.tree.commit import commit_own
 from refcoord.ops.tree.recording import after_edit, before_edit
 from refcoord.rules.messages import Shell

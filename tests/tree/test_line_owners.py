@@ -6,8 +6,8 @@ import os
 import pytest
 
 from refcoord.rules import limits
-from refcoord.storage.sheet_files import trim_journal
-from refcoord.storage.worktree import find_worktree
+from refcoord.storage.repository.worktree import find_worktree
+from refcoord.storage.state.sheet_files import trim_journal
 from tests.support.sharing import TEXT, dirty, owners, sharing, stored, suggested
 from tests.support.systems import needs_permissions
 

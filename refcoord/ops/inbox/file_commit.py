@@ -6,21 +6,27 @@ import time
 from dataclasses import dataclass
 
 from refcoord.errors import RefcoordError, RefusedError
-from refcoord.ops import commits
+from refcoord.ops.guards import commits
 from refcoord.ops.inbox.tracking import landing_lock
 from refcoord.ops.tree.commit import commit_lock, require_settled, run_hooks
-from refcoord.rules.folds import RESTRUCTURE_TRAILER
+from refcoord.rules.inbox.folds import RESTRUCTURE_TRAILER
 from refcoord.rules.messages import Shell
 from refcoord.rules.model import PERSON, Actor
 from refcoord.rules.text import plain
-from refcoord.storage import committing, history
-from refcoord.storage.branches import Branch
 from refcoord.storage.clone import Clone
-from refcoord.storage.contents import Entry, index_entries, tree_entries
-from refcoord.storage.files import file_version, remove, stamp, write_atomically
-from refcoord.storage.snapshots import FILE_MODE
-from refcoord.storage.staging import draft_index, index_file, land, set_entries, start_from
-from refcoord.storage.status import dirty_files
+from refcoord.storage.repository import committing, history
+from refcoord.storage.repository.branches import Branch
+from refcoord.storage.repository.contents import Entry, index_entries, tree_entries
+from refcoord.storage.repository.staging import (
+    draft_index,
+    index_file,
+    land,
+    set_entries,
+    start_from,
+)
+from refcoord.storage.repository.status import dirty_files
+from refcoord.storage.state.snapshots import FILE_MODE
+from refcoord.storage.system.files import file_version, remove, stamp, write_atomically
 
 _TRIES = 10
 _LANDING_PATIENCE = 30

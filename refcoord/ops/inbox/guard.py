@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from refcoord.rules.decisions import is_own
 from refcoord.rules.excuses import Finding
-from refcoord.rules.folds import WAITING, is_sanctioned, repeated
+from refcoord.rules.inbox.folds import WAITING, is_sanctioned, repeated
 from refcoord.rules.model import Actor
 from refcoord.rules.paths import matches_any
 from refcoord.storage.clone import Clone
-from refcoord.storage.files import read_bytes
-from refcoord.storage.fold_commits import fold_commits
-from refcoord.storage.git import Git
+from refcoord.storage.repository.fold_commits import fold_commits
+from refcoord.storage.repository.git import Git
+from refcoord.storage.system.files import read_bytes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from refcoord.ops.tree.recording import Intent
     from refcoord.rules.config import Settings
-    from refcoord.storage.history import Change
+    from refcoord.storage.repository.history import Change
 
 _PROPOSAL_CHARS = 6000
 _PROPOSAL_FILE_BYTES = 1 << 20
@@ -26,8 +26,9 @@ def meet_inbox(
     clone: Clone, actor: Actor, path: str, intent: Intent | None, folder: str, now: float
 ) -> str:
     """The refusal, if any, of a write to an inbox file or to any file that has fragments."""
-    from refcoord.rules import inbox_messages, messages
-    from refcoord.storage.status import conflicted_files
+    from refcoord.rules import messages
+    from refcoord.rules.inbox import inbox_messages
+    from refcoord.storage.repository.status import conflicted_files
 
     content, shell = (
         read_bytes(clone.tree.absolute(path)),
@@ -45,7 +46,7 @@ def meet_inbox(
 
 def merge_reminder(clone: Clone, actor: Actor, now: float) -> list[str]:
     """When a session stops with fragments queued, once for each."""
-    from refcoord.rules import inbox_messages
+    from refcoord.rules.inbox import inbox_messages
 
     own = [f for f in clone.fragments.all() if is_own(f, actor) and f.state in WAITING]
     new = [f for f in own if clone.sessions.first_time(f"remind to merge {f.id}", now)]
@@ -80,7 +81,7 @@ def second_folds(git: Git, head: str, changes: list[Change], bases: list[str]) -
 def _proposal(content: bytes, intent: Intent | None) -> str | None:
     if intent is None or len(content) > _PROPOSAL_FILE_BYTES:
         return None
-    from refcoord.rules.proposals import fragment_for
+    from refcoord.rules.inbox.proposals import fragment_for
 
     old = content.decode(errors="replace").replace("\r\n", "\n")
     new = (

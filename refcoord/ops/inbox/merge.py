@@ -4,14 +4,14 @@ import time
 from dataclasses import dataclass, field
 
 from refcoord.errors import RefcoordError, RefusedError, UnconfirmedError
-from refcoord.ops import freshness
-from refcoord.ops.enrol import require_init
 from refcoord.ops.inbox import reserving, tracking
 from refcoord.ops.inbox.file_commit import FileCommit
 from refcoord.ops.inbox.queue import document_of
-from refcoord.ops.sync import Fetch, Plan, sync
+from refcoord.ops.replication import freshness
+from refcoord.ops.replication.enrol import require_init
+from refcoord.ops.replication.sync import Fetch, Plan, sync
 from refcoord.ops.tree.commit import SESSION_TRAILER, commit_lock, require_settled
-from refcoord.rules.folds import (
+from refcoord.rules.inbox.folds import (
     FOLDED,
     FRAGMENT_TRAILER,
     RESERVATION_TRAILER,
@@ -19,20 +19,20 @@ from refcoord.rules.folds import (
     WAITING,
     is_sanctioned,
 )
-from refcoord.rules.fragments import NOTE, applied, parse_fragment
-from refcoord.rules.markdown import Document
+from refcoord.rules.inbox.fragments import NOTE, applied, parse_fragment
+from refcoord.rules.inbox.markdown import Document
+from refcoord.rules.lines.tree_messages import file_list
 from refcoord.rules.messages import Shell
 from refcoord.rules.model import Actor, Fragment, Target
 from refcoord.rules.paths import covers
 from refcoord.rules.text import count, plain, shell_word
-from refcoord.rules.tree_messages import file_list
-from refcoord.storage import marks
-from refcoord.storage.branches import Branch, branch_to_extend
 from refcoord.storage.clone import Clone
-from refcoord.storage.contents import tree_entries
-from refcoord.storage.default_branch import default_branch
-from refcoord.storage.status import dirty_files
-from refcoord.storage.transport import Attendance
+from refcoord.storage.refs.transport import Attendance
+from refcoord.storage.repository import marks
+from refcoord.storage.repository.branches import Branch, branch_to_extend
+from refcoord.storage.repository.contents import tree_entries
+from refcoord.storage.repository.default_branch import default_branch
+from refcoord.storage.repository.status import dirty_files
 
 _TURN_SECONDS = 600
 

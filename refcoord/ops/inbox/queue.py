@@ -4,19 +4,19 @@ import os
 from contextlib import suppress
 
 from refcoord.errors import RefcoordError, RefusedError, UsageError
-from refcoord.ops.enrol import require_init
 from refcoord.ops.inbox import reserving
+from refcoord.ops.replication.enrol import require_init
 from refcoord.rules import limits, messages
-from refcoord.rules.folds import DROPPED, QUEUED, WAITING
-from refcoord.rules.fragments import FragmentError, applied, parse_fragment
-from refcoord.rules.markdown import Document
+from refcoord.rules.inbox.folds import DROPPED, QUEUED, WAITING
+from refcoord.rules.inbox.fragments import FragmentError, applied, parse_fragment
+from refcoord.rules.inbox.markdown import Document
 from refcoord.rules.model import HERE, PERSON, Actor, Fragment
 from refcoord.rules.text import plain, quoted
-from refcoord.storage import fragment_files
 from refcoord.storage.clone import Clone
-from refcoord.storage.files import read_bytes
-from refcoord.storage.status import ignored_among
-from refcoord.storage.view import View
+from refcoord.storage.repository.status import ignored_among
+from refcoord.storage.state import fragment_files
+from refcoord.storage.system.files import read_bytes
+from refcoord.storage.tables.view import View
 
 
 def document_of(content: bytes, path: str) -> Document:

@@ -2,8 +2,9 @@
 
 import os
 
-from refcoord.rules import inbox_messages, limits
-from refcoord.rules.folds import (
+from refcoord.rules import limits
+from refcoord.rules.inbox import inbox_messages
+from refcoord.rules.inbox.folds import (
     DROPPED,
     FINISHED,
     FOLDED,
@@ -17,7 +18,7 @@ from refcoord.rules.folds import (
 )
 from refcoord.rules.model import HERE, Actor, Fold, Fragment
 from refcoord.rules.text import plain
-from refcoord.storage.view import View
+from refcoord.storage.tables.view import View
 
 
 def mark(

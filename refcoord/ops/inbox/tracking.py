@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from refcoord.ops.inbox import reserving
-from refcoord.rules.folds import FOLDED, LANDED, FoldCommit
+from refcoord.rules.inbox.folds import FOLDED, LANDED, FoldCommit
 from refcoord.rules.model import PERSON, TERMINAL, Actor, Fragment
-from refcoord.storage import fragment_files, marks
 from refcoord.storage.clone import Clone
-from refcoord.storage.default_branch import default_branch
-from refcoord.storage.fold_commits import fold_commits
-from refcoord.storage.git import Git
-from refcoord.storage.locks import FileLock, LockTimeoutError
+from refcoord.storage.repository import marks
+from refcoord.storage.repository.default_branch import default_branch
+from refcoord.storage.repository.fold_commits import fold_commits
+from refcoord.storage.repository.git import Git
+from refcoord.storage.state import fragment_files
+from refcoord.storage.system.locks import FileLock, LockTimeoutError
 
 _PERSON = Actor(session=TERMINAL, kind=PERSON)
 

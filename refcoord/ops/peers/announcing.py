@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from refcoord.rules import activities
 from refcoord.rules.model import Actor, Session
+from refcoord.rules.peers import activities
 from refcoord.storage.clone import Clone
 
 

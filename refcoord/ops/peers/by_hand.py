@@ -3,12 +3,13 @@
 from refcoord.errors import UsageError
 from refcoord.ops.peers.announcing import follow_branch
 from refcoord.ops.peers.colliding import warn_of_collisions
-from refcoord.rules import activities, limits
+from refcoord.rules import limits
 from refcoord.rules.model import Actor, Session, Target
 from refcoord.rules.paths import FEATURE
+from refcoord.rules.peers import activities
 from refcoord.rules.text import plain, quoted
 from refcoord.storage.clone import Clone
-from refcoord.storage.status import ignored_among
+from refcoord.storage.repository.status import ignored_among
 
 
 def announce(

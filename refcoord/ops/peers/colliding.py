@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from refcoord.rules import collisions
-from refcoord.rules.collisions import SAME_PATHS, Collision, who
 from refcoord.rules.decisions import is_free, is_live
 from refcoord.rules.model import AGENT, HERE, OPEN, Claim, Owned, Session, Target
 from refcoord.rules.paths import FEATURE, file_target, fold, guess_target, overlap
+from refcoord.rules.peers import collisions
+from refcoord.rules.peers.collisions import SAME_PATHS, Collision, who
 from refcoord.storage.clone import Clone
 
 TYPE_CHECKING = False

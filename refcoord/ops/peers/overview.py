@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from refcoord.ops.peers.colliding import all_collisions
 from refcoord.rules import limits
-from refcoord.rules.collisions import Collision, who
 from refcoord.rules.model import HERE, RELEASED, Claim, Edit, Fragment, Message, Owned, Session
-from refcoord.rules.summaries import Summary, summary_of
+from refcoord.rules.peers.collisions import Collision, who
+from refcoord.rules.peers.summaries import Summary, summary_of
 from refcoord.storage.clone import Clone
 
 

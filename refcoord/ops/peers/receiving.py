@@ -6,7 +6,7 @@ Hooks come here for as long as any directive is kept, so the rest is loaded only
 from __future__ import annotations
 
 from refcoord.rules.model import Actor, Message
-from refcoord.storage.view import View
+from refcoord.storage.tables.view import View
 
 _PER_HOOK = 3
 
@@ -15,7 +15,7 @@ def stop_on(view: View, actor: Actor, path: str, now: float) -> str:
     """The refusal, if a binding stop covers this write."""
     for message in view.messages.for_session(actor.session, now):
         from refcoord.ops.peers.reporting import current_features
-        from refcoord.rules import directives
+        from refcoord.rules.peers import directives
 
         features = current_features(view, actor.session) if message.feature else []
         if directives.stops_write(message, path, features):
@@ -36,7 +36,7 @@ def deliver(view: View, actor: Actor, now: float) -> list[str]:
     if not undelivered(view, actor.session, now):
         return []
     from refcoord.ops.peers.reporting import receipt_for
-    from refcoord.rules.directives import STOP, delivery
+    from refcoord.rules.peers.directives import STOP, delivery
 
     with view.db:
         waiting = undelivered(view, actor.session, now)

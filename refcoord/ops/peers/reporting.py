@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from refcoord.rules import limits
-from refcoord.rules.collisions import features_of
-from refcoord.rules.directives import STATUS
+from refcoord.rules.lines.tree_messages import file_list
 from refcoord.rules.messages import owner
 from refcoord.rules.model import HERE, Actor, Message, Receipt, Session
+from refcoord.rules.peers.collisions import features_of
+from refcoord.rules.peers.directives import STATUS
 from refcoord.rules.text import plain, quoted
-from refcoord.rules.tree_messages import file_list
-from refcoord.storage.view import View
+from refcoord.storage.tables.view import View
 
 
 def receipt_for(view: View, actor: Actor, message: Message, now: float) -> Receipt:

@@ -5,9 +5,6 @@ import os
 from refcoord.errors import RefcoordError, RefusedError, UsageError
 from refcoord.ops.peers.reporting import receipt_for
 from refcoord.rules import limits
-from refcoord.rules.activities import feature_word
-from refcoord.rules.collisions import who
-from refcoord.rules.directives import INFO, KINDS, PRIORITY, REDIRECT, STOP
 from refcoord.rules.model import (
     EVERY_CLONE,
     HERE,
@@ -21,8 +18,11 @@ from refcoord.rules.model import (
     Target,
 )
 from refcoord.rules.paths import FEATURE, fold
+from refcoord.rules.peers.activities import feature_word
+from refcoord.rules.peers.collisions import who
+from refcoord.rules.peers.directives import INFO, KINDS, PRIORITY, REDIRECT, STOP
 from refcoord.rules.text import plain, quoted, span
-from refcoord.storage.view import View
+from refcoord.storage.tables.view import View
 
 EVERYONE = "all"
 

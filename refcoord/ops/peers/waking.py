@@ -3,14 +3,14 @@
 import os
 import time
 
+from refcoord.ops.agents.sessions import recognise
 from refcoord.ops.peers.receiving import undelivered
-from refcoord.ops.sessions import recognise
 from refcoord.rules import limits
-from refcoord.rules.directives import INFO
 from refcoord.rules.model import Caller
+from refcoord.rules.peers.directives import INFO
 from refcoord.storage.clone import VIEW, Clone
-from refcoord.storage.installation import is_replaced
-from refcoord.storage.visits import visited_trees
+from refcoord.storage.state.visits import visited_trees
+from refcoord.storage.system.installation import is_replaced
 
 _TICK = 1
 

@@ -6,15 +6,15 @@ from refcoord.errors import RefcoordError, RefusedError, UsageError
 from refcoord.ops.edits import review
 from refcoord.ops.tree.ownership import examine_locked, journal_lock
 from refcoord.ops.tree.shares import select
-from refcoord.rules import tree_messages
+from refcoord.rules.lines import tree_messages
+from refcoord.rules.lines.obstacles import obstacles
+from refcoord.rules.lines.owners import UNOWNED, Owners, is_clash, joint, session_of
 from refcoord.rules.messages import Shell
 from refcoord.rules.model import PERSON, Actor, Target
-from refcoord.rules.obstacles import obstacles
-from refcoord.rules.owners import UNOWNED, Owners, is_clash, joint, session_of
 from refcoord.rules.text import quoted
 from refcoord.storage.clone import Clone
-from refcoord.storage.journal import Page
-from refcoord.storage.sheet_files import save_sheet
+from refcoord.storage.state.journal import Page
+from refcoord.storage.state.sheet_files import save_sheet
 
 
 class Extent(Enum):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from refcoord.rules.model import PERSON, Actor
 from refcoord.storage.clone import Clone
-from refcoord.storage.git import Git
+from refcoord.storage.repository.git import Git
 
 
 def credit(clone: Clone, actor: Actor, commit: str, now: float) -> None:
@@ -33,7 +33,7 @@ def stop_once(clone: Clone, actor: Actor, deed: str, made_by: dict[str, str], no
     ]
     if not others:
         return ""
-    from refcoord.rules import tree_messages
+    from refcoord.rules.lines import tree_messages
 
     return tree_messages.others_commits(deed, others)
 

@@ -5,24 +5,30 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from refcoord.errors import RefcoordError, RefusedError
-from refcoord.ops import commits
+from refcoord.ops.guards import commits
 from refcoord.ops.tree import shares
 from refcoord.ops.tree.ownership import examine
 from refcoord.ops.tree.shares import Share
 from refcoord.ops.tree.sweeps import in_the_way, staged_owners
 from refcoord.ops.tree.withdrawing import withdraw
-from refcoord.rules import diffs, tree_messages
+from refcoord.rules.lines import diffs, tree_messages
+from refcoord.rules.lines.owners import UNOWNED
 from refcoord.rules.messages import Shell
 from refcoord.rules.model import Actor, Target
-from refcoord.rules.owners import UNOWNED
-from refcoord.storage import committing, history
-from refcoord.storage.branches import Branch, branch_to_extend
 from refcoord.storage.clone import Clone
-from refcoord.storage.contents import Entry, index_entries, read_entries, tree_entries
-from refcoord.storage.files import stamp
-from refcoord.storage.git import Git
-from refcoord.storage.locks import FileLock
-from refcoord.storage.staging import draft_index, index_file, land, set_entries, start_from
+from refcoord.storage.repository import committing, history
+from refcoord.storage.repository.branches import Branch, branch_to_extend
+from refcoord.storage.repository.contents import Entry, index_entries, read_entries, tree_entries
+from refcoord.storage.repository.git import Git
+from refcoord.storage.repository.staging import (
+    draft_index,
+    index_file,
+    land,
+    set_entries,
+    start_from,
+)
+from refcoord.storage.system.files import stamp
+from refcoord.storage.system.locks import FileLock
 
 SESSION_TRAILER = "Refcoord-Session"
 

@@ -8,12 +8,13 @@ from refcoord.ops.tree import authorship
 from refcoord.ops.tree.git_threats import DISCARD, STAGE, SWITCH, Threat, is_commit, threat_of
 from refcoord.ops.tree.rehearsal import git_for, rehearse, staging_words
 from refcoord.ops.tree.shell_plan import GitCall
-from refcoord.rules import messages, tree_messages
+from refcoord.rules import messages
+from refcoord.rules.lines import tree_messages
 from refcoord.rules.model import Actor, Verdict
-from refcoord.rules.tools import UNKNOWN
+from refcoord.rules.shell.tools import UNKNOWN
 from refcoord.storage.clone import Clone, open_around
-from refcoord.storage.locations import real_path
-from refcoord.storage.status import dirty_files
+from refcoord.storage.repository.status import dirty_files
+from refcoord.storage.system.locations import real_path
 
 # What these would harm depends on what is staged.
 _GO_BY_THE_INDEX = ("checkout", "clean", "reset", "restore", "rm", "stash")
@@ -57,7 +58,7 @@ class GitGuard:
         clone, command = self._clone, call.command
         if command.name not in _GO_BY_THE_INDEX or not any(map(staging_words, earlier)):
             return threat_of(command, git_for(call, clone.git), clone.branch)
-        from refcoord.storage.staging import draft_index
+        from refcoord.storage.repository.staging import draft_index
 
         with draft_index(clone.tree) as draft:
             rehearse(draft, earlier)
@@ -67,7 +68,7 @@ class GitGuard:
         if not paths:
             return
         from refcoord.ops.tree.sweeps import changes_in_the_way, stopping
-        from refcoord.rules.obstacles import of_sessions
+        from refcoord.rules.lines.obstacles import of_sessions
 
         actor, shell, now = self._actor, self._shell, self._now
         found = changes_in_the_way(clone, actor, paths, now)

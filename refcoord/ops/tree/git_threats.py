@@ -7,11 +7,11 @@ from __future__ import annotations
 
 import os
 
-from refcoord.rules.arguments import Arguments
-from refcoord.rules.git_commands import GitCommand
 from refcoord.rules.model import Struct
-from refcoord.rules.tools import UNKNOWN
-from refcoord.storage.git import Git
+from refcoord.rules.shell.arguments import Arguments
+from refcoord.rules.shell.git_commands import GitCommand
+from refcoord.rules.shell.tools import UNKNOWN
+from refcoord.storage.repository.git import Git
 
 DISCARD, HIDE, MOVE, STAGE = "discard", "hide", "move", "stage"
 SWITCH, RUN_INTO = "change the branch under", "run into"

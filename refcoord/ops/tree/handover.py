@@ -1,10 +1,10 @@
 """Passing the lines that an ended session left in a file to the one that carries on."""
 
 from refcoord.ops.tree.ownership import examine_locked, journal_lock
-from refcoord.rules.owners import Owners, joint, session_of
+from refcoord.rules.lines.owners import Owners, joint, session_of
 from refcoord.storage.clone import Clone
-from refcoord.storage.journal import Page
-from refcoord.storage.sheet_files import save_sheet
+from refcoord.storage.state.journal import Page
+from refcoord.storage.state.sheet_files import save_sheet
 
 
 def hand_lines_over(clone: Clone, path: str, leavers: set[str], heir: str, now: float) -> None:

@@ -8,9 +8,9 @@ from refcoord.ops.tree.rehearsal import rehearse, rehearse_commit
 from refcoord.ops.tree.shell_plan import GitCall
 from refcoord.rules.messages import Shell
 from refcoord.rules.model import Actor, Verdict
-from refcoord.rules.tools import UNKNOWN
+from refcoord.rules.shell.tools import UNKNOWN
 from refcoord.storage.clone import Clone
-from refcoord.storage.files import read_bytes
+from refcoord.storage.system.files import read_bytes
 
 # Pre-commit can be skipped; this one cannot.
 _HOOK_FOR = {"commit": "prepare-commit-msg", "push": "pre-push"}
@@ -21,8 +21,8 @@ def stand_in_for_hooks(
 ) -> Verdict:
     if _hook_will_run(clone, call):
         return Verdict(notes=[])
-    from refcoord.ops import commits
-    from refcoord.storage.staging import draft_index
+    from refcoord.ops.guards import commits
+    from refcoord.storage.repository.staging import draft_index
 
     if call.command.name == "push":
         updates = [commits.Update(ref=ref, old="", new=new) for new, ref in _pushed(clone, call)]
@@ -34,7 +34,7 @@ def stand_in_for_hooks(
 
 
 def after_hookless_command(clone: Clone, actor: Actor, started: float, now: float) -> None:
-    from refcoord.ops import commits
+    from refcoord.ops.guards import commits
 
     commit, _, made = (clone.git.maybe("log", "-1", "--format=%H %ct") or "").partition(" ")
     if made and int(made) >= int(started) and not clone.sessions.committer(commit):

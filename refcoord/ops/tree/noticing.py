@@ -7,14 +7,14 @@ import os
 from refcoord.ops.tree.recording import note_edit
 from refcoord.rules import limits
 from refcoord.rules.decisions import barrier, is_free
+from refcoord.rules.lines.owners import uncertain
 from refcoord.rules.model import Actor
-from refcoord.rules.owners import uncertain
-from refcoord.storage import fastjson
 from refcoord.storage.clone import Clone
-from refcoord.storage.files import file_version
-from refcoord.storage.journal import Page, Sighting
-from refcoord.storage.snapshots import take_snapshot
-from refcoord.storage.status import dirty_files
+from refcoord.storage.repository.status import dirty_files
+from refcoord.storage.state.journal import Page, Sighting
+from refcoord.storage.state.snapshots import take_snapshot
+from refcoord.storage.system import fastjson
+from refcoord.storage.system.files import file_version
 
 _WHOSE = "(session, subagent, tree) = (?, ?, ?)"
 _CLOCK_TICK = 0.05
@@ -133,7 +133,8 @@ def _under_claims(clone: Clone, actor: Actor, paths: list[str], now: float) -> l
     barred = [(path, claim) for path, claim in found if claim and not is_free(path, clone.settings)]
     if not barred:
         return []
-    from refcoord.rules import messages, tree_messages
+    from refcoord.rules import messages
+    from refcoord.rules.lines import tree_messages
 
     facts = [messages.claimed(path, claim, now) for path, claim in barred]
     return messages.listing([tree_messages.changed_under_claim(fact) for fact in facts], most=5)

@@ -5,20 +5,27 @@ from __future__ import annotations
 import os
 
 from refcoord.ops.tree.recording import note_edit
-from refcoord.rules import limits, tree_messages
+from refcoord.rules import limits
 from refcoord.rules.decisions import is_live
+from refcoord.rules.lines import tree_messages
+from refcoord.rules.lines.owners import UNOWNED, Owners, session_of
+from refcoord.rules.lines.sheets import Sheet, Step, fold
+from refcoord.rules.lines.weave import unchanged
 from refcoord.rules.model import HERE, NAMED, TERMINAL, Actor, Struct
-from refcoord.rules.owners import UNOWNED, Owners, session_of
-from refcoord.rules.sheets import Sheet, Step, fold
-from refcoord.rules.weave import unchanged
 from refcoord.storage.clone import Clone
-from refcoord.storage.contents import Converter, Entry, is_large, read_entries, tree_entries
-from refcoord.storage.files import file_version
-from refcoord.storage.journal import SHEET, STEP, Page, Sighting, journalled_paths
-from refcoord.storage.locks import FileLock
-from refcoord.storage.sheet_files import load_sheet, save_sheet
-from refcoord.storage.snapshots import EXECUTABLE_MODE, FILE_MODE, take_snapshot
-from refcoord.storage.status import dirty_files
+from refcoord.storage.repository.contents import (
+    Converter,
+    Entry,
+    is_large,
+    read_entries,
+    tree_entries,
+)
+from refcoord.storage.repository.status import dirty_files
+from refcoord.storage.state.journal import SHEET, STEP, Page, Sighting, journalled_paths
+from refcoord.storage.state.sheet_files import load_sheet, save_sheet
+from refcoord.storage.state.snapshots import EXECUTABLE_MODE, FILE_MODE, take_snapshot
+from refcoord.storage.system.files import file_version
+from refcoord.storage.system.locks import FileLock
 
 
 class File(Struct):

@@ -8,10 +8,10 @@ from refcoord.rules.decisions import is_free
 from refcoord.rules.model import OPEN, Actor, Edit, Struct
 from refcoord.rules.paths import is_storable
 from refcoord.storage.clone import Clone
-from refcoord.storage.files import file_version
 from refcoord.storage.ignores import is_ignored
-from refcoord.storage.journal import STEP, Page, Sighting
-from refcoord.storage.snapshots import FILE_MODE, Snapshot, take_snapshot
+from refcoord.storage.state.journal import STEP, Page, Sighting
+from refcoord.storage.state.snapshots import FILE_MODE, Snapshot, take_snapshot
+from refcoord.storage.system.files import file_version
 
 _UNFOLDED_STEPS = 50
 _WATCHED_FILES = 200

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from refcoord.ops.tree.shell_plan import GitCall
-from refcoord.rules.tools import UNKNOWN
-from refcoord.storage.git import Git
+from refcoord.rules.shell.tools import UNKNOWN
+from refcoord.storage.repository.git import Git
 
 _INTERACTIVE = "-p --patch -i --interactive -e --edit"
 

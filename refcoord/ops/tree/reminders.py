@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from refcoord.rules.model import Actor
 from refcoord.storage.clone import Clone
-from refcoord.storage.git import Git
-from refcoord.storage.worktree import Worktree
+from refcoord.storage.repository.git import Git
+from refcoord.storage.repository.worktree import Worktree
 
 
 def uncommitted_reminder(clone: Clone, actor: Actor, folder: str, now: float) -> list[str]:
@@ -19,7 +19,8 @@ def uncommitted_reminder(clone: Clone, actor: Actor, folder: str, now: float) ->
     if not (paths := [path for path in paths if not clone.sessions.was_told(topic(path))]):
         return []
     from refcoord.ops.tree.ownership import examine
-    from refcoord.rules import messages, tree_messages
+    from refcoord.rules import messages
+    from refcoord.rules.lines import tree_messages
 
     files = examine(clone, now, paths)
     damage = next(filter(None, (file.damage for file in files.values())), "")
@@ -33,8 +34,8 @@ def uncommitted_reminder(clone: Clone, actor: Actor, folder: str, now: float) ->
 
 def every_dirty_file(tree: Worktree, cause: str) -> list[str]:
     """The reminder when ownership cannot be read."""
-    from refcoord.rules import tree_messages
-    from refcoord.storage.status import dirty_files
+    from refcoord.rules.lines import tree_messages
+    from refcoord.storage.repository.status import dirty_files
 
     dirty = sorted(dirty_files(Git(tree.root)))
     return [tree_messages.ownership_unknown(cause, dirty)] * bool(dirty)

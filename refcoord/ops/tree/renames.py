@@ -1,11 +1,11 @@
 """Carrying the ownership of lines to a file's new name."""
 
 from refcoord.ops.tree.ownership import examine_locked, journal_lock
+from refcoord.rules.lines.sheets import renamed
 from refcoord.rules.model import Actor
-from refcoord.rules.sheets import renamed
 from refcoord.storage.clone import Clone
-from refcoord.storage.journal import Page
-from refcoord.storage.sheet_files import save_sheet
+from refcoord.storage.state.journal import Page
+from refcoord.storage.state.sheet_files import save_sheet
 
 
 def follow_moves(

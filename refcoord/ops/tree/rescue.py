@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from refcoord.ops.tree.ownership import File, converter_for, examine_locked, journal_lock
 from refcoord.ops.tree.shares import select
-from refcoord.rules.losses import Loss, restored
+from refcoord.rules.lines.losses import Loss, restored
+from refcoord.rules.lines.weave import working_text
 from refcoord.rules.model import PERSON, Actor, Target
-from refcoord.rules.weave import working_text
 from refcoord.storage.clone import Clone
-from refcoord.storage.contents import is_large
-from refcoord.storage.files import file_version
-from refcoord.storage.journal import Page
-from refcoord.storage.sheet_files import save_sheet
+from refcoord.storage.repository.contents import is_large
+from refcoord.storage.state.journal import Page
+from refcoord.storage.state.sheet_files import save_sheet
+from refcoord.storage.system.files import file_version
 
 RESTORED, SET_ASIDE, TOO_LARGE = "restored", "set aside", "too large to have been kept"
 

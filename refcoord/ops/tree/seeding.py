@@ -1,13 +1,13 @@
 """Ownership for a session that was at work before the hooks were installed."""
 
 from refcoord.ops.tree.ownership import examine_locked, journal_lock
+from refcoord.rules.lines.sheets import seeded
 from refcoord.rules.model import Actor
-from refcoord.rules.sheets import seeded
 from refcoord.storage.clone import Clone
-from refcoord.storage.journal import Page
-from refcoord.storage.locations import real_path
-from refcoord.storage.sheet_files import save_sheet
-from refcoord.storage.transcripts import PastEdit, past_edits
+from refcoord.storage.state.journal import Page
+from refcoord.storage.state.sheet_files import save_sheet
+from refcoord.storage.state.transcripts import PastEdit, past_edits
+from refcoord.storage.system.locations import real_path
 
 
 def seed_from_transcript(clone: Clone, actor: Actor, transcript: str, now: float) -> None:

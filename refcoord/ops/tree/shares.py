@@ -3,17 +3,17 @@
 from refcoord.errors import RefcoordError, RefusedError, UsageError
 from refcoord.ops.tree.noticing import catch_up
 from refcoord.ops.tree.ownership import File, examine
-from refcoord.rules import tree_messages
+from refcoord.rules.lines import tree_messages
+from refcoord.rules.lines.obstacles import obstacles
+from refcoord.rules.lines.owners import belongs_to, joint, uncertain
+from refcoord.rules.lines.rebasing import staged_with
+from refcoord.rules.lines.sheets import Sheet
+from refcoord.rules.lines.weave import clashes, committed_text, only
 from refcoord.rules.messages import Shell
 from refcoord.rules.model import PERSON, Actor, Struct, Target
-from refcoord.rules.obstacles import obstacles
-from refcoord.rules.owners import belongs_to, joint, uncertain
 from refcoord.rules.paths import covers
-from refcoord.rules.rebasing import staged_with
-from refcoord.rules.sheets import Sheet
-from refcoord.rules.weave import clashes, committed_text, only
 from refcoord.storage.clone import Clone
-from refcoord.storage.contents import (
+from refcoord.storage.repository.contents import (
     Entry,
     index_entries,
     is_large,
@@ -21,9 +21,9 @@ from refcoord.storage.contents import (
     read_entries,
     to_bytes,
 )
-from refcoord.storage.git import Git
-from refcoord.storage.snapshots import FILE_MODE, LINK_MODE
-from refcoord.storage.staging import draft_index, set_entries, start_from
+from refcoord.storage.repository.git import Git
+from refcoord.storage.repository.staging import draft_index, set_entries, start_from
+from refcoord.storage.state.snapshots import FILE_MODE, LINK_MODE
 
 
 class Part(Struct):

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 
+from refcoord.ops.guards.writes import before_write
 from refcoord.ops.tree.noticing import command_starts, forget_command, is_among
 from refcoord.ops.tree.shell_plan import Plan, Write
-from refcoord.ops.writes import before_write
 from refcoord.rules.model import Actor, Target, Verdict
 from refcoord.rules.paths import EVERYTHING, FOLDER, index_key
 from refcoord.storage.clone import Clone
-from refcoord.storage.status import dirty_files, files_under
+from refcoord.storage.repository.status import dirty_files, files_under
 
 _REFUSALS_SHOWN, _NOTES_SHOWN = 5, 10
 
@@ -68,7 +68,8 @@ def _meet_discard(
 ) -> Verdict:
     """Stop once for what may be the person's, and for anyone's lines in a file that is deleted."""
     from refcoord.ops.tree.sweeps import changes_in_the_way, stopping
-    from refcoord.rules import messages, tree_messages
+    from refcoord.rules import messages
+    from refcoord.rules.lines import tree_messages
 
     found = [
         o for o in changes_in_the_way(clone, actor, paths, now) if write.removes or not o.owner

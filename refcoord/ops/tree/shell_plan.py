@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 
-from refcoord.rules.git_commands import GitCommand, parse_git
 from refcoord.rules.model import Struct
-from refcoord.rules.tools import UNKNOWN, Effect, effect_of, program_name, unwrapped
+from refcoord.rules.shell.git_commands import GitCommand, parse_git
+from refcoord.rules.shell.tools import UNKNOWN, Effect, effect_of, program_name, unwrapped
 from refcoord.storage.bash import Command, Redirection, steps_of
 from refcoord.storage.clone import is_coordinated
-from refcoord.storage.locations import real_path
-from refcoord.storage.worktree import Worktree, find_worktree
+from refcoord.storage.repository.worktree import Worktree, find_worktree
+from refcoord.storage.system.locations import real_path
 
 _NESTED_SHELLS = 3
 _FILES_IN_A_COPY = 2000
@@ -138,7 +138,7 @@ class _Planner:
 
 def _unaliased(git: GitCommand, folder: str) -> str:
     """The command line that an alias stands for, if it is one."""
-    from refcoord.storage.git import Git
+    from refcoord.storage.repository.git import Git
 
     key = f"alias.{git.name}".replace(UNKNOWN, "")
     meaning = git.config.get(key) or Git(folder).maybe("config", key)

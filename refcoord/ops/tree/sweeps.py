@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from refcoord.ops.tree.ownership import File, examine
-from refcoord.rules import tree_messages
 from refcoord.rules.decisions import is_free
+from refcoord.rules.lines import tree_messages
+from refcoord.rules.lines.obstacles import Obstacle, obstacles, of_sessions
+from refcoord.rules.lines.owners import UNOWNED, Owners, joint, uncertain
+from refcoord.rules.lines.rebasing import carried
+from refcoord.rules.lines.weave import owners_in
 from refcoord.rules.messages import Shell
 from refcoord.rules.model import PERSON, Actor, Verdict
-from refcoord.rules.obstacles import Obstacle, obstacles, of_sessions
-from refcoord.rules.owners import UNOWNED, Owners, joint, uncertain
-from refcoord.rules.rebasing import carried
-from refcoord.rules.weave import owners_in
 from refcoord.storage.clone import Clone
-from refcoord.storage.contents import index_entries, is_large, read_entries
-from refcoord.storage.files import file_version
-from refcoord.storage.git import Git
+from refcoord.storage.repository.contents import index_entries, is_large, read_entries
+from refcoord.storage.repository.git import Git
+from refcoord.storage.system.files import file_version
 
 
 def in_the_way(clone: Clone, actor: Actor, owners: dict[str, Owners], now: float) -> list[Obstacle]:

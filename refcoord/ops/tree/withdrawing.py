@@ -2,17 +2,17 @@
 
 from refcoord.ops.tree.ownership import File, converter_for, examine
 from refcoord.ops.tree.shares import Part, Share, store
-from refcoord.rules import diffs, tree_messages
+from refcoord.rules.lines import diffs, tree_messages
+from refcoord.rules.lines.owners import UNOWNED, belongs_to
+from refcoord.rules.lines.weave import committed_text, only, without, working_text
 from refcoord.rules.model import PERSON, Actor
-from refcoord.rules.owners import UNOWNED, belongs_to
-from refcoord.rules.weave import committed_text, only, without, working_text
 from refcoord.storage.clone import Clone
-from refcoord.storage.contents import Converter, index_entries, is_large, read_entries
-from refcoord.storage.files import file_version
-from refcoord.storage.git import Git
-from refcoord.storage.journal import Page, Sighting
-from refcoord.storage.snapshots import take_snapshot
-from refcoord.storage.staging import set_entries
+from refcoord.storage.repository.contents import Converter, index_entries, is_large, read_entries
+from refcoord.storage.repository.git import Git
+from refcoord.storage.repository.staging import set_entries
+from refcoord.storage.state.journal import Page, Sighting
+from refcoord.storage.state.snapshots import take_snapshot
+from refcoord.storage.system.files import file_version
 
 
 def withdraw(clone: Clone, actor: Actor, share: Share, now: float) -> list[str]:

@@ -6,9 +6,9 @@ import time
 from dataclasses import dataclass
 
 from refcoord.errors import RefcoordError, UsageError
-from refcoord.ops import claim as claiming
+from refcoord.ops.agents.sessions import attend
+from refcoord.ops.claims import claim as claiming
 from refcoord.ops.edits import review
-from refcoord.ops.sessions import attend
 from refcoord.ops.tree import shares
 from refcoord.ops.tree.commit import commit_lock, require_settled
 from refcoord.ops.tree.ownership import converter_for, examine
@@ -18,14 +18,14 @@ from refcoord.rules.messages import Shell
 from refcoord.rules.model import PERSON, TERMINAL, Actor, Caller, Target
 from refcoord.rules.paths import file_target, is_storable, overlap
 from refcoord.rules.text import plain, session_name
-from refcoord.storage import committing
-from refcoord.storage.branches import require_branch_name
 from refcoord.storage.clone import Clone
-from refcoord.storage.contents import is_large
-from refcoord.storage.journal import Page, Sighting
-from refcoord.storage.snapshots import take_snapshot
-from refcoord.storage.transport import Attendance
-from refcoord.storage.worktree import Worktree, find_worktree
+from refcoord.storage.refs.transport import Attendance
+from refcoord.storage.repository import committing
+from refcoord.storage.repository.branches import require_branch_name
+from refcoord.storage.repository.contents import is_large
+from refcoord.storage.repository.worktree import Worktree, find_worktree
+from refcoord.storage.state.journal import Page, Sighting
+from refcoord.storage.state.snapshots import take_snapshot
 
 
 @dataclass

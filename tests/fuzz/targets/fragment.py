@@ -1,7 +1,7 @@
 """A fragment, a form feed, and its Markdown target. It applies whole and loses no other line."""
 
-from refcoord.rules.fragments import REPLACE, FragmentError, applied, parse_fragment
-from refcoord.rules.markdown import Document, structure
+from refcoord.rules.inbox.fragments import REPLACE, FragmentError, applied, parse_fragment
+from refcoord.rules.inbox.markdown import Document, structure
 
 WORDS = ["@@ section: ", "@@ row: ", "@@ replace: ", "@@ note: ", "\n## ", "\n|---|\n", "\n---\n"]
 WORDS += [

@@ -6,8 +6,8 @@ from pathlib import Path
 from unittest.mock import patch
 
 from refcoord.clients import agent, claude, codex, gemini, guests  # noqa: F401 (to instrument)
-from refcoord.ops.events import Answer
-from refcoord.storage import fastjson
+from refcoord.ops.agents.events import Answer
+from refcoord.storage.system import fastjson
 
 PAYLOADS = Path(__file__).parents[2] / "fixtures/payloads"
 WORDS = [r"\u0000", r"\ud800", "null", "[]", "{}", "true", "1e999", '"sessionId":"s",']

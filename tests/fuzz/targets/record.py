@@ -7,12 +7,13 @@ from pathlib import Path
 
 import msgspec
 
-from refcoord.rules import limits, messages, records, sshsig
+from refcoord.rules import limits, messages
 from refcoord.rules.paths import is_repository_path, overlap
-from refcoord.storage import projection
-from refcoord.storage.database import MEMORY, Database
-from refcoord.storage.ledger import Ledger
-from refcoord.storage.view import View
+from refcoord.rules.protocol import records, sshsig
+from refcoord.storage.tables import projection
+from refcoord.storage.tables.database import MEMORY, Database
+from refcoord.storage.tables.ledger import Ledger
+from refcoord.storage.tables.view import View
 
 NOW, OWN_ID = 1_800_000_000, "2" * 32
 VECTORS = json.loads((Path(__file__).parents[3] / "spec/vectors/records.json").read_text())

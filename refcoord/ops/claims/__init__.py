@@ -1,0 +1,1 @@
+"""Making, ending and looking up claims."""

@@ -1,0 +1,77 @@
+"""Reading the view for people: who holds or edits what, and what happened lately."""
+
+from __future__ import annotations
+
+from refcoord.rules import limits
+from refcoord.rules.decisions import CONTESTED, barrier, bearing, is_live, precedence
+from refcoord.rules.model import RELEASED, Actor, Claim, Edit, Ending, Struct, Target
+from refcoord.rules.paths import EVERYTHING, FILE, index_key, overlap
+from refcoord.storage.clone import Clone
+from refcoord.storage.tables.view import View
+
+
+class Survey(Struct):
+    claims: list[Claim]
+    edits: list[Edit]
+    # Whether a named target is someone else's.
+    taken: bool = False
+
+
+class Happening(Struct):
+    action: str
+    at: int
+    subject: Claim | Ending
+
+
+def who(clone: Clone, actor: Actor, targets: list[Target], now: float) -> Survey:
+    """The live claims and the edits on these targets, or on everything."""
+    claims = [] if targets else clone.claims.all()
+    taken = False
+    for target in targets:
+        found = clone.claims.overlapping(target)
+        groups = [found] if target.kind == FILE else [[claim] for claim in found]
+        taken |= any(barrier(group, actor, now) for group in groups)
+        claims += found
+    edits = [
+        edit
+        for target in targets or [EVERYTHING]
+        for edit in clone.edits.under(target)
+        if edit.state != RELEASED and now < edit.at + limits.HISTORY_KEPT
+    ]
+    taken |= any(bearing(edit, actor, clone.tree.name, now) == CONTESTED for edit in edits)
+    return Survey(
+        claims=list({(c.clone, c.id): c for c in claims if is_live(c, now)}.values()),
+        edits=list({(e.clone, e.session, e.path, e.state): e for e in edits}.values()),
+        taken=taken and bool(targets),
+    )
+
+
+def contested(claims: list[Claim], now: float) -> dict[tuple[str, str], bool]:
+    """The live claims that overlap another clone's, each with whether it is the winner."""
+    verdicts: dict[tuple[str, str], bool] = {}
+    enclosing: list[tuple[str, Claim]] = []
+    keyed = ((index_key(claim.target), claim) for claim in claims if is_live(claim, now))
+    # In key order, a claim can only overlap earlier ones whose key starts its own.
+    for key, claim in sorted(keyed, key=lambda pair: pair[0]):
+        enclosing = [pair for pair in enclosing if key.startswith(pair[0])]
+        for _, other in enclosing:
+            if other.clone != claim.clone and overlap(other.target, claim.target):
+                winner, loser = sorted((claim, other), key=lambda c: precedence(c, now))
+                verdicts.setdefault((winner.clone, winner.id), True)
+                verdicts[loser.clone, loser.id] = False
+        enclosing.append((key, claim))
+    return verdicts
+
+
+def history(view: View, most: int) -> list[Happening]:
+    """Recent claims, releases and takeovers, newest first."""
+    happenings = []
+    for ending in view.claims.endings():
+        if ending.takeover:
+            happenings.append(Happening(action="took over", at=ending.at, subject=ending))
+            continue
+        if ending.cause != "taken-over":
+            happenings.append(Happening(action="released", at=ending.at, subject=ending))
+        happenings.append(Happening(action="claimed", at=ending.created, subject=ending))
+    made = [Happening(action="claimed", at=c.created, subject=c) for c in view.claims.all()]
+    return sorted(made + happenings, key=lambda happening: -happening.at)[:most]

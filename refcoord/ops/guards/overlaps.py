@@ -1,0 +1,123 @@
+"""A write to a file that another session has changed, or has left behind (spec G3-G5)."""
+
+from __future__ import annotations
+
+from refcoord.ops.guards.encounters import tell
+from refcoord.rules import messages
+from refcoord.rules.decisions import CONTESTED, ELSEWHERE, LEFT_BEHIND, bearing, is_left_behind
+from refcoord.rules.model import CODEX, HERE, OPEN, OVERLAP, Actor, Claim, Edit, Verdict
+from refcoord.rules.paths import fold
+from refcoord.storage.clone import Clone
+from refcoord.storage.repository.status import conflicted_files
+
+
+def meet_edits(
+    clone: Clone,
+    actor: Actor,
+    path: str,
+    edits: list[Edit],
+    claims: list[Claim],
+    folder: str,
+    now: float,
+) -> Verdict:
+    by_bearing: dict[str, list[Edit]] = {CONTESTED: [], LEFT_BEHIND: [], ELSEWHERE: []}
+    for edit in edits:
+        if not clone.sessions.was_told(_topic("settled", clone, actor, edit, now)) and _stands(
+            clone, edit, now
+        ):
+            by_bearing[bearing(edit, actor, clone.tree.name, now)].append(edit)
+    contested = by_bearing[CONTESTED]
+    if stoppers := _stoppers(clone, actor, path, contested, now):
+        facts = [messages.being_edited(edit, clone.tree.name, now) for edit in stoppers]
+        shell = messages.shell_in(folder, clone.tree.root)
+        ways = messages.ways_past_edit(clone.settings.guard.overlap, shell, path)
+        return Verdict(
+            refusal="\n".join(
+                [*messages.listing(facts), ways, *_way_past_own_past(clone, actor, stoppers, shell)]
+            ),
+            notes=[],
+        )
+    notes = _inherit(clone, actor, path, by_bearing[LEFT_BEHIND], claims, now)
+    for edit in contested:
+        tell(clone, actor, edit, path, OVERLAP, now)
+        if not clone.sessions.was_told(_topic("stopped", clone, actor, edit, now)):
+            notes.append(messages.being_edited(edit, clone.tree.name, now))
+    if by_bearing[ELSEWHERE]:
+        from refcoord.ops.edits import lacking
+
+        notes += [messages.missing_work(e, now) for e in lacking(clone, by_bearing[ELSEWHERE])]
+    for edit in contested + by_bearing[ELSEWHERE]:
+        clone.sessions.first_time(_topic("settled", clone, actor, edit, now), now)
+    return Verdict(notes=messages.listing(notes))
+
+
+def _stoppers(
+    clone: Clone, actor: Actor, path: str, contested: list[Edit], now: float
+) -> list[Edit]:
+    policy = clone.settings.guard.overlap
+    if not contested or policy == "note":
+        return []
+    if clone.tree.may_have_conflicts() and path in conflicted_files(clone.git):
+        return []
+    if policy == "refuse":
+        return contested
+    return [
+        e
+        for e in contested
+        if clone.sessions.first_time(_topic("stopped", clone, actor, e, now), now)
+    ]
+
+
+def _way_past_own_past(
+    clone: Clone, actor: Actor, edits: list[Edit], shell: messages.Shell
+) -> list[str]:
+    """Codex does not say which conversation a cleared one was."""
+    sessions = map(
+        clone.sessions.named, [actor.session, *(e.session for e in edits if e.clone == HERE)]
+    )
+    own, *others = [session.client if session else "" for session in sessions]
+    if own != CODEX or CODEX not in others:
+        return []
+    command = shell.command("adopt --force -m 'after /clear'", edits[0].path)
+    return [f"If that session is this conversation from before /clear: {command}"]
+
+
+def _stands(clone: Clone, edit: Edit, now: float) -> bool:
+    """Whether an open edit of this clone is still uncommitted. No hook sees it being undone."""
+    if edit.clone != HERE or edit.state != OPEN:
+        return True
+    from refcoord.ops.tree.ownership import examine, is_hidden_by_a_commit
+
+    there = clone.in_worktree(edit.tree)
+    file = examine(there, now, [edit.path]).get(edit.path) if there else None
+    return file is not None and (
+        file.has_changes_of(edit.session) or is_hidden_by_a_commit(clone, now)
+    )
+
+
+def _inherit(
+    clone: Clone, actor: Actor, path: str, edits: list[Edit], claims: list[Claim], now: float
+) -> list[str]:
+    claims = [claim for claim in claims if is_left_behind(claim, actor)]
+    leavers = sorted({thing.session for thing in (*edits, *claims)})
+    if edits:
+        from refcoord.ops.tree.handover import hand_lines_over
+
+        hand_lines_over(clone, edits[0].path, {edit.session for edit in edits}, actor.session, now)
+    with clone.db:
+        for edit in edits:
+            clone.edits.drop(edit)
+        for thing in (*edits, *claims):
+            thing.session, thing.session_kind = actor.session, actor.kind
+        clone.edits.put(edits)
+        for claim in claims:
+            clone.claims.renew(claim, claim.expires - claim.renewed, now)
+    return [messages.inherited(path, session) for session in leavers]
+
+
+def _topic(stage: str, clone: Clone, actor: Actor, edit: Edit, now: float) -> str:
+    """Names one piece of another's work, as met by one agent."""
+    # Committed work may be in one branch and not in the next.
+    work = edit.is_active(now) if edit.state == OPEN else f"{edit.commit_id} {clone.branch}"
+    other = f"{edit.clone} {edit.session} {edit.subagent}"
+    return f"{stage} {actor.session} {actor.subagent} {other} {work} {fold(edit.path)}"

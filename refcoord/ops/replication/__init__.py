@@ -1,0 +1,1 @@
+"""Keeping the view and the remote in step."""

@@ -1,0 +1,125 @@
+"""Writing this clone's own documents from the view."""
+
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+import msgspec
+
+from refcoord.rules import limits
+from refcoord.rules.model import RELEASED, Ending, Owned
+from refcoord.rules.peers.directives import STOP
+from refcoord.rules.protocol import records
+from refcoord.rules.protocol.records import AnyDocument, ClaimsDocument, PresenceDocument
+from refcoord.rules.text import plain
+from refcoord.storage.state.identity import Identity
+from refcoord.storage.tables.view import View
+
+_NOT_NEWS = ("sequence", "issued", "grace")
+
+Entry = TypeVar("Entry")
+Row = TypeVar("Row", bound=Owned)
+
+
+def claims_document(
+    view: View, identity: Identity, repository: str, new_takeovers: list[Ending], now: float
+) -> ClaimsDocument:
+    endings = [e for e in view.claims.own_endings() if e.published and now < e.keep_until]
+    named = {(e.holder, e.claim): e for e in (*new_takeovers, *endings) if e.takeover}
+    # One that its holder has not seen yet must stay. The others are only for the log.
+    takeovers = [
+        _with(takeover, holder=takeover.holder or identity.clone)
+        for age, takeover in enumerate(sorted(named.values(), key=lambda e: (-e.at, e.claim)))
+        if age < limits.RECENT or view.claims.is_listed_by(takeover.holder, takeover.claim)
+    ]
+    return ClaimsDocument(
+        **_header(identity, repository, now),
+        claims=_entries(records.ClaimEntry, view.claims.of_clone(), limits.CLAIMS_PER_CLONE),
+        releases=_entries(records.ReleaseEntry, (e for e in endings if not e.takeover)),
+        takeovers=_entries(records.TakeoverEntry, takeovers, limits.CLAIMS_PER_CLONE),
+        folds=_entries(records.FoldEntry, view.fragments.own_folds(), limits.FOLDS_PER_CLONE),
+        edits=_entries(
+            records.EditEntry,
+            (edit for edit in view.edits.own() if edit.state == RELEASED),
+            limits.EDITS_PER_CLONE,
+        ),
+    )
+
+
+def presence_document(
+    view: View, identity: Identity, repository: str, now: float
+) -> PresenceDocument:
+    edits = (edit for edit in view.edits.own() if edit.state != RELEASED)
+    # Sessions that are away stay listed for as long as a directive could wait for them.
+    sessions = [
+        session for session in view.sessions.own() if now < session.seen + limits.MESSAGE_KEPT
+    ]
+    messages = [
+        _with(m, to_clone=m.to_clone or identity.clone)
+        for m in view.messages.own()
+        if now < m.expires
+    ]
+    # A stop must not be pushed out by chatter.
+    messages.sort(key=lambda message: (message.kind != STOP, -message.at))
+    return PresenceDocument(
+        **_header(identity, repository, now),
+        grace=view.db.get("grace", 0),
+        sessions=_entries(records.SessionEntry, sessions, limits.SESSIONS_LISTED),
+        messages=_entries(records.MessageEntry, messages),
+        receipts=_entries(
+            records.ReceiptEntry, view.messages.receipts("clone = ''"), limits.RECEIPTS_PER_CLONE
+        ),
+        edits=_entries(records.EditEntry, edits, limits.EDITS_PER_CLONE),
+        fragments=_entries(records.FragmentEntry, view.fragments.own(), limits.FRAGMENTS_PER_CLONE),
+        encounters=_entries(records.EncounterEntry, view.edits.encounters("clone = ''")),
+    )
+
+
+def is_news(document: AnyDocument, published: records.Record | None) -> bool:
+    """Whether a document says more than the last one did."""
+    if published is None:
+        return any(value for value in _gist(document).values() if isinstance(value, list))
+    new, old = _gist(document), _gist(records.decode(published.body))
+    if isinstance(document, ClaimsDocument):
+        # That a release has grown old is not worth a push: it goes with the next one.
+        for section in ("releases", "edits"):
+            before = set(map(msgspec.json.encode, old.pop(section, ())))
+            if not before.issuperset(map(msgspec.json.encode, new.pop(section, ()))):
+                return True
+    return new != old
+
+
+def _gist(document: AnyDocument) -> dict[str, Any]:
+    gist: dict[str, Any] = msgspec.to_builtins(document) | dict.fromkeys(_NOT_NEWS)
+    if isinstance(document, PresenceDocument):
+        # Mere signs of life are worth a push only once in a heartbeat.
+        for section, time in (("sessions", "seen"), ("edits", "at")):
+            coarse = (e | {time: e[time] // limits.HEARTBEAT} for e in gist.get(section, ()))
+            gist[section] = sorted(map(msgspec.json.encode, coarse))
+    return gist
+
+
+def _header(identity: Identity, repository: str, now: float) -> dict[str, Any]:
+    return {
+        "version": records.VERSION,
+        "repository": repository,
+        "clone": identity.clone,
+        "signer": identity.signer,
+        "sequence": 0,
+        "issued": int(now),
+    }
+
+
+def _entries(shape: type[Entry], rows: Iterable[Owned], most: int = limits.RECENT) -> list[Entry]:
+    """A row that peers would reject, such as one with an overlong path, stays local."""
+    entries: list[Entry] = []
+    for row in rows:
+        fields = vars(row) | {"branch": plain(row.branch, limits.NAME_CHARS)}
+        try:
+            entries.append(msgspec.convert(fields, shape, strict=False, from_attributes=True))
+        except msgspec.ValidationError:
+            continue
+    return entries[:most]
+
+
+def _with(row: Row, **changes: Any) -> Row:
+    return type(row)(**vars(row) | changes)

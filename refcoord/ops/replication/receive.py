@@ -1,0 +1,171 @@
+"""Verifying what a fetch brought, and merging it into the view (spec S5, C9)."""
+
+from dataclasses import dataclass
+
+from refcoord.rules import messages
+from refcoord.rules.protocol import clocks, records
+from refcoord.rules.protocol.quotas import Allowance, Seats
+from refcoord.rules.protocol.records import CLAIMS, POSTPONED, PRESENCE, BadRecordError, Record
+from refcoord.rules.protocol.roster import Roster
+from refcoord.rules.text import plain
+from refcoord.storage.refs.remote import Remote
+from refcoord.storage.tables import projection, twins
+from refcoord.storage.tables.ledger import Held, Ledger, Slot
+from refcoord.storage.tables.view import View
+
+BODY, SIGNATURE = ".json", ".json.sig"
+
+_Arrival = tuple[records.AnyDocument, Record]
+
+
+def ref_of(kind: str, clone: str) -> str:
+    return CLAIMS if kind == CLAIMS else f"{PRESENCE}/{clone}"
+
+
+@dataclass
+class Receiver:
+    view: View
+    remote: Remote
+    own_id: str
+
+    def __post_init__(self) -> None:
+        self._ledger = Ledger(self.view.db)
+        self._allowance = Allowance()
+
+    def receive(self, repository: str, now: float, roster: Roster | None = None) -> set[str]:
+        """Verify only what changed, and return the clones that sent something new.
+
+        Nothing is removed because it has gone from the remote: deletion is not release.
+        """
+        self._require_repository(repository)
+        # `plain`, because a ref's name need not even be text.
+        tips = {plain(ref): tip for ref, tip in self.remote.tips().items()}
+        known = self._ledger.tips()
+        due = {ref for ref in tips.keys() | known.keys() if tips.get(ref) != known.get(ref)}
+        due |= self._ledger.postponed_refs()
+        senders: set[str] = set()
+        if not due:
+            return senders
+        held = {record.clone for record in self._ledger.held()}
+        seats = Seats(self.own_id, held, self._ledger.unlisted().keys(), roster)
+        for ref in sorted(due, key=lambda r: (r != CLAIMS, seats.rank(r.partition("/")[2]), r)):
+            slots, arrivals = self._verify_ref(ref, tips.get(ref), repository, seats, now)
+            with self.view.db:
+                senders.update(d.clone for d, record in arrivals if self._admit(d, record, now))
+                self._ledger.set_ref(ref, tips.get(ref), slots)
+        return senders
+
+    def _require_repository(self, repository: str) -> None:
+        if repository != self.view.db.get("repository", ""):
+            with self.view.db:
+                self.view.db.set({"repository": repository})
+                self._ledger.forget_remote()
+                for held in self._ledger.held():
+                    if repository and held.repository != repository and held.clone != self.own_id:
+                        forget(self.view, held)
+
+    def _verify_ref(
+        self, ref: str, tip: str | None, repository: str, seats: Seats, now: float
+    ) -> tuple[list[Slot], list[_Arrival]]:
+        kind, _, owner = ref.partition("/")
+        # Other refs under the prefix may be a newer version's.
+        if tip is None or kind not in (CLAIMS, PRESENCE):
+            return [], []
+        try:
+            slots = self._slots(ref, tip)
+        except BadRecordError as error:
+            slot = Slot(ref=ref, name=owner, objects=tip)
+            self._reject(slot, error)
+            return [slot], []
+        before = {s.name: s for s in self._ledger.slots(ref) if s.problem != POSTPONED}
+        unchanged = {
+            s.name: before[s.name]
+            for s in slots
+            if s.name in before and before[s.name].objects == s.objects
+        }
+        changed = [slot for slot in slots if slot.name not in unchanged]
+        sizes = {slot.name: [*map(self.remote.size, slot.objects.split())] for slot in changed}
+        arrivals = []
+        # Smallest first, so that a few large ones cannot use up the allowance of the many.
+        for slot in sorted(changed, key=lambda s: (seats.rank(s.name), sum(sizes[s.name]), s.name)):
+            try:
+                record = self._read(slot, sizes[slot.name])
+                document = records.verify(record, kind, slot.name, repository)
+                if document.sequence > records.highest_sequence(now):
+                    raise BadRecordError("bad-sequence")
+                seats.take(slot.name)
+            except BadRecordError as error:
+                self._reject(slot, error)
+            else:
+                slot.sequence = document.sequence
+                arrivals.append((document, record))
+        return [*unchanged.values(), *changed], arrivals
+
+    def _slots(self, ref: str, tip: str) -> list[Slot]:
+        if ref == CLAIMS:
+            files = self.remote.listing(tip)
+            clones = [name.removesuffix(BODY) for name in files if name.endswith(BODY)]
+        else:
+            clone = ref.removeprefix(f"{PRESENCE}/")
+            if not records.is_clone_id(clone):
+                raise BadRecordError("not-a-record")
+            if clone != self.own_id:
+                self._allowance.spend_ref()
+            files, clones = self.remote.listing(tip), [clone]
+            self._allowance.note_listing(files)
+        return [
+            Slot(
+                ref=ref, name=c, objects=f"{files.get(c + BODY, '')} {files.get(c + SIGNATURE, '')}"
+            )
+            for c in clones
+        ]
+
+    def _read(self, slot: Slot, sizes: list[int]) -> Record:
+        if len(sizes) != 2 or not records.is_clone_id(slot.name):
+            raise BadRecordError("not-a-record")
+        records.require_sizes(*sizes)
+        if slot.name != self.own_id:
+            self._allowance.spend_bytes(sum(sizes))
+        return Record(*map(self.remote.read, slot.objects.split()))
+
+    def _reject(self, slot: Slot, error: BadRecordError) -> None:
+        slot.problem = str(error)
+        held = self._ledger.sequence(slot.ref.partition("/")[0], slot.name)
+        if error.code == POSTPONED and held is not None:
+            slot.sequence = held + 1  # presumably newer, so it is neither restored over nor removed
+
+    def _admit(self, document: records.AnyDocument, record: Record, now: float) -> bool:
+        held_sequence = self._ledger.sequence(document.kind, document.clone)
+        if document.clone == self.own_id:
+            twins.require_own(self.view.db, document, record, held_sequence)
+        if held_sequence is not None and document.sequence <= held_sequence:
+            return False
+        held = Held(
+            kind=document.kind,
+            clone=document.clone,
+            repository=document.repository,
+            sequence=document.sequence,
+            received=now,
+            needed_until=records.needed_until(document, now),
+        )
+        self._ledger.hold(held, record)
+        projection.project(self.view, document, self.own_id, now)
+        if document.clone != self.own_id:
+            self._ledger.note_signer(document.clone, document.signer, now)
+            # A stranger's record may be an old one that somebody has just restored.
+            absent_at = None if held_sequence is None else self.view.db.get("fetched_at")
+            if (skew := clocks.observed_skew(document.issued, absent_at, now)) is not None:
+                self._ledger.note_skew(document.clone, skew, now)
+        return True
+
+
+def forget(view: View, held: Held) -> None:
+    projection.erase(view, held.kind, held.clone)
+    Ledger(view.db).drop(held)
+
+
+def deliver_encounters(view: View, now: float) -> None:
+    for met in view.edits.encounters("to_clone = '' AND clone != ''"):
+        topic = f"met {met.clone} {met.session} {met.to_session} {met.cause} {met.path}"
+        if view.sessions.first_time(topic, now):
+            view.sessions.notify(met.to_session, messages.encountered(met), now)

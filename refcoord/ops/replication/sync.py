@@ -1,0 +1,236 @@
+"""Syncing a real clone: its remote, its mode, and one process at a time."""
+
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext, suppress
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from refcoord.errors import PushDeniedError, RemoteError
+from refcoord.ops import edits
+from refcoord.ops.claims import settle
+from refcoord.ops.faults import describe, is_unwritable
+from refcoord.ops.inbox.tracking import track
+from refcoord.ops.peers.colliding import warn_of_collisions
+from refcoord.ops.peers.reporting import answer_and_relay
+from refcoord.ops.replication import housekeeping
+from refcoord.ops.replication.enrol import give_up_id, identify
+from refcoord.ops.replication.exchange import Exchange
+from refcoord.ops.replication.trust import DefaultBranchTrust
+from refcoord.rules import limits, messages
+from refcoord.rules.model import TERMINAL
+from refcoord.rules.text import plain
+from refcoord.storage.clone import STORE, Clone
+from refcoord.storage.refs.remote import GitRemote
+from refcoord.storage.refs.store import DamagedStoreError, Store
+from refcoord.storage.refs.transport import Attendance, Transport
+from refcoord.storage.repository.git_config import GitConfig
+from refcoord.storage.repository.worktree import ROSTER
+from refcoord.storage.system.locks import FileLock, LockTimeoutError
+from refcoord.storage.tables.damage import discard_store
+from refcoord.storage.tables.ledger import Ledger
+from refcoord.storage.tables.twins import TwinError
+
+NO_REMOTE, OBSERVING, READ_ONLY, PUBLISHING = "no-remote", "observing", "read-only", "publishing"
+
+MODES = {
+    NO_REMOTE: "No remote",
+    OBSERVING: "Fetched; this clone publishes nothing",
+    READ_ONLY: "Fetched; the remote refuses this clone's pushes",
+    PUBLISHING: "In sync",
+}
+
+_TURN_SECONDS = 60
+_OFFLINE_PATIENCE = 3
+
+
+class Fetch(Enum):
+    ALWAYS = auto()
+    # Push straight away: if it is accepted, the view was current.
+    IF_NEEDED = auto()
+    # Make no traffic unless something waits.
+    BEFORE_SENDING = auto()
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What one sync should do."""
+
+    fetch: Fetch = Fetch.ALWAYS
+    push: bool = True
+    presence: bool = True
+    prune: bool = False
+    # Ask for the roster, and try pushing again although the remote has refused before.
+    thorough: bool = False
+
+
+@dataclass
+class Outcome:
+    mode: str
+    # Why the remote could not be read or written, if it could not.
+    failure: str = ""
+    fetched: bool = False
+    pushes: int = 0
+    restored: int = 0
+    listed: bool = True
+    # Until a sync has had its turn, assume that something waits.
+    unsent: bool = True
+    warnings: list[str] = field(default_factory=list)
+
+
+def sync(clone: Clone, plan: Plan, attendance: Attendance) -> Outcome:
+    """A failing remote or disk is an outcome: an error would deny what is already recorded."""
+    try:
+        return _sync(clone, plan, attendance)
+    except Exception as error:
+        if not is_unwritable(error):
+            raise
+        return Outcome(_mode(clone), failure=describe(error).partition(".")[0])
+
+
+def _sync(clone: Clone, plan: Plan, attendance: Attendance) -> Outcome:
+    config = GitConfig(clone.git)
+    if plan.presence:
+        edits.review(clone, config)
+    _take_stock(clone)
+    if not (clone.settings.sync.remote or config.code_remote()):
+        return _sync_alone(clone)
+    outcome = Outcome(_mode(clone))
+    try:
+        with _turn(clone, attendance):
+            try:
+                _round(clone, config, attendance, plan, outcome)
+            except DamagedStoreError:
+                discard_store(clone.tree.state_path(STORE))  # the view holds all that was verified
+                _round(clone, config, attendance, plan, outcome)
+            except TwinError:
+                give_up_id(clone)
+                _round(clone, config, attendance, plan, outcome)
+    except PushDeniedError as denial:
+        _go_read_only(clone, str(denial))
+    except (RemoteError, LockTimeoutError) as error:
+        outcome.failure = plain(str(error), 300).rstrip(".")
+        if not outcome.fetched:
+            clone.db.set({"failure": outcome.failure, "tried_at": time.time()})
+    outcome.mode = _mode(clone)
+    housekeeping.tidy(clone, time.time())
+    return outcome
+
+
+def merge_stored(clone: Clone) -> None:
+    """Verify what the store already holds, without the network."""
+    config, attendance = GitConfig(clone.git), Attendance(_OFFLINE_PATIENCE, background=True)
+    if clone.settings.sync.remote or config.code_remote():
+        with _turn(clone, attendance), _exchange(clone, config, attendance) as (exchange, trust):
+            trust.follow_fetches()
+            exchange.merge()
+
+
+def _turn(clone: Clone, attendance: Attendance) -> FileLock:
+    patience = attendance.timeout if attendance.background else _TURN_SECONDS
+    return FileLock(clone.tree.state_path("sync.lock"), patience)
+
+
+def _round(
+    clone: Clone, config: GitConfig, attendance: Attendance, plan: Plan, outcome: Outcome
+) -> None:
+    with _exchange(clone, config, attendance) as (exchange, trust):
+        try:
+            _run(clone, exchange, trust, plan)
+        finally:
+            _report(clone, exchange, outcome)
+
+
+def _take_stock(clone: Clone) -> None:
+    """What follows from the view as it now stands, for this clone's fragments and sessions."""
+    now = time.time()
+    track(clone, now)
+    answer_and_relay(clone, now)
+    warn_of_collisions(clone, now)
+
+
+def _run(clone: Clone, exchange: Exchange, trust: DefaultBranchTrust, plan: Plan) -> None:
+    trust.follow_fetches()
+    may_push = plan.push and (plan.thorough or _mode(clone) == PUBLISHING)
+    # Presence that is not due yet still rides along with a push that happens anyway.
+    presence = may_push and (plan.presence or exchange.has_unsent(presence=False))
+    if plan.fetch is Fetch.BEFORE_SENDING and not (presence and exchange.has_unsent(presence=True)):
+        return
+    if plan.fetch is not Fetch.IF_NEEDED or not may_push:
+        roster_age = time.time() - clone.db.get("trust_refreshed_at", 0)
+        if plan.thorough or not 0 <= roster_age < limits.ROSTER_FRESH:
+            # A separate coordination remote may well answer while the code's does not.
+            with suppress(RemoteError) if clone.settings.sync.remote else nullcontext():
+                trust.refresh()
+        exchange.pull()
+        _take_stock(clone)
+    if may_push:
+        exchange.publish(presence=presence, prune=plan.prune)
+        if exchange.pushes:
+            clone.db.set({"read_only": None})
+        elif not exchange.has_fetched:
+            exchange.pull()  # nothing was sent, so nothing has shown that the view is current
+            exchange.publish(presence=presence)
+
+
+@contextmanager
+def _exchange(
+    clone: Clone, config: GitConfig, attendance: Attendance
+) -> Iterator[tuple[Exchange, DefaultBranchTrust]]:
+    settings, tree = clone.settings, clone.tree
+    identity = identify(clone, config, time.time()) if clone.publishes else None
+    transport = Transport(tree.root, config, attendance)
+    with closing(Store(tree.state_path(STORE), config.object_format())) as store:
+        name = settings.sync.remote or config.code_remote()
+        remote = GitRemote(store, transport, config, name, settings.sync.prefix)
+        trust = DefaultBranchTrust(clone.db, clone.git, transport, config.code_remote())
+        try:
+            yield Exchange(clone, remote, trust, identity, settings.repository), trust
+        except RemoteError:
+            store.verify()  # git reports a damaged store as it does a failed connection
+            raise
+        store.tidy()
+
+
+def _sync_alone(clone: Clone) -> Outcome:
+    """With no remote there is nobody to ask, and every claim is confirmed."""
+    now = time.time()
+    with clone.db:
+        settle.drop_expired(clone, limits.EXPIRED_CLAIM_KEPT, now)
+        clone.db.run("UPDATE claims SET confirmed_until = expires WHERE clone = ''")
+        clone.db.run("UPDATE folds SET confirmed = 1 WHERE clone = '' AND NOT confirmed")
+        clone.db.set({"failure": None, "tried_at": now})
+    housekeeping.tidy(clone, now)
+    return Outcome(NO_REMOTE, unsent=False)
+
+
+def _destination(clone: Clone) -> str:
+    return f"{clone.settings.sync.remote} {clone.settings.sync.prefix}"
+
+
+def _mode(clone: Clone) -> str:
+    if not clone.publishes:
+        return OBSERVING
+    return READ_ONLY if clone.db.get("read_only") == _destination(clone) else PUBLISHING
+
+
+def _go_read_only(clone: Clone, denial: str) -> None:
+    text = messages.read_only(denial, clone.settings.sync.prefix)
+    if _mode(clone) != READ_ONLY:
+        live = [s.session for s in clone.sessions.own() if s.client and time.time() < s.live_until]
+        for session in {TERMINAL, *live}:
+            clone.sessions.notify(session, text, time.time(), topic=READ_ONLY)
+    clone.db.set({"read_only": _destination(clone), "denial": text})
+
+
+def _report(clone: Clone, exchange: Exchange, outcome: Outcome) -> None:
+    ledger, roster = Ledger(clone.db), exchange.trust.roster
+    outcome.fetched, outcome.pushes = exchange.has_fetched, exchange.pushes
+    outcome.restored = exchange.restored if exchange.pushes else 0
+    outcome.listed, outcome.unsent = exchange.is_listed, exchange.has_unsent(presence=True)
+    outcome.warnings = [*sorted(exchange.problems), *ledger.doubts(time.time())]
+    if roster and roster.bad_lines:
+        lines = ", ".join(map(str, roster.bad_lines[:10]))
+        outcome.warnings.append(f"{ROSTER} has lines that cannot be read: {lines}")
+    if not outcome.listed:
+        outcome.warnings.append(messages.NOT_LISTED)

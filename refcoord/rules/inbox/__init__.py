@@ -1,0 +1,1 @@
+"""Fragments and the Markdown that they change (spec F)."""

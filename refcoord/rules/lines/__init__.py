@@ -1,0 +1,1 @@
+"""Whose uncommitted lines are whose (spec L)."""

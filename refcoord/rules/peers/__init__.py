@@ -1,0 +1,1 @@
+"""Summaries, collisions and directives (spec A, D)."""

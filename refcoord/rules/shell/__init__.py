@@ -1,0 +1,1 @@
+"""What command lines and patches do to files."""

@@ -1,0 +1,1 @@
+"""The coordination refs: the private store, and its way to the remote."""

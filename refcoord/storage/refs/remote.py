@@ -1,0 +1,170 @@
+"""The coordination refs on a remote, reached through the private store."""
+
+import os
+import re
+import time
+from collections import Counter
+from collections.abc import Mapping
+from typing import Protocol
+
+from refcoord.errors import PushDeniedError, RefcoordError, RemoteError
+from refcoord.rules.config import is_remote_name
+from refcoord.rules.protocol.records import collide
+from refcoord.storage.refs.store import FETCHED, Store
+from refcoord.storage.refs.transport import Config, Reply, Transport
+from refcoord.storage.repository.git import Git
+from refcoord.storage.repository.git_config import GitConfig
+
+# For each ref, its files' new contents. None removes the file, or the whole ref.
+Changes = Mapping[str, Mapping[str, bytes | None] | None]
+
+_NAME = "refcoord-sync"
+_TRANSPORT_KEY = re.compile(
+    r"(http|credential|url|ssh|protocol|safe)\.|core\.(sshcommand|askpass|gitproxy)$"
+)
+_REMOTE_KEYS = ("proxy", "proxyauthmethod", "uploadpack", "receivepack", "vcs")
+_OVERRIDES: Config = [
+    ("core.logAllRefUpdates", "false"),
+    ("fetch.fsckObjects", "false"),  # one malformed object must not hide the good records
+    ("push.pushOption", ""),
+    ("push.negotiate", "false"),
+]
+_QUOTED_URL = re.compile(r"'\S*[/:]\S*'")
+_RACE = re.compile(r"stale info|cannot lock ref|failed to (update ref|lock)|incorrect old value")
+_DENIAL = re.compile(
+    r"error: 403|declined|den(y|ied)(?! \()|prohibited|forbidden|not (allowed|permitted)"
+    r"|read.only|funny ref|unauthori[sz]ed|write access",
+    re.IGNORECASE,
+)
+
+
+class Remote(Protocol):
+    """All that the protocol needs of a remote. Refs are named without their prefix."""
+
+    def fetch(self) -> None:
+        """Raises `RemoteError`."""
+
+    def tips(self) -> dict[str, str]:
+        """Each ref's commit, as of the last fetch or push."""
+
+    def listing(self, commit: str) -> dict[str, str]:
+        """Each file's blob. Raises `BadRecordError`."""
+
+    def size(self, blob: str) -> int:
+        """Known without reading the blob."""
+
+    def read(self, blob: str) -> bytes:
+        """Raises `BadRecordError`."""
+
+    def push(self, changes: Changes) -> None:
+        """Change each ref if it is still at its known tip. Raises `RemoteError` unless all were."""
+
+
+class GitRemote:
+    def __init__(
+        self, store: Store, transport: Transport, config: GitConfig, remote: str, prefix: str
+    ) -> None:
+        self._store = store
+        self._transport = transport
+        self._prefix = prefix
+        self._git_dir = f"--git-dir={store.path}"
+        self._config = [
+            *_unseen_transport_config(config, GitConfig(Git(store.path), self._git_dir)),
+            *_definition(config, remote),
+            *_OVERRIDES,
+        ]
+        self.listing, self.size, self.read = store.listing, store.size, store.read
+        # Remembered, so that a lease is always on the tip that was read. The store's own refs may
+        # still be moved by the git of a process that was killed.
+        self._tips = store.tips()
+
+    def tips(self) -> dict[str, str]:
+        return dict(self._tips)
+
+    def fetch(self) -> None:
+        self._transport.output(
+            *(self._git_dir, "fetch", "--quiet", "--prune", "--no-tags", "--no-write-fetch-head"),
+            *("--no-recurse-submodules", _NAME, f"+{self._prefix}/*:{FETCHED}/*"),
+            config=self._config,
+        )
+        self._store.reopen()
+        self._tips = self._store.tips()
+
+    def push(self, changes: Changes) -> None:
+        tips = self.tips()
+        # Git cannot hold a ref and a folder of refs under one name (spec R1).
+        if obstacles := [tip for tip in tips if any(collide(tip, ref) for ref in changes)]:
+            self._push(dict.fromkeys(obstacles), set())
+        new_roots = {ref for ref in changes if self._store.is_long(tips.get(ref))}
+        try:
+            self._push(changes, new_roots)
+        except PushDeniedError:
+            if not new_roots:
+                raise
+            self._push(changes, set())  # a host may forbid rewriting its branches (spec R4)
+
+    def _push(self, changes: Changes, new_roots: set[str]) -> None:
+        tips, now = self.tips(), time.time()
+        commits = {
+            ref: None
+            if files is None
+            else self._store.commit(tips.get(ref), files, now, chain=ref not in new_roots)
+            for ref, files in changes.items()
+        }
+        reply = self._transport.run(
+            *(self._git_dir, "push", "--porcelain", "--no-verify", "--no-signed"),
+            *("--no-follow-tags", "--recurse-submodules=no"),
+            *(f"--force-with-lease={self._prefix}/{ref}:{tips.get(ref, '')}" for ref in commits),
+            _NAME,
+            # No `+`: it would override the lease.
+            *(f"{commit or ''}:{self._prefix}/{ref}" for ref, commit in commits.items()),
+            config=self._config,
+        )
+        report = os.fsdecode(reply.out)
+        for ref in re.findall(rf"^[ +*=-]\t\S*:{self._prefix}/(\S+)\t", report, re.MULTILINE):
+            self._store.set_tip(ref, commit := commits[ref])
+            if commit:
+                self._tips[ref] = commit
+            else:
+                self._tips.pop(ref, None)
+        if not reply.ok:
+            raise _push_failure(reply, report)
+
+
+def _push_failure(reply: Reply, report: str) -> RemoteError:
+    rejection = "; ".join(sorted(set(re.findall(r"^!\t\S*\t(.*)", report, re.MULTILINE))))
+    said = _QUOTED_URL.sub("", f"{rejection}\n{reply.err}")  # a repository may be named anything
+    denied = _DENIAL.search(said) and not _RACE.search(said)
+    explanation = re.findall(r"^remote: *(\w.*?)\s*$", reply.err, re.MULTILINE)[:1] * bool(
+        rejection
+    )
+    cause = ": ".join([rejection, *explanation]) or reply.cause
+    return (PushDeniedError if denied else RemoteError)(cause)
+
+
+def _unseen_transport_config(repository: GitConfig, store: GitConfig) -> Config:
+    """What lets the user's repository connect, less what the store reads from the same files."""
+    seen, unseen = Counter(store.entries), []
+    for entry in repository.entries:
+        if seen[entry]:
+            seen[entry] -= 1
+        elif _TRANSPORT_KEY.match(entry[0]):
+            unseen.append(entry)
+    return unseen
+
+
+def _definition(config: GitConfig, remote: str) -> Config:
+    """The remote under our own name, without its refspecs, mirroring or filter."""
+    urls = config.values(f"remote.{remote}.url")
+    if not urls and is_remote_name(remote):
+        raise RefcoordError(
+            f"sync.remote names a remote that this clone lacks. Add it: git remote add {remote} URL"
+        )
+    url = (urls or [remote])[0]
+    definition = [("url", url)]
+    # One destination only: a compare-and-swap cannot span mirrors.
+    if push_urls := config.values(f"remote.{remote}.pushurl"):
+        definition.append(("pushurl", url if url in push_urls else push_urls[0]))
+    for key in _REMOTE_KEYS:
+        definition += [(key, value) for value in config.values(f"remote.{remote}.{key}")]
+    return [(f"remote.{_NAME}.{key}", value) for key, value in definition]

@@ -1,0 +1,245 @@
+"""The private bare repository that holds the coordination refs and their objects (spec R1-R4)."""
+
+import os
+import re
+import stat
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TypeVar
+
+from dulwich.errors import FileFormatException, NotGitRepository
+from dulwich.objects import Blob, Commit, ObjectID, ShaFile, Tree
+from dulwich.refs import Ref, SymrefLoop
+from dulwich.repo import Repo, UnsupportedExtension, UnsupportedVersion
+
+from refcoord.errors import RefcoordError
+from refcoord.rules import limits
+from refcoord.rules.protocol.records import BadRecordError
+from refcoord.storage.refs.objects import ObjectReader, UnreadableError
+from refcoord.storage.repository.git import failure_line, neutral_environment
+from refcoord.storage.system.files import remove, remove_tree
+from refcoord.storage.system.tether import run_tethered
+
+FETCHED = "refs/fetched"
+
+Parsed = TypeVar("Parsed", Commit, Tree)
+
+_AUTHOR = b"refcoord <refcoord@invalid>"
+_FILE_MODE = stat.S_IFREG | 0o644
+_LOOSE_OBJECTS, _PACKS = 1000, 20
+_LEFT_BY_A_KILL = ("*.lock", "refs/**/*.lock", "objects/??/*.lock", "objects/pack/*.keep")
+_LARGEST = {"blob": limits.RECORD_BYTES, "tree": limits.TREE_BYTES, "commit": limits.COMMIT_BYTES}
+_SIGNS_OF_DAMAGE = (
+    *(UnreadableError, FileFormatException, SymrefLoop, KeyError, ValueError, StopIteration),
+    *(NotGitRepository, UnsupportedExtension, UnsupportedVersion),
+    *(FileNotFoundError, NotADirectoryError, IsADirectoryError),
+)
+
+
+class DamagedStoreError(RefcoordError):
+    """The local store is broken. It holds nothing that a fetch cannot bring again."""
+
+    def __init__(self, path: str, cause: str) -> None:
+        super().__init__(f"the store is damaged ({cause}). Delete {path} and run: refcoord sync")
+
+
+class Store:
+    """Only one process at a time may use it: callers hold the sync lock.
+
+    What the remote sent and is no record raises `BadRecordError`. Whatever is wrong with the local
+    copy raises `DamagedStoreError`.
+    """
+
+    _repo: Repo
+
+    def __init__(self, path: str, object_format: str) -> None:
+        self.path = path
+        self._object_format = object_format
+        if not os.path.exists(path):
+            _create(path, object_format)
+        for pattern in _LEFT_BY_A_KILL:
+            for file in Path(path).glob(pattern):
+                remove(str(file))
+        self._open()
+        try:
+            self._require_tips()
+        except DamagedStoreError:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._objects.close()
+        self._repo.close()
+
+    def reopen(self) -> None:
+        """Notice the packs and packed refs that git has written."""
+        self._repo.close()
+        with self._noticing_damage():
+            self._repo = Repo(self.path, bare=True)
+
+    def tips(self) -> dict[str, str]:
+        """The remote's refs as last seen, named without their prefix."""
+        prefix, refs = f"{FETCHED}/".encode(), self._repo.refs
+        with self._noticing_damage():
+            return {
+                os.fsdecode(ref.removeprefix(prefix)): refs[ref].decode()
+                for ref in refs.allkeys()
+                if ref.startswith(prefix)
+            }
+
+    def set_tip(self, ref: str, commit: str | None) -> None:
+        name = Ref(os.fsencode(f"{FETCHED}/{ref}"))
+        with self._noticing_damage():
+            if commit:
+                self._repo.refs[name] = ObjectID(commit.encode())
+            else:
+                del self._repo.refs[name]
+
+    def listing(self, commit: str) -> dict[str, str]:
+        """Each entry's blob, or "" if it is a folder, a link or a submodule."""
+        return {
+            name.decode(errors="replace"): blob.decode() if stat.S_ISREG(mode) else ""
+            for name, mode, blob in self._tree(self._commit(commit)).iteritems()
+        }
+
+    def size(self, blob: str) -> int:
+        with self._noticing_damage():
+            return self._objects.describe(blob)[1]
+
+    def read(self, blob: str) -> bytes:
+        return self._content(blob, "blob")
+
+    def verify(self) -> None:
+        """Read what the tips hold. Git builds on it, so damage there can fail a fetch or push."""
+        unread = limits.SYNC_BYTES
+        for tip in set(self.tips().values()):
+            with suppress(BadRecordError):
+                for blob in filter(None, self.listing(tip).values()):
+                    if (size := self.size(blob)) <= min(unread, limits.RECORD_BYTES):
+                        unread -= size
+                        self.read(blob)
+
+    def is_long(self, commit: str | None) -> bool:
+        """Whether a chain should end here. Chained commits push small, new roots bound history."""
+        if not (found := self._usable(commit)):
+            return False
+        tip, tree = found
+        # A root sends the whole tree again, so a small tree is worth only a short chain.
+        return _depth(tip) + 1 >= min(limits.COMMITS_PER_ROOT, limits.COMMITS_PER_FILE * len(tree))
+
+    def commit(
+        self, base: str | None, files: Mapping[str, bytes | None], now: float, *, chain: bool
+    ) -> str:
+        """A commit that changes or removes these files of `base`, and carries all others along."""
+        tree, parents, depth = Tree(), [], 0
+        tree.object_format = self._repo.object_format
+        if base and (usable := self._usable(base)):
+            for name, mode, blob in usable[1].iteritems():
+                # A new root is sent whole, so it leaves behind what can be no record.
+                if chain or (stat.S_ISREG(mode) and self.size(blob.decode()) <= _LARGEST["blob"]):
+                    tree.add(name, mode, blob)
+            if chain:
+                parents, depth = [ObjectID(base.encode())], _depth(usable[0]) + 1
+        for file, content in files.items():
+            if content is not None:
+                tree.add(file.encode(), _FILE_MODE, self._add(Blob.from_string(content)))
+            elif file.encode() in tree:
+                del tree[file.encode()]
+        commit = Commit()
+        commit.tree, commit.parents = self._add(tree), parents
+        commit.author = commit.committer = _AUTHOR
+        commit.author_time = commit.commit_time = int(now)
+        commit.author_timezone = commit.commit_timezone = 0
+        # Without the nonce, two racers could push the same commit and both succeed.
+        commit.message = (
+            f"refcoord [skip ci]\n\ndepth {depth}\nnonce {os.urandom(12).hex()}\n".encode()
+        )
+        return self._add(commit).decode()
+
+    def tidy(self) -> None:
+        """Drop what no ref reaches, once enough has gathered."""
+        objects = Path(self.path, "objects")
+        sampled_loose = 16 * len(list(objects.glob("?0/*")))
+        if sampled_loose > _LOOSE_OBJECTS or len(list(objects.glob("pack/*.pack"))) > _PACKS:
+            self.close()
+            git = ["git", "--git-dir=.", "-c", f"core.hooksPath={os.devnull}"]
+            # Left running by a kill, it would prune what the next sync has just written.
+            done = run_tethered(
+                [*git, "gc", "--quiet", "--force", "--prune=now"], self.path, neutral_environment()
+            )
+            if done.returncode:
+                raise DamagedStoreError(self.path, failure_line(os.fsdecode(done.stderr)))
+            self._open()
+
+    def _open(self) -> None:
+        with self._noticing_damage():
+            self._repo = Repo(self.path, bare=True)
+        self._objects = ObjectReader(self.path, self._object_format)
+
+    def _require_tips(self) -> None:
+        """Git would refuse to fetch, in words that blame the remote."""
+        if self._repo.object_format.name != self._object_format or not self._objects.is_running():
+            raise DamagedStoreError(self.path, "git cannot open it")
+        for tip in set(self.tips().values()):
+            self.size(tip)
+
+    @contextmanager
+    def _noticing_damage(self) -> Iterator[None]:
+        try:
+            yield
+        except _SIGNS_OF_DAMAGE as error:
+            raise DamagedStoreError(self.path, str(error) or type(error).__name__) from None
+
+    def _usable(self, commit: str | None) -> tuple[Commit, Tree] | None:
+        with suppress(BadRecordError):
+            if commit:
+                return (found := self._commit(commit)), self._tree(found)
+        return None
+
+    def _commit(self, commit: str) -> Commit:
+        return self._parsed(commit, Commit())
+
+    def _tree(self, commit: Commit) -> Tree:
+        return self._parsed(commit.tree.decode(), Tree())
+
+    def _parsed(self, object_id: str, thing: Parsed) -> Parsed:
+        content = self._content(object_id, thing.type_name.decode())
+        thing.object_format = self._repo.object_format
+        try:
+            thing.set_raw_string(content)
+        except (FileFormatException, ValueError, LookupError, AssertionError):
+            raise BadRecordError("not-a-record") from None
+        return thing
+
+    def _content(self, object_id: str, kind: str) -> bytes:
+        with self._noticing_damage():
+            found, size = self._objects.describe(object_id)
+            if found != kind:
+                raise BadRecordError("not-a-record")
+            if size > _LARGEST[kind]:
+                raise BadRecordError("too-large")
+            return self._objects.content(object_id)
+
+    def _add(self, thing: ShaFile) -> ObjectID:
+        with self._noticing_damage():
+            self._repo.object_store.add_object(thing)
+        return ObjectID(thing.get_id(self._repo.object_format))
+
+
+def _depth(commit: Commit) -> int:
+    found = re.search(rb"^depth (\d{1,9})$", commit.message or b"", re.MULTILINE)
+    return int(found[1]) if found else limits.COMMITS_PER_ROOT
+
+
+def _create(path: str, object_format: str) -> None:
+    draft = path + ".new"
+    remove_tree(draft)
+    with Repo.init_bare(
+        draft, mkdir=True, default_branch=b"unused", object_format=object_format
+    ) as repo:
+        config = repo.get_config()
+        # Git streams a larger blob to disk, and never holds it in memory.
+        config.set("core", "bigFileThreshold", str(limits.RECORD_BYTES))
+        config.write_to_path()
+    os.rename(draft, path)

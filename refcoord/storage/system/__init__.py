@@ -1,0 +1,1 @@
+"""Files, processes and locks, alike on every system and cheap to import."""
