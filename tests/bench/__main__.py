@@ -1,4 +1,8 @@
-"""Runs the benchmarks named on the command line, or all, and prints Markdown tables."""
+"""Runs the benchmarks named on the command line, or all, and prints Markdown tables.
+
+`interfaces` takes filters after colons: a shape, words of a case's name, or both, as in
+`interfaces:large:peers`.
+"""
 
 import importlib
 import os
@@ -9,10 +13,12 @@ from pathlib import Path
 
 from tests.bench.stage import install_refcoord
 
-BENCHMARKS = ["write_hook", "shell_hook", "replay", "inbox"]
+BENCHMARKS = ["write_hook", "interfaces", "commit", "network", "replay", "inbox"]
 
 scripts = install_refcoord()
 print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
-for name in sys.argv[1:] or BENCHMARKS:
+for argument in sys.argv[1:] or BENCHMARKS:
+    name, *filters = argument.split(":")
+    benchmark = importlib.import_module(f"tests.bench.{name}")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        importlib.import_module(f"tests.bench.{name}").run(Path(scratch).resolve(), scripts)
+        benchmark.run(Path(scratch).resolve(), scripts, *filters)

@@ -31,7 +31,7 @@ def install(name, *requirements):
 def install_refcoord():
     """As users get it: an editable install would slow every start of Python down."""
     shutil.rmtree(PROJECT / "build", ignore_errors=True)
-    return install("refcoord", PROJECT)
+    return install("refcoord", f"{PROJECT}[mcp]")
 
 
 def claimed_target(number):

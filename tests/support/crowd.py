@@ -8,8 +8,15 @@ from refcoord.rules.protocol import records, sshsig
 from refcoord.storage.refs.store import Store
 
 
-def publish_crowd(world, repository, targets_by_clone, now):
-    """Each clone gets a live session that claims its list of (kind, text) and edits one file."""
+def _one_note(number):
+    return [f"notes/{number}.md"], {}
+
+
+def publish_crowd(world, repository, targets_by_clone, now, work_of=_one_note):
+    """Each clone gets a live session that claims its list of (kind, text).
+
+    `work_of` turns a clone's number into the files that it edits and the fields of its summary.
+    """
     store, now = Store(str(world.remote), "sha1"), int(now)
     session = {"session": "worker", "session_kind": "agent", "branch": "work"}
     claim_files, refs = {}, {}
@@ -31,10 +38,15 @@ def publish_crowd(world, repository, targets_by_clone, now):
             )
             for counter, (kind, text) in enumerate(targets, start=1)
         ]
+        edited, summary = work_of(number)
         presence = records.PresenceDocument(
             **header,
-            sessions=[records.SessionEntry(**session, client="claude", started=now, seen=now)],
-            edits=[records.EditEntry(**session, path=f"notes/{number}.md", state="open", at=now)],
+            sessions=[
+                records.SessionEntry(**session, **summary, client="claude", started=now, seen=now)
+            ],
+            edits=[
+                records.EditEntry(**session, path=path, state="open", at=now) for path in edited
+            ],
         )
         claim_files |= _files(records.ClaimsDocument(**header, claims=claims), key)
         refs[f"presence/{header['clone']}"] = store.commit(
