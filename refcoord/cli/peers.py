@@ -89,7 +89,7 @@ def announce(
     session = by_hand.announce(
         call.clone, actor, activity and activity.lower(), texts, document, targets, now
     )
-    summary = summary_of(session, [e for e in call.clone.edits.own() if e.session == actor.session])
+    summary = summary_of(session, call.clone.edits.of_session(actor.session))
     return shared(
         call, f"Announced {summary.line}", {"summary": summary.line, "fields": vars(summary)}
     )

@@ -7,7 +7,10 @@ from refcoord.rules.model import Target
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Sequence
+    from collections.abc import Callable, Iterable, Iterator, Sequence
+    from typing import TypeVar
+
+    Thing = TypeVar("Thing")
 
 FILE = "file"  # one name, taken to be a file
 FOLDER = "folder"  # one name and everything beneath it
@@ -83,6 +86,39 @@ def index_key(target: Target) -> str:
     return text[:_KEY_CHARS]
 
 
+def fixed_run(target: Target) -> str:
+    """The longest text that every path under a glob holds, after the start that `index_key` has."""
+    if target.kind != GLOB:
+        return ""
+    _, *runs = fold(target.text).replace("?", "*").split("*")
+    # Beside `**`, which may be no name at all, a slash need not be there.
+    return max((run.strip("/") for run in runs), key=len, default="")
+
+
+def overlapping_pairs(
+    things: Iterable[tuple[Thing, Target]], matter: Callable[[Thing, Thing], bool]
+) -> Iterator[tuple[tuple[Thing, Target], tuple[Thing, Target]]]:
+    """Each pair that matters and whose targets overlap, without comparing all with all."""
+    enclosing: list[tuple[str, str, tuple[Thing, Target]]] = []
+    # In key order, a target can only overlap earlier ones whose key starts its own.
+    for key, later in sorted(((index_key(t[1]), t) for t in things), key=lambda keyed: keyed[0]):
+        while enclosing and not key.startswith(enclosing[-1][0]):
+            enclosing.pop()
+        thing, target = later
+        name = sole_path(target) if enclosing else None
+        for start, run, earlier in enclosing:
+            may_overlap = name is None or run in name or start == key
+            if may_overlap and matter(earlier[0], thing) and overlap(earlier[1], target):
+                yield earlier, later
+        enclosing.append((key, fixed_run(target), later))
+
+
+def sole_path(target: Target) -> str | None:
+    """A file's folded name. A glob with a shorter key overlaps the file only by matching that."""
+    is_plain = target.kind == FILE and "*" not in target.text and "?" not in target.text
+    return fold(target.text) if is_plain else None
+
+
 def is_repository_path(text: str) -> bool:
     return "\0" not in text and all(part not in ("", ".", "..") for part in text.split("/"))
 
@@ -123,21 +159,29 @@ def _meet(
 ) -> bool:
     """Whether two patterns share a match, where `star` stands for any run of items.
 
-    Walks both at once and visits each pair of positions at most once, so no pattern is slow.
+    Takes at most the product of their lengths, so no pattern is slow.
     """
-    end = (len(one), len(other))
-    todo, visited = [(0, 0)], set()
-    while todo:
-        i, j = position = todo.pop()
-        if position == end:
-            return True
-        if position in visited or i > end[0] or j > end[1]:
-            continue
-        visited.add(position)
-        a = one[i] if i < end[0] else None
-        b = other[j] if j < end[1] else None
-        if star in (a, b):
-            todo += [(i + 1, j), (i, j + 1)]
-        elif a is not None and b is not None and agree(a, b):
-            todo.append((i + 1, j + 1))
-    return False
+    if star not in one:
+        one, other = other, one
+    if star not in one:
+        return len(one) == len(other) and all(map(agree, one, other))
+    if star in other:
+        # Whatever either has between its stars fits into a star of the other.
+        head = min(one.index(star), other.index(star))
+        tail = min(one[::-1].index(star), other[::-1].index(star))
+        return all(map(agree, one[:head], other)) and all(map(agree, one[::-1][:tail], other[::-1]))
+    # On a mismatch, the last star that was passed takes one more item.
+    i = j = taken_to = 0
+    after_star = None
+    while j < len(other):
+        if i < len(one) and one[i] == star:
+            i = after_star = i + 1
+            taken_to = j
+        elif i < len(one) and agree(one[i], other[j]):
+            i, j = i + 1, j + 1
+        elif after_star is None:
+            return False
+        else:
+            taken_to += 1
+            i, j = after_star, taken_to
+    return all(item == star for item in one[i:])

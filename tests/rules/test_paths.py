@@ -1,13 +1,22 @@
 import re
 import unicodedata
 from functools import cache
-from itertools import product
+from itertools import combinations, product
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from refcoord.rules.model import Target
-from refcoord.rules.paths import FILE, FOLDER, GLOB, covers, fold, index_key, overlap
+from refcoord.rules.paths import (
+    FILE,
+    FOLDER,
+    GLOB,
+    covers,
+    fold,
+    index_key,
+    overlap,
+    overlapping_pairs,
+)
 
 # The model: a tree in which files, and only files, have an extension.
 FOLDERS, FILES = ["a", "b", "ab"], ["a.c", "b.c", "ab.c", "a.h"]
@@ -53,6 +62,14 @@ def test_overlap_never_under_reports_and_the_index_finds_it(one, other):
     assert overlap(one, other) or not files_under(one.text) & files_under(other.text)
     shorter, longer = sorted(map(index_key, (one, other)), key=len)
     assert longer.startswith(shorter) or not overlap(one, other)
+
+
+@given(st.lists(TARGETS | targets(FILE, FOLDERS, [*FOLDERS, "a*"]), max_size=12))
+def test_the_sweep_finds_exactly_the_pairs_that_overlap(many):
+    pairs = overlapping_pairs(enumerate(many), lambda *_: True)
+    assert sorted(tuple(sorted((a, b))) for (a, _), (b, _) in pairs) == [
+        (a, b) for a, b in combinations(range(len(many)), 2) if overlap(many[a], many[b])
+    ]
 
 
 @given(st.text(), st.sampled_from(["NFC", "NFD"]))

@@ -37,7 +37,7 @@ def claims_briefing(clone: Clone, actor: Actor, folder: str, room: int, now: flo
 
 def _by_relevance(clone: Clone, actor: Actor, folder: str, now: float) -> list[Claim]:
     """On files that the session has changed; its own; where it stands; this clone's; the newest."""
-    edited = [edit.path for edit in clone.edits.own() if edit.session == actor.session]
+    edited = [edit.path for edit in clone.edits.of_session(actor.session)]
     found = [claim for path in edited[:50] for claim in clone.claims.covering(path)]
     found += clone.claims.held_by(actor)
     if here := clone.tree.relative(folder):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from refcoord.rules import limits
 from refcoord.rules.decisions import CONTESTED, barrier, bearing, is_live, precedence
 from refcoord.rules.model import RELEASED, Actor, Claim, Edit, Ending, Struct, Target
-from refcoord.rules.paths import EVERYTHING, FILE, index_key, overlap
+from refcoord.rules.paths import FILE, overlapping_pairs
 from refcoord.storage.clone import Clone
 from refcoord.storage.tables.view import View
 
@@ -25,19 +25,15 @@ class Happening(Struct):
 
 def who(clone: Clone, actor: Actor, targets: list[Target], now: float) -> Survey:
     """The live claims and the edits on these targets, or on everything."""
-    claims = [] if targets else clone.claims.all()
+    claims, edits = ([], []) if targets else (clone.claims.all(), clone.edits.all())
     taken = False
     for target in targets:
         found = clone.claims.overlapping(target)
         groups = [found] if target.kind == FILE else [[claim] for claim in found]
         taken |= any(barrier(group, actor, now) for group in groups)
         claims += found
-    edits = [
-        edit
-        for target in targets or [EVERYTHING]
-        for edit in clone.edits.under(target)
-        if edit.state != RELEASED and now < edit.at + limits.HISTORY_KEPT
-    ]
+        edits += clone.edits.under(target)
+    edits = [e for e in edits if e.state != RELEASED and now < e.at + limits.HISTORY_KEPT]
     taken |= any(bearing(edit, actor, clone.tree.name, now) == CONTESTED for edit in edits)
     return Survey(
         claims=list({(c.clone, c.id): c for c in claims if is_live(c, now)}.values()),
@@ -49,17 +45,11 @@ def who(clone: Clone, actor: Actor, targets: list[Target], now: float) -> Survey
 def contested(claims: list[Claim], now: float) -> dict[tuple[str, str], bool]:
     """The live claims that overlap another clone's, each with whether it is the winner."""
     verdicts: dict[tuple[str, str], bool] = {}
-    enclosing: list[tuple[str, Claim]] = []
-    keyed = ((index_key(claim.target), claim) for claim in claims if is_live(claim, now))
-    # In key order, a claim can only overlap earlier ones whose key starts its own.
-    for key, claim in sorted(keyed, key=lambda pair: pair[0]):
-        enclosing = [pair for pair in enclosing if key.startswith(pair[0])]
-        for _, other in enclosing:
-            if other.clone != claim.clone and overlap(other.target, claim.target):
-                winner, loser = sorted((claim, other), key=lambda c: precedence(c, now))
-                verdicts.setdefault((winner.clone, winner.id), True)
-                verdicts[loser.clone, loser.id] = False
-        enclosing.append((key, claim))
+    live = ((claim, claim.target) for claim in claims if is_live(claim, now))
+    for (one, _), (other, _) in overlapping_pairs(live, lambda a, b: a.clone != b.clone):
+        winner, loser = sorted((one, other), key=lambda claim: precedence(claim, now))
+        verdicts.setdefault((winner.clone, winner.id), True)
+        verdicts[loser.clone, loser.id] = False
     return verdicts
 
 

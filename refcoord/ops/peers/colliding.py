@@ -2,23 +2,11 @@
 
 from __future__ import annotations
 
-from refcoord.rules.decisions import is_free, is_live
-from refcoord.rules.model import AGENT, HERE, OPEN, Claim, Owned, Session, Target
-from refcoord.rules.paths import FEATURE, file_target, fold, guess_target, overlap
+from refcoord.rules.model import HERE, OPEN, Claim, Edit, Owned, Session
+from refcoord.rules.paths import FEATURE, fold
 from refcoord.rules.peers import collisions
 from refcoord.rules.peers.collisions import SAME_PATHS, Collision, who
 from refcoord.storage.clone import Clone
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
-
-
-def all_collisions(clone: Clone, now: float) -> list[Collision]:
-    sessions = clone.sessions.present(now)
-    found = _over_features(clone, sessions, sessions, now)
-    found += _over_paths(clone, sessions, sessions, now)
-    return sorted(found, key=lambda collision: collisions.KINDS.index(collision.kind))
 
 
 def warn_of_features(clone: Clone, now: float) -> None:
@@ -33,7 +21,8 @@ def warn_of_collisions(clone: Clone, now: float) -> None:
     sessions = clone.sessions.present(now)
     if own := [session for session in sessions if session.clone == HERE]:
         _warn(clone, _over_features(clone, sessions, own, now), now)
-        _warn(clone, _over_paths(clone, sessions, own, now), now)
+        claims, edits = _around(clone, own)
+        _warn(clone, collisions.over_paths(sessions, own, claims, edits, clone.settings, now), now)
 
 
 def _over_features(
@@ -42,74 +31,18 @@ def _over_features(
     return collisions.over_features(sessions, concerned, clone.claims.newest(-1, now, within="/"))
 
 
-def _over_paths(
-    clone: Clone, sessions: list[Session], concerned: list[Session], now: float
-) -> list[Collision]:
-    live, wanted = {who(session): session for session in sessions}, set(map(who, concerned))
-    announced = [
-        (s, guess_target(path)) for s in sessions for path in [*s.paths.split("\n"), s.doc] if path
-    ]
-    probes = [*announced, *_held(clone, now, of_everyone=len(wanted) == len(live))]
-    found: dict[frozenset[tuple[str, str]], Collision] = {}
-    shared: dict[frozenset[tuple[str, str]], dict[str, str]] = {}
-    for one, target in probes:
-        if who(one) not in wanted:
-            continue
-        for other, other_target in _near(clone, target, announced, now):
-            path = max(target.text, other_target.text, key=_narrowness)
-            is_there = isinstance(other, Claim) or who(other) in live
-            if is_there and _collide(one, other) and not is_free(path, clone.settings):
-                pair = frozenset((who(one), who(other)))
-                shared.setdefault(pair, {})[fold(path)] = path
-                if pair not in found or isinstance(other, Claim):
-                    first, second = _in_order(one, other, live)
-                    found[pair] = Collision(
-                        kind=SAME_PATHS, first=first, second=second, subjects=[]
-                    )
-    for pair, collision in found.items():
-        collision.subjects = sorted(shared[pair].values())
-    return list(found.values())
-
-
-def _held(clone: Clone, now: float, *, of_everyone: bool) -> list[tuple[Owned, Target]]:
-    """Open edits and claims on paths: everyone's, or this clone's."""
-    edits = clone.edits.starting_with("") if of_everyone else clone.edits.own()
-    # Claims never overlap each other, so with everyone's edits at hand they need no asking.
-    claims = [] if of_everyone else clone.claims.all_here()
-    return [
-        *((edit, file_target(edit.path)) for edit in edits if edit.state == OPEN),
-        *((c, c.target) for c in claims if c.kind != FEATURE and is_live(c, now)),
-    ]
-
-
-def _narrowness(path: str) -> tuple[bool, int]:
-    return "*" not in path, len(path)
-
-
-def _in_order(one: Owned, other: Owned, live: dict[tuple[str, str], Session]) -> Sequence[Owned]:
-    if isinstance(other, Claim):
-        return other, one
-    if isinstance(one, Claim):
-        return one, other
-    return sorted((live[who(one)], live[who(other)]), key=collisions.seniority)
-
-
-def _near(
-    clone: Clone, target: Target, announced: list[tuple[Session, Target]], now: float
-) -> Iterator[tuple[Owned, Target]]:
-    yield from (
-        (claim, claim.target) for claim in clone.claims.overlapping(target) if is_live(claim, now)
-    )
-    yield from ((e, file_target(e.path)) for e in clone.edits.under(target) if e.state == OPEN)
-    yield from ((session, named) for session, named in announced if overlap(named, target))
-
-
-def _collide(one: Owned, other: Owned) -> bool:
-    """Within a clone, a person's or a worktree's claim is there for its agents to work under."""
-    claims = [party for party in (one, other) if isinstance(party, Claim)]
-    if one.clone != other.clone:
-        return True
-    return one.session != other.session and all(claim.session_kind == AGENT for claim in claims)
+def _around(clone: Clone, own: list[Session]) -> tuple[list[Claim], list[Edit]]:
+    """This clone's claims and edits, and those of other clones that its sessions may meet."""
+    claims = [claim for claim in clone.claims.all_here() if claim.kind != FEATURE]
+    edits = [edit for edit in clone.edits.own() if edit.state == OPEN]
+    near_claims: dict[tuple[str, str], Claim] = {}
+    near_edits: dict[tuple[str, ...], Edit] = {}
+    for thing, target in collisions.holdings(own, claims, edits):
+        near_edits |= {(*who(e), e.path, e.state): e for e in clone.edits.under(target)}
+        if not isinstance(thing, Claim):
+            near_claims |= {(c.clone, c.id): c for c in clone.claims.overlapping(target)}
+    claims += [claim for claim in near_claims.values() if claim.clone != HERE]
+    return claims, edits + [edit for edit in near_edits.values() if edit.clone != HERE]
 
 
 def _warn(clone: Clone, found: list[Collision], now: float) -> None:

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from refcoord.ops.peers.colliding import all_collisions
 from refcoord.rules import limits
 from refcoord.rules.model import HERE, RELEASED, Claim, Edit, Fragment, Message, Owned, Session
-from refcoord.rules.peers.collisions import Collision, who
+from refcoord.rules.peers.collisions import Collision, among_all, who
 from refcoord.rules.peers.summaries import Summary, summary_of
 from refcoord.storage.clone import Clone
 
@@ -25,7 +25,7 @@ class Peer:
     def changed(self) -> list[str]:
         return list(dict.fromkeys(edit.path for edit in self.edits))
 
-    @property
+    @cached_property
     def summary(self) -> Summary | None:
         return summary_of(self.session, self.edits) if self.session else None
 
@@ -47,21 +47,23 @@ class Overview:
 
 def overview(clone: Clone, now: float) -> Overview:
     sessions = {who(session): session for session in clone.sessions.all()}
+    claims, all_edits = clone.claims.newest(-1, now), clone.edits.all()
     peers: dict[tuple[str, str], Peer] = {}
 
     def peer_of(thing: Owned) -> Peer:
-        session = sessions.get(who(thing))
-        return peers.setdefault(who(thing), Peer(session or thing, session))
+        if (key := who(thing)) not in peers:
+            peers[key] = Peer(sessions.get(key, thing), sessions.get(key))
+        return peers[key]
 
     for session in sessions.values():
         if now < session.live_until or (session.ended and now < session.seen + limits.HEARTBEAT):
             peer_of(session)
-    for claim in clone.claims.newest(-1, now):
+    for claim in claims:
         peer_of(claim).claims.append(claim)
     for fragment in clone.fragments.unfinished():
         peer_of(fragment).fragments.append(fragment)
     edits: dict[tuple[str, str], list[Edit]] = defaultdict(list)
-    for edit in sorted(clone.edits.starting_with(""), key=lambda edit: -edit.at):
+    for edit in sorted(all_edits, key=lambda edit: -edit.at):
         if edit.state != RELEASED:
             edits[who(edit)].append(edit)
     for key, peer in peers.items():
@@ -70,4 +72,5 @@ def overview(clone: Clone, now: float) -> Overview:
         peers.values(), key=lambda p: (p.owner.clone != HERE, p.owner.person.lower(), who(p.owner))
     )
     standing = [m for m in clone.messages.all() if now < m.deadline and not m.lifted]
-    return Overview(all_collisions(clone, now), ordered, standing)
+    live = [session for session in sessions.values() if now < session.live_until]
+    return Overview(among_all(live, claims, all_edits, clone.settings, now), ordered, standing)

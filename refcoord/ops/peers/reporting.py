@@ -61,7 +61,7 @@ def _relay(view: View, now: float) -> None:
 
 
 def _report(view: View, session: Session) -> str:
-    paths = list(dict.fromkeys(e.path for e in view.edits.own() if e.session == session.session))
+    paths = list(dict.fromkeys(e.path for e in view.edits.of_session(session.session)))
     phase = session.activity + ", idle" * bool(session.idle)
     features = " ".join(current_features(view, session.session)) or "none"
     report = f"phase: {phase}; feature: {features}; files changed: {file_list(paths) or 'none'}"

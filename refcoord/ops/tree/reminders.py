@@ -14,8 +14,9 @@ def uncommitted_reminder(clone: Clone, actor: Actor, folder: str, now: float) ->
     def topic(path: str) -> str:
         return f"reminded {actor.session} {clone.tree.name} {path}"
 
-    edits = clone.edits.open_here(clone.tree.name)
-    paths = sorted({e.path for e in edits if e.session in actor.names})
+    paths = sorted(
+        {p for name in actor.names for p in clone.edits.open_paths(name, clone.tree.name)}
+    )
     if not (paths := [path for path in paths if not clone.sessions.was_told(topic(path))]):
         return []
     from refcoord.ops.tree.ownership import examine

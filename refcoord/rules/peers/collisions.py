@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
+from refcoord.rules.decisions import is_free, is_live
 from refcoord.rules.lines.tree_messages import file_list
 from refcoord.rules.messages import owner
-from refcoord.rules.model import Claim, Owned, Session, Struct
-from refcoord.rules.paths import FEATURE, fold
+from refcoord.rules.model import AGENT, OPEN, Claim, Edit, Owned, Session, Struct, Target
+from refcoord.rules.paths import FEATURE, file_target, fold, guess_target, overlapping_pairs
 from refcoord.rules.peers.activities import feature_word, is_phase
 from refcoord.rules.text import plain, quoted
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from refcoord.rules.config import Settings
 
 # From the most serious to the least.
 SAME_PHASE, SAME_PATHS, SAME_FEATURE = KINDS = ("same phase", "same paths", "same feature")
@@ -50,15 +57,28 @@ def features_of(session: Session, claims: list[Claim]) -> list[str]:
     return list({fold(name): name for name in [*claimed, *session.features.split()]}.values())
 
 
+def among_all(
+    sessions: list[Session], claims: list[Claim], edits: list[Edit], settings: Settings, now: float
+) -> list[Collision]:
+    """The most serious first."""
+    found = over_features(sessions, sessions, claims)
+    found += over_paths(sessions, sessions, claims, edits, settings, now)
+    return sorted(found, key=lambda collision: KINDS.index(collision.kind))
+
+
 def over_features(
     sessions: list[Session], concerned: list[Session], claims: list[Claim]
 ) -> list[Collision]:
     """The pairs on one feature that include a concerned session."""
-    held = {(who(claim), fold(feature_word(claim.text))) for claim in claims}
+    claimed: dict[tuple[str, str], list[Claim]] = {}
+    held = set()
+    for claim in (claim for claim in claims if claim.kind == FEATURE):
+        claimed.setdefault(who(claim), []).append(claim)
+        held.add((who(claim), fold(feature_word(claim.text))))
     wanted = set(map(who, concerned))
     on_feature: dict[str, list[tuple[Session, str]]] = {}
     for session in sorted(sessions, key=seniority):
-        for feature in features_of(session, claims):
+        for feature in features_of(session, claimed.get(who(session), [])):
             on_feature.setdefault(fold(feature), []).append((session, feature))
     found = []
     for key, group in on_feature.items():
@@ -76,6 +96,68 @@ def _on_one_feature(first: Session, second: Session, feature: str) -> Collision:
     phase = first.activity if first.activity == second.activity and is_phase(first.activity) else ""
     kind = SAME_PHASE if phase else SAME_FEATURE
     return Collision(kind=kind, first=first, second=second, subjects=[feature], phase=phase)
+
+
+def holdings(
+    sessions: list[Session], claims: list[Claim], edits: list[Edit]
+) -> list[tuple[Owned, Target]]:
+    """What these live sessions have announced or are editing, and the claims."""
+    live = set(map(who, sessions))
+    return [
+        *((s, guess_target(p)) for s in sessions for p in [*s.paths.split("\n"), s.doc] if p),
+        *((e, file_target(e.path)) for e in edits if e.state == OPEN and who(e) in live),
+        *((claim, claim.target) for claim in claims),
+    ]
+
+
+def over_paths(
+    sessions: list[Session],
+    concerned: list[Session],
+    claims: list[Claim],
+    edits: list[Edit],
+    settings: Settings,
+    now: float,
+) -> list[Collision]:
+    """The pairs on the same paths that include a concerned session."""
+    live, wanted = {who(session): session for session in sessions}, set(map(who, concerned))
+
+    def matter(one: Owned, other: Owned) -> bool:
+        return _collide(one, other) and (who(one) in wanted or who(other) in wanted)
+
+    held = holdings(sessions, [c for c in claims if c.kind != FEATURE and is_live(c, now)], edits)
+    parties: dict[frozenset[tuple[str, str]], Sequence[Owned]] = {}
+    shared: dict[frozenset[tuple[str, str]], dict[str, str]] = {}
+    for (one, target), (other, other_target) in overlapping_pairs(held, matter):
+        path = max(other_target.text, target.text, key=_narrowness)
+        if not is_free(path, settings):
+            pair = frozenset((who(one), who(other)))
+            shared.setdefault(pair, {})[fold(path)] = path
+            if pair not in parties or isinstance(one, Claim) or isinstance(other, Claim):
+                parties[pair] = _in_order(one, other, live)
+    return [
+        Collision(kind=SAME_PATHS, first=one, second=other, subjects=sorted(shared[pair].values()))
+        for pair, (one, other) in parties.items()
+    ]
+
+
+def _collide(one: Owned, other: Owned) -> bool:
+    """Within a clone, a person's or a worktree's claim is there for its agents to work under."""
+    claims = [party for party in (one, other) if isinstance(party, Claim)]
+    if len(claims) == 2 or who(one) == who(other):
+        return False
+    return one.clone != other.clone or all(claim.session_kind == AGENT for claim in claims)
+
+
+def _narrowness(path: str) -> tuple[bool, int]:
+    return "*" not in path, len(path)
+
+
+def _in_order(one: Owned, other: Owned, live: dict[tuple[str, str], Session]) -> Sequence[Owned]:
+    if isinstance(other, Claim):
+        return other, one
+    if isinstance(one, Claim):
+        return one, other
+    return sorted((live[who(one)], live[who(other)]), key=seniority)
 
 
 def warning(collision: Collision, other: Owned) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from refcoord.rules.model import HERE, OPEN, Edit, Encounter, Struct, Target
+from refcoord.rules.model import HERE, Edit, Encounter, Struct, Target
 from refcoord.rules.paths import covers, fold, index_key
 from refcoord.storage.tables.claims import OWNER
 from refcoord.storage.tables.database import Database
@@ -22,6 +22,9 @@ _SELECT = f"""
 class Edits(Struct):
     db: Database
 
+    def all(self) -> list[Edit]:
+        return self.starting_with("")
+
     def of_file(self, path: str) -> list[Edit]:
         return self.db.rows(Edit, _SELECT + "edits.key = ? ORDER BY at DESC", fold(path))
 
@@ -36,6 +39,11 @@ class Edits(Struct):
         """This clone's edits, newest first."""
         return self.db.rows(Edit, _SELECT + "edits.clone = ? ORDER BY at DESC, edits.key", HERE)
 
+    def of_session(self, session: str) -> list[Edit]:
+        """The edits of one of this clone's sessions, newest first."""
+        query = _SELECT + "(edits.clone, edits.session) = ('', ?) ORDER BY at DESC, edits.key"
+        return self.db.rows(Edit, query, session)
+
     def put(self, edits: list[Edit]) -> None:
         for edit in edits:
             vars(edit)["key"] = fold(edit.path)
@@ -43,12 +51,17 @@ class Edits(Struct):
 
     def open_here(self, tree: str, path: str | None = None) -> list[Edit]:
         """The open edits in one of this clone's worktrees, of one file or of all."""
-        edits = self.own() if path is None else self.of_file(path)
-        return [
-            e
-            for e in edits
-            if (e.clone, e.tree, e.state) == (HERE, tree, OPEN) and path in (None, e.path)
-        ]
+        query = _SELECT + "(edits.clone, tree, state) = ('', ?, 'open') AND {} ORDER BY at DESC"
+        if path is None:
+            return self.db.rows(Edit, query.format("1"), tree)
+        return self.db.rows(
+            Edit, query.format("(edits.key, path) = (?, ?)"), tree, fold(path), path
+        )
+
+    def open_paths(self, session: str, tree: str) -> list[str]:
+        query = """SELECT DISTINCT path FROM edits
+            WHERE (clone, session, tree, state) = ('', ?, ?, 'open')"""
+        return self.db.column(query, session, tree)
 
     def versions(self, session: str, tree: str, most: int) -> dict[str, set[str]]:
         """The versions in which a session and its subagents last saw the files they changed."""
