@@ -1,3 +1,19 @@
-from refcoord.cli.main import main
+"""`refcoord`: the entry point for people, and for agents in a shell."""
 
-main()
+import sys
+
+from refcoord.startup import run_and_exit
+
+
+def main() -> None:
+    run_and_exit(_run)
+
+
+def _run() -> int:
+    from refcoord.cli.main import run
+
+    return run(sys.argv[1:])
+
+
+if __name__ == "__main__":
+    main()

@@ -4,22 +4,14 @@ It runs on every tool call, and imports are nearly all of its cost. Nothing on t
 typer, dulwich, cryptography, `re`, `json`, `typing` or `subprocess` before it needs them.
 """
 
-import gc
 import os
 import sys
 
-from refcoord.code_cache import CodeCache
+from refcoord.startup import run_and_exit
 
 
 def main() -> None:
-    gc.disable()
-    sys.meta_path.insert(0, cache := CodeCache())
-    code = _answer(sys.argv[1] if len(sys.argv) > 1 else None)
-    sys.stdout.flush()
-    sys.stderr.flush()
-    cache.renew_if_stale()
-    # Everything is committed. Tearing the interpreter down would only take time.
-    os._exit(code)
+    run_and_exit(lambda: _answer(sys.argv[1] if len(sys.argv) > 1 else None))
 
 
 def _answer(job: str | None) -> int:

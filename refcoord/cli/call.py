@@ -67,7 +67,7 @@ class Call:
     @cached_property
     def clone(self) -> Clone:
         if not is_coordinated(self.tree):
-            raise RefcoordError("refcoord is not set up in this repository. Run: refcoord init")
+            raise RefcoordError("this repository is not set up. Run: refcoord init")
         clone = Clone(self.tree)
         if clone.config_error:
             raise clone.config_error
@@ -136,6 +136,9 @@ class Call:
             elif result.text:
                 print(result.text, flush=True)
             sys.stderr.writelines(f"note: {note}\n" for note in notes)
+        if "clone" in vars(self):
+            with suppress(OSError, sqlite3.OperationalError):
+                self.clone.db.trim_log()
         raise typer.Exit(result.code)
 
 

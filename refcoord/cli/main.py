@@ -1,64 +1,106 @@
-"""The command line's entry point and its list of commands."""
+"""The command line's list of commands, and its parser."""
 
+import json
 import os
-from collections.abc import Callable
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from refcoord import __version__
-from refcoord.cli import (
-    claiming,
-    contention,
-    gate,
-    inbox,
-    looking,
-    peers,
-    setting_up,
-    sharing,
-    steering,
-)
-from refcoord.cli.call import JsonOption, Result, SessionOption, command
+from refcoord.cli.call import JsonOption, SessionOption, command
+from refcoord.errors import DONE, USAGE
 from refcoord.storage.system.locations import native
 from refcoord.streams import prepare_output
 
-COMMANDS: dict[str, Callable[..., Result]] = {
-    "init": setting_up.init,
-    "uninstall": setting_up.uninstall,
-    "doctor": setting_up.doctor,
-    "key": setting_up.key,
-    "claim": claiming.claim,
-    "release": claiming.release,
-    "sync": claiming.sync,
-    "prune": claiming.prune,
-    "who": looking.who,
-    "list": looking.list_claims,
-    "log": looking.log,
-    "check": gate.check,
-    "status": sharing.status,
-    "diff": sharing.diff,
-    "commit": sharing.commit,
-    "adopt": sharing.adopt,
-    "rescue": sharing.rescue,
-    "worktree": sharing.worktree,
-    "hotspots": contention.hotspots,
-    "peers": peers.peers,
-    "announce": peers.announce,
-    "send": steering.send,
-    "messages": steering.messages,
-    "reply": steering.reply,
-    "lift": steering.lift,
-    "mcp": setting_up.mcp,
+# Each function is named, not imported, so that a run pays for its own command alone.
+COMMANDS = {
+    "init": "setting_up.init",
+    "uninstall": "setting_up.uninstall",
+    "doctor": "setting_up.doctor",
+    "key": "setting_up.key",
+    "claim": "claiming.claim",
+    "release": "claiming.release",
+    "sync": "claiming.sync",
+    "prune": "claiming.prune",
+    "who": "looking.who",
+    "list": "looking.list_claims",
+    "log": "looking.log",
+    "check": "gate.check",
+    "status": "sharing.status",
+    "diff": "sharing.diff",
+    "commit": "sharing.commit",
+    "adopt": "sharing.adopt",
+    "rescue": "sharing.rescue",
+    "worktree": "sharing.worktree",
+    "hotspots": "contention.hotspots",
+    "peers": "peers.peers",
+    "announce": "peers.announce",
+    "send": "steering.send",
+    "messages": "steering.messages",
+    "reply": "steering.reply",
+    "lift": "steering.lift",
+    "mcp": "setting_up.mcp",
 }
-INBOX_COMMANDS: dict[str, Callable[..., Result]] = {
-    "add": inbox.add,
-    "list": inbox.list_fragments,
-    "show": inbox.show,
-    "merge": inbox.merge,
-    "drop": inbox.drop,
-    "requeue": inbox.requeue,
-    "restructure": inbox.restructure,
+INBOX_COMMANDS = {
+    "add": "inbox.add",
+    "list": "inbox.list_fragments",
+    "show": "inbox.show",
+    "merge": "inbox.merge",
+    "drop": "inbox.drop",
+    "requeue": "inbox.requeue",
+    "restructure": "inbox.restructure",
 }
+_OPTIONS_WITH_A_VALUE = ("-C", "--session")
+
+
+def run(arguments: list[str]) -> int:
+    """Returns the exit code."""
+    prepare_output()
+    app, as_json = _parser(_first_word(arguments)), "--json" in arguments
+    try:
+        # On Windows the parser would otherwise expand the globs that are ours to interpret.
+        code = app(arguments, "refcoord", standalone_mode=not as_json, windows_expand_args=False)
+    except SystemExit as stop:
+        code = stop.code
+    except typer.TyperException as error:
+        print(json.dumps({"error": error.format_message(), "notes": []}, indent=2))
+        code = USAGE
+    return int(code or DONE)
+
+
+def _first_word(arguments: list[str]) -> str:
+    for before, word in zip(["", *arguments], arguments, strict=False):
+        if word not in ("--json", *_OPTIONS_WITH_A_VALUE) and before not in _OPTIONS_WITH_A_VALUE:
+            return word
+    return ""
+
+
+def _parser(first_word: str) -> typer.Typer:
+    """With every command, unless the first word is one."""
+    app = typer.Typer(
+        callback=_root,
+        no_args_is_help=True,
+        add_completion=first_word not in COMMANDS,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    if first_word in COMMANDS:
+        return _registered(app, {first_word: COMMANDS[first_word]})
+    inbox = typer.Typer(callback=_inbox, no_args_is_help=True, rich_markup_mode=None)
+    app.add_typer(_registered(inbox, INBOX_COMMANDS), name="inbox", short_help=_inbox.__doc__)
+    return app if first_word == "inbox" else _registered(app, COMMANDS)
+
+
+def _registered(app: typer.Typer, commands: dict[str, str]) -> typer.Typer:
+    for name, place in commands.items():
+        module, _, attribute = place.partition(".")
+        function = getattr(import_module(f"refcoord.cli.{module}"), attribute)
+        # Left to itself, the list of commands cuts each summary off in mid-sentence.
+        summary = function.__doc__.partition("\n")[0]
+        app.command(name, short_help=summary)(command(function))
+    return app
 
 
 def _print_version(asked: bool) -> None:
@@ -94,27 +136,3 @@ def _root(
 
 def _inbox(session: SessionOption = None, as_json: JsonOption = False) -> None:
     """Change a hot Markdown file through queued fragments, without editing it."""
-
-
-def _register(app: typer.Typer, commands: dict[str, Callable[..., Result]]) -> None:
-    for name, function in commands.items():
-        # Left to itself, the list of commands cuts each summary off in mid-sentence.
-        summary = (function.__doc__ or "").partition("\n")[0]
-        app.command(name, short_help=summary)(command(function))
-
-
-def main() -> None:
-    prepare_output()
-    app = typer.Typer(
-        callback=_root,
-        no_args_is_help=True,
-        rich_markup_mode=None,
-        pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
-    inbox_app = typer.Typer(callback=_inbox, no_args_is_help=True, rich_markup_mode=None)
-    _register(app, COMMANDS)
-    _register(inbox_app, INBOX_COMMANDS)
-    app.add_typer(inbox_app, name="inbox", short_help=_inbox.__doc__)
-    # On Windows the parser would otherwise expand the globs that are ours to interpret.
-    app(prog_name="refcoord", windows_expand_args=False)

@@ -78,3 +78,11 @@ def test_no_git_identity_changes_nothing(world, alice):
     assert not (newcomer.path / ".git/hooks/pre-commit").exists()
     assert "refcoord init" in one_line(newcomer, "claim", "src", code=1)
     assert newcomer.refcoord("list", "--json").json["claims"] == []
+
+
+def test_a_mistyped_option_is_json_when_json_was_asked_for(solo):
+    assert "--bogus" in solo.refcoord("claim", "--json", "--bogus", code=2).json["error"]
+
+
+def test_a_session_may_be_named_like_a_command(solo):
+    assert solo.refcoord("--session", "list", "who", "--json").json["session"] == "list"

@@ -15,7 +15,7 @@ from tests.support.world import Checkout
 BACK_THEN = """import sys, time
 clock, shift = time.time, time.time() - float(sys.argv.pop(1)) - 60
 time.time = lambda: clock() - shift
-from refcoord.cli.main import main
+from refcoord.__main__ import main
 main()"""
 
 

@@ -1,21 +1,43 @@
-"""This package's compiled modules in one file, for hooks.
+"""Starting and ending a process in as little time as possible.
 
-A hook loads thirty small modules, and finding and opening them takes longer than running them.
-Like a `.pyc`, an entry is used only while its source is unchanged, and the cache renews itself.
+A hook loads forty small modules, and finding and opening them takes longer than running them, so
+their compiled code is kept in one file. Like a `.pyc`, an entry is used only while its source is
+unchanged, and the cache renews itself.
 """
 
+import gc
 import marshal
 import os
 import sys
 from _frozen_importlib import ModuleSpec
-from io import BufferedReader
+from io import FileIO
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 _PACKAGE_FOLDER = os.path.dirname(__file__)
 _CACHE = os.path.join(_PACKAGE_FOLDER, "__pycache__", f"all.{sys.implementation.cache_tag}")
 _INDEX_SIZE_BYTES = 4
+# More than imports allocate, so that only a process that lives long ever collects.
+_ALLOCATIONS_PER_COLLECTION = 200_000
 
 # For each module: its source's name, size and time, and where its code starts and ends.
 _Index = dict[str, tuple[str, tuple[int, int], int, int]]
+
+
+def run_and_exit(job: "Callable[[], int]") -> None:
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    sys.meta_path.insert(0, cache := CodeCache())
+    code = job()
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except BrokenPipeError:
+            continue  # whoever was reading has heard enough
+    cache.renew_if_stale()
+    # Everything is committed. Tearing the interpreter down would only take time.
+    os._exit(code)
 
 
 class CodeCache:
@@ -23,7 +45,7 @@ class CodeCache:
 
     def __init__(self) -> None:
         try:
-            self._file = open(_CACHE, "rb")  # noqa: SIM115 (it serves until the process ends)
+            self._file = FileIO(_CACHE)  # unbuffered, because a forked child shares its position
             self._index, self._start = _read_header(self._file)
         except (OSError, EOFError, ValueError, TypeError):
             self._index = {}
@@ -63,7 +85,7 @@ class CodeCache:
                 write_atomically(_CACHE, _compiled_package(), durable=True)
 
 
-def _read_header(file: BufferedReader) -> tuple[_Index, int]:
+def _read_header(file: FileIO) -> tuple[_Index, int]:
     size = int.from_bytes(file.read(_INDEX_SIZE_BYTES))
     index, length = marshal.loads(file.read(size))
     start = _INDEX_SIZE_BYTES + size
@@ -87,6 +109,8 @@ def _compiled_package() -> bytes:
     index, codes = {}, bytearray()
     for source in Path(_PACKAGE_FOLDER).rglob("*.py"):
         parts = source.relative_to(_PACKAGE_FOLDER).with_suffix("").parts
+        if parts[0] == "hooks":
+            continue  # its data files are found through the usual loader
         name = ".".join(["refcoord", *parts]).removesuffix(".__init__")
         stamp, start = _stamp(str(source)), len(codes)
         codes += marshal.dumps(SourceFileLoader(name, str(source)).get_code(name))
