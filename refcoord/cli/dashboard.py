@@ -7,7 +7,7 @@ from pathlib import Path
 from textwrap import wrap
 from typing import Any
 
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from refcoord.cli import present
@@ -194,10 +194,9 @@ def _column_widths(rows: list[list[str]], width: int) -> list[int]:
 
 
 def _row(cells: list[str], widths: list[int], style: str = "") -> Text:
-    row = Text(style=style)
+    fitted = []
     for number, (cell, width) in enumerate(zip(cells, widths, strict=True)):
-        text = Text(cell)
-        text.truncate(width, overflow="ellipsis")
-        text.align("left" if number < _NAME_COLUMNS else "right", width)
-        row += Text("  ") + text
-    return row
+        text = cell if cell_len(cell) <= width else set_cell_size(cell, width - 1) + "…"
+        padding = " " * (width - cell_len(text))
+        fitted.append(text + padding if number < _NAME_COLUMNS else padding + text)
+    return Text("  " + "  ".join(fitted), style)

@@ -22,7 +22,9 @@ Features = Annotated[
 
 def who(
     call: Call,
-    paths: Annotated[list[str] | None, typer.Argument(metavar="[PATH]...")] = None,
+    paths: Annotated[
+        list[str] | None, typer.Argument(metavar="PATH...", help="A file, folder or glob.")
+    ] = None,
     features: Features = None,
     cached: Cached = False,
 ) -> Result:

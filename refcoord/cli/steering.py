@@ -16,7 +16,7 @@ from refcoord.rules.paths import FEATURE
 from refcoord.rules.peers.directives import INFO, STATUS, STOP, only_a_request, scope
 from refcoord.rules.text import parse_duration, plain, quoted, span
 
-Id = Annotated[str, typer.Argument(metavar="ID")]
+Id = Annotated[str, typer.Argument(metavar="ID", help="As `messages` shows it.")]
 
 
 def send(
@@ -78,7 +78,9 @@ def messages(call: Call, cached: Cached = False) -> Result:
     return Result(present.table(rows) if rows else "There are no messages.", {"messages": data})
 
 
-def reply(call: Call, name: Id, text: Annotated[str, typer.Argument(metavar="TEXT")]) -> Result:
+def reply(
+    call: Call, name: Id, text: Annotated[str, typer.Argument(metavar="TEXT", help="The answer.")]
+) -> Result:
     """Answer a directive."""
     from refcoord.ops.peers import sending
 

@@ -58,13 +58,7 @@ def matches_any(patterns: Iterable[str], path: str) -> bool:
 
 def overlap(one: Target, other: Target) -> bool:
     """Whether some file could be under both."""
-    if FEATURE in (one.kind, other.kind):
-        return same_target(one, other)
-    if any(a.kind != GLOB and _is_within(b.text, a.text) for a, b in ((one, other), (other, one))):
-        return True
-    return GLOB in (one.kind, other.kind) and _meet(
-        _segments(one), _segments(other), _ANY_DEPTH, _names_meet
-    )
+    return _Folded(one).overlaps(_Folded(other))
 
 
 def same_target(one: Target, other: Target) -> bool:
@@ -99,18 +93,18 @@ def overlapping_pairs(
     things: Iterable[tuple[Thing, Target]], matter: Callable[[Thing, Thing], bool]
 ) -> Iterator[tuple[tuple[Thing, Target], tuple[Thing, Target]]]:
     """Each pair that matters and whose targets overlap, without comparing all with all."""
-    enclosing: list[tuple[str, str, tuple[Thing, Target]]] = []
+    enclosing: list[tuple[str, str, _Folded, tuple[Thing, Target]]] = []
     # In key order, a target can only overlap earlier ones whose key starts its own.
     for key, later in sorted(((index_key(t[1]), t) for t in things), key=lambda keyed: keyed[0]):
         while enclosing and not key.startswith(enclosing[-1][0]):
             enclosing.pop()
         thing, target = later
-        name = sole_path(target) if enclosing else None
-        for start, run, earlier in enclosing:
+        folded, name = _Folded(target), sole_path(target) if enclosing else None
+        for start, run, other, earlier in enclosing:
             may_overlap = name is None or run in name or start == key
-            if may_overlap and matter(earlier[0], thing) and overlap(earlier[1], target):
+            if may_overlap and matter(earlier[0], thing) and other.overlaps(folded):
                 yield earlier, later
-        enclosing.append((key, fixed_run(target), later))
+        enclosing.append((key, fixed_run(target), folded, later))
 
 
 def sole_path(target: Target) -> str | None:
@@ -126,6 +120,31 @@ def is_repository_path(text: str) -> bool:
 def is_storable(path: str) -> bool:
     """Whether a file's name can go into a record: Unicode text, and not too long."""
     return len(path) <= PATH_CHARS and path.encode(errors="replace").decode() == path
+
+
+class _Folded:
+    """A target, ready to be compared with many."""
+
+    __slots__ = ("_segments", "_start", "_target")
+
+    def __init__(self, target: Target) -> None:
+        self._target, self._start = target, fold(target.text) + "/"
+        self._segments: list[str] = []
+
+    def overlaps(self, other: _Folded) -> bool:
+        kinds = self._target.kind, other._target.kind
+        if FEATURE in kinds:
+            return same_target(self._target, other._target)
+        if self._encloses(other) or other._encloses(self):
+            return True
+        return GLOB in kinds and _meet(self._split(), other._split(), _ANY_DEPTH, _names_meet)
+
+    def _encloses(self, other: _Folded) -> bool:
+        return self._target.kind != GLOB and other._start.startswith(self._start)
+
+    def _split(self) -> list[str]:
+        self._segments = self._segments or _segments(self._target)
+        return self._segments
 
 
 def _is_within(path: str, folder: str) -> bool:
@@ -151,7 +170,11 @@ def _segments(target: Target) -> list[str]:
 
 
 def _names_meet(one: str, other: str) -> bool:
-    return one == other or _meet(one, other, _ANY_RUN, lambda a, b: a == b or _ANY_ONE in (a, b))
+    return one == other or _meet(one, other, _ANY_RUN, _characters_meet)
+
+
+def _characters_meet(one: str, other: str) -> bool:
+    return one == other or _ANY_ONE in (one, other)
 
 
 def _meet(

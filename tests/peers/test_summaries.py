@@ -78,7 +78,7 @@ def test_each_event_reaches_the_other_machine(alice, bob):
         return only_session(bob)["summary"]
 
     agent = alice.agent()
-    assert seen() == "[active] main — no changes yet | Doc: none"
+    assert seen() == "[active] main — nothing uncommitted | Doc: none"
     say(agent, "/design F-004")
     agent.write("docs/login.md")
     assert seen() == "[design] F-004 — changed docs/login.md | Doc: docs/login.md"
@@ -118,7 +118,7 @@ def test_an_announcement_stands_until_the_work_changes(solo):
     assert session["summary"] == "[sprint:build] F-004 login — half done | Doc: docs/guide.md"
     assert (session["context"], session["status"]) == ("F-004 login", "half done")
     say(agent, "now F-009")
-    assert only_session(solo)["summary"] == "[sprint:build] F-009 — no changes yet | Doc: none"
+    assert only_session(solo)["summary"] == "[sprint:build] F-009 — nothing uncommitted | Doc: none"
     assert "[active] main" in agent.refcoord("announce", "--clear").out
 
 

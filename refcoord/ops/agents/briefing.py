@@ -9,7 +9,8 @@ from refcoord.rules.paths import fold
 from refcoord.rules.text import plain, quoted
 from refcoord.storage.clone import Clone
 
-_CANDIDATES = 300
+# Twice as many as there is room for, at one to a line.
+_CANDIDATES = 150
 _TARGETS_PER_LINE = 8
 _HEADING = (
     "Active claims, most relevant first. Writes under another session's claim are refused. "

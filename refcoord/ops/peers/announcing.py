@@ -29,9 +29,11 @@ def follow_branch(clone: Clone, session: Session) -> None:
     """Replace what the session's last branch said about its work with what this one says."""
     key, peers = f"branch {session.session}", clone.settings.peers
     left, session.branch = clone.db.get(key, ""), clone.branch
+    if left == clone.branch and session.features:
+        return
     features = activities.features_in_name(clone.branch, peers)
     if left == clone.branch:
-        session.features = session.features or " ".join(features)
+        session.features = " ".join(features)
         return
     clone.db.set({key: clone.branch})
     if features or session.features.split() == activities.features_in_name(left, peers):

@@ -119,13 +119,18 @@ def _features(words: Iterable[str], peers: Peers) -> list[str]:
     # Whatever the team's pattern, only a short word with a digit in it can leave the machine.
     candidates = [word for word in words if len(word) <= _ID_CHARS and any(map(str.isdigit, word))]
     if peers.feature_pattern == FEATURE_PATTERN:
-        candidates = [w for w in candidates if "-" in w and w.partition("-")[0] not in _LOOKALIKES]
+        candidates = [word for word in candidates if _may_be_id(word)]
     if not candidates:
         return []
     import re
 
     found = [word for word in candidates if re.fullmatch(peers.feature_pattern, word)]
     return list({word.lower(): word for word in found}.values())[:MOST_FEATURES]
+
+
+def _may_be_id(word: str) -> bool:
+    """Dates and the like end here, which spares most prompts the import of `re`."""
+    return "-" in word and word.isupper() and word.partition("-")[0] not in _LOOKALIKES
 
 
 def _is_word(text: str) -> bool:

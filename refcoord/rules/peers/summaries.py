@@ -37,7 +37,7 @@ def summary_of(session: Session, edits: list[Edit]) -> Summary:
 
 def _progress(paths: list[str]) -> str:
     if len(paths) < 2:
-        return f"changed {paths[0]}" if paths else "no changes yet"
+        return f"changed {paths[0]}" if paths else "nothing uncommitted"
     folders = []
     for names in zip(*(path.split("/")[:-1] for path in paths), strict=False):
         if len(set(names)) > 1:
