@@ -13,6 +13,7 @@ from pydantic import Field
 from refcoord import __version__
 from refcoord.cli import claiming, inbox, looking, sharing, steering
 from refcoord.cli import peers as peer_commands
+from refcoord.cli.abridging import abridged
 from refcoord.cli.call import Call, Result, outcome_of
 from refcoord.rules.text import quoted
 from refcoord.storage.repository.worktree import find_worktree
@@ -47,7 +48,8 @@ class _Runner:
             notes = call.closing_notes()
         if result.failed:
             raise ToolError("\n".join([result.text, *notes]))
-        return {**result.data, "message": result.text, "notes": notes, "exit_code": result.code}
+        reply = abridged(result.data | {"message": result.text})
+        return reply | {"notes": notes, "exit_code": result.code}
 
     def _call(self, session: str) -> Call:
         """An unknown caller is no person: a person's rights reach over the agents' work."""

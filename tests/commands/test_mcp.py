@@ -1,6 +1,8 @@
 """`refcoord mcp`, driven over standard input and output by the official SDK's client."""
 
 import json
+import time
+import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
@@ -8,6 +10,7 @@ from functools import partial
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
+from tests.support.crowd import publish_crowd
 from tests.support.world import Checkout
 
 
@@ -55,6 +58,20 @@ def test_claims_cross_machines_and_a_refusal_is_a_tool_error(alice, bob):
         assert len(tools.use("release", features=["F-004"])["claims"]) == 1
         tools.use("release")
         alice.refcoord("who", "docs/guide.md")
+
+
+def test_a_long_result_is_cut_and_says_how_much_is_missing(world, alice):
+    repository = tomllib.loads(alice.read(".refcoord/config.toml"))["repository"]
+    publish_crowd(world, repository, [[("file", f"m{n}.py") for n in range(1000)]], time.time())
+    with serving(alice) as tools:
+        everything, one = tools.use("who"), tools.use("who", paths=["m999.py"])
+        [peer] = tools.use("peers")["sessions"]
+    assert len(json.dumps(everything)) < 40_000
+    assert "There is more" in everything["message"]
+    for cut in (everything, peer):
+        assert cut["claims"]
+        assert len(cut["claims"]) + cut["claims_omitted"] == 1000
+    assert (len(one["claims"]), "claims_omitted" in one) == (1, False)
 
 
 def test_a_session_announces_itself_and_steers_another(world, alice):
