@@ -19,14 +19,16 @@ from refcoord.rules.text import count, plain, quoted, shell_word, span
 if TYPE_CHECKING:
     from refcoord.ops.inbox.merge import Folding
 
-File = Annotated[str, typer.Argument(metavar="TARGET")]
-Ids = Annotated[list[str], typer.Argument(metavar="ID...")]
+File = Annotated[str, typer.Argument(metavar="TARGET", help="A Markdown file.")]
+Ids = Annotated[list[str], typer.Argument(metavar="ID...", help="As `inbox list` shows it.")]
 
 
 def add(
     call: Call,
     target: File,
-    source: Annotated[str, typer.Argument(metavar="[FILE]", show_default=False)] = "-",
+    source: Annotated[
+        str, typer.Argument(metavar="FILE", help="Holds the fragment.", show_default=False)
+    ] = "-",
 ) -> Result:
     """Queue a fragment, from FILE or standard input, for a Markdown file.
 
@@ -78,7 +80,9 @@ def list_fragments(call: Call, cached: Cached = False) -> Result:
     return Result(present.table(rows) if rows else "The inbox is empty.", data)
 
 
-def show(call: Call, name: Annotated[str, typer.Argument(metavar="ID")]) -> Result:
+def show(
+    call: Call, name: Annotated[str, typer.Argument(metavar="ID", help="As `inbox list` shows it.")]
+) -> Result:
     """Print a fragment."""
     from refcoord.ops.inbox.queue import named
 
@@ -89,7 +93,9 @@ def show(call: Call, name: Annotated[str, typer.Argument(metavar="ID")]) -> Resu
 
 def merge(
     call: Call,
-    targets: Annotated[list[str] | None, typer.Argument(metavar="[TARGET]...")] = None,
+    targets: Annotated[
+        list[str] | None, typer.Argument(metavar="TARGET...", help="Default: every file.")
+    ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would happen.")] = False,
     branch: Annotated[
         str, typer.Option(metavar="NAME", help="Fold onto this branch, for a pull request.")

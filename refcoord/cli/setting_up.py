@@ -1,29 +1,26 @@
 """The commands that set refcoord up and look after it: `init`, `uninstall`, `doctor` and `key`."""
 
-import os
 from typing import Annotated
 
 import typer
 
 from refcoord.cli.call import Call, Result
 from refcoord.errors import DONE, ERROR, UNCONFIRMED, RefcoordError, UsageError
-from refcoord.rules.text import plain, quoted, shell_word
+from refcoord.rules.text import plain, quoted
 from refcoord.storage.repository.worktree import find_worktree
-from refcoord.storage.system.locations import with_slashes
 
-_PUBLISHED = (
-    "Whoever can read the remote will see your git name and email, session and branch names, the "
-    "paths that you claim or edit, your reasons, each session's summary (activity, feature ids, "
-    "status and document), messages and their answers, and the whole text of queued fragments. "
-    "Never prompts, other file contents or ignored files."
-)
+_PUBLISHED = """\
+  your git name and email, session and branch names, and the paths that you claim or edit;
+  your reasons, and each session's summary (activity, feature ids, status and document);
+  messages, their answers, and the whole text of queued fragments.
+  Never prompts, other file contents or ignored files."""
 
 
 def init(
     call: Call,
     clients: Annotated[
         list[str] | None,
-        typer.Option("--client", metavar="NAME", help="A coding client to guard. Default: claude."),
+        typer.Option("--client", metavar="NAME", help="claude (the default), codex or gemini."),
     ] = None,
     user: Annotated[
         bool, typer.Option("--user", help="Also guard agents started outside this repository.")
@@ -33,7 +30,7 @@ def init(
     ] = False,
 ) -> Result:
     """Set up this clone: a key, git hooks, client hooks and the team's settings."""
-    from refcoord.install import setup
+    from refcoord.install import adoption, setup
     from refcoord.install.client_doctor import client_advice
     from refcoord.install.client_settings import CLIENTS
     from refcoord.ops.replication.sync import NO_REMOTE, Plan, sync
@@ -51,21 +48,20 @@ def init(
             "This clone heeds others' claims and publishes nothing. To join: refcoord init"
         )
     elif not user or find_worktree(call.folder):
-        shared = setup.set_up_clone(call.tree, clients)
-        to_commit = [with_slashes(os.path.relpath(path, call.folder)) for path in shared]
         with call.network() as attendance:
+            shared = setup.set_up_clone(call.tree, clients, attendance)
+            to_commit = adoption.as_typed(shared, call.folder)
             outcome = sync(call.clone, Plan(thorough=True), attendance)
         call.notes += outcome.warnings
         if outcome.failure:
             call.notes.append(f"Cannot sync yet: {outcome.failure}. To try again: refcoord sync")
-        lines.append(
-            f"refcoord now guards commits, pushes and writes by {', '.join(clients)} here."
-        )
-        lines.append(
-            _PUBLISHED
-            if outcome.mode != NO_REMOTE
-            else f"With no remote, nothing is published. If you add one: {_PUBLISHED}"
-        )
+        lines += [
+            f"refcoord now guards this clone: commits, pushes, and {', '.join(clients)} sessions.",
+            "Nothing is published without a remote. If you add one, its readers will see:"
+            if outcome.mode == NO_REMOTE
+            else "Whoever can read the remote will see:",
+            _PUBLISHED,
+        ]
     if user:
         setup.set_up_account(clients)
         lines.append(
@@ -75,10 +71,7 @@ def init(
         tree = find_worktree(call.folder)
         lines += [advice for client in clients for advice in client_advice(client, tree)]
     if to_commit:
-        words = " ".join(map(shell_word, to_commit))
-        lines.append(
-            f"Share the set-up: git add -f {words} && git commit -m 'Adopt refcoord' {words}"
-        )
+        lines.append(f"Share the set-up: {adoption.commit_command(to_commit)}")
     return Result("\n".join(lines), {"clients": clients, "to_commit": to_commit})
 
 

@@ -13,7 +13,9 @@ from refcoord.ops.targets import resolve_targets
 from refcoord.rules.model import Target
 from refcoord.rules.text import count, plain, shell_word, span
 
-Paths = Annotated[list[str] | None, typer.Argument(metavar="[PATH]...")]
+Paths = Annotated[
+    list[str] | None, typer.Argument(metavar="PATH...", help="A file, folder or glob.")
+]
 
 
 def status(call: Call, paths: Paths = None) -> Result:
@@ -79,7 +81,7 @@ def commit(
 
 def adopt(
     call: Call,
-    paths: Annotated[list[str], typer.Argument(metavar="PATH...")],
+    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="A file, folder or glob.")],
     clashes: Annotated[
         bool, typer.Option("--clashes", help="Only lines that this session changed too.")
     ] = False,
@@ -136,7 +138,9 @@ def rescue(
 
 
 def worktree(
-    call: Call, name: Annotated[str, typer.Argument(metavar="NAME")], paths: Paths = None
+    call: Call,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The new branch.")],
+    paths: Paths = None,
 ) -> Result:
     """Open a worktree and branch that hold these paths, and move this session's changes there."""
     from refcoord.ops.tree.worktrees import open_worktree

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 import tempfile
 import time
@@ -134,4 +135,5 @@ def _in_general(clients: list[str]) -> Findings:
         return
     if CLAUDE in clients:
         yield NOTE, "Cursor and Copilot CLI also run Claude Code's hooks. Both are untested."
-    yield NOTE, "PowerShell commands are checked only after they run."
+    if sys.platform == "win32" or shutil.which("pwsh"):
+        yield NOTE, "PowerShell commands are checked only after they run."

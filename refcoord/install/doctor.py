@@ -7,6 +7,7 @@ import sys
 import tempfile
 
 from refcoord.errors import RefcoordError
+from refcoord.install import adoption
 from refcoord.install.client_doctor import examine_clients
 from refcoord.install.diagnosis import (
     DECOY_PATH,
@@ -67,6 +68,8 @@ def _settings(clone: Clone) -> Findings:
     if clone.config_error:
         raise clone.config_error
     yield OK, "The settings are valid."
+    if files := adoption.as_typed(adoption.never_committed(clone.tree), os.getcwd()):
+        yield NOTE, f"Teammates lack the set-up until you run: {adoption.commit_command(files)}"
 
 
 def _identity(clone: Clone) -> Findings:

@@ -2,12 +2,12 @@
 
 import os
 import time
-import uuid
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from refcoord.errors import RefcoordError
+from refcoord.install import adoption
 from refcoord.install.client_settings import (
     CLIENTS,
     Scope,
@@ -23,18 +23,16 @@ from refcoord.install.git_hooks import install_git_hooks, uninstall_git_hooks
 from refcoord.install.launcher import install_launcher
 from refcoord.install.leftovers import folders_with_work
 from refcoord.install.sparse import keep_checked_out
-from refcoord.install.templates import template
 from refcoord.ops.claims.endings import end_claims
 from refcoord.ops.replication.enrol import identify
 from refcoord.ops.replication.sync import Outcome, Plan, sync
 from refcoord.storage.clone import ID, OBSERVER, OFF, VIEW, Clone, read_settings
 from refcoord.storage.refs.transport import Attendance
-from refcoord.storage.repository.default_branch import known_default_branch
 from refcoord.storage.repository.git import Git
 from refcoord.storage.repository.git_config import GitConfig
 from refcoord.storage.repository.worktree import TEAM_CONFIG, Worktree
 from refcoord.storage.state.keys import account_key
-from refcoord.storage.system.files import read_bytes, remove, remove_tree, write_atomically
+from refcoord.storage.system.files import remove, remove_tree, write_atomically
 
 # What can be made again. The user's own settings are not among them.
 _DISPOSABLE = (f"{VIEW}*", "store*", "journal", f"{ID}*", "*.lock", OBSERVER)
@@ -47,8 +45,8 @@ class Departure(NamedTuple):
     kept: dict[str, str]
 
 
-def set_up_clone(tree: Worktree, clients: list[str]) -> list[Path]:
-    """Returns the files that changed and are meant to be committed."""
+def set_up_clone(tree: Worktree, clients: list[str], attendance: Attendance) -> list[str]:
+    """Returns the files that are to be committed."""
     # Whatever can be wrong with the user's files is found before any is changed.
     config = GitConfig(Git(tree.root))
     config.author()
@@ -59,17 +57,18 @@ def set_up_clone(tree: Worktree, clients: list[str]) -> list[Path]:
         for scope in set(scopes_of(client)) - {Scope.USER}:
             installed_command(client, scope, tree)
 
-    shared = [] if has_id else [_write_team_config(tree, config)]
+    shared = [] if has_id else [adoption.write_team_config(tree, config, attendance)]
     for marker in (OBSERVER, OFF):
         remove(tree.state_path(marker))
     identify(Clone(tree), config, time.time())
     install_launcher()
     install_git_hooks(tree)
     for client in clients:
-        shared += filter(None, [install_client(client, Scope.TEAM, tree)])
+        if changed := install_client(client, Scope.TEAM, tree):
+            shared.append(str(changed))
         if Scope.CLONE in scopes_of(client):
             install_client(client, Scope.CLONE, tree)
-    return shared
+    return shared + adoption.never_committed(tree)
 
 
 def set_up_account(clients: list[str]) -> list[Path]:
@@ -109,14 +108,14 @@ def take_down_clone(tree: Worktree, attendance: Attendance, *, team: bool) -> De
 
     outcome = _withdraw(tree, attendance)
     uninstall_git_hooks(tree)
-    is_committed = Git(tree.root).succeeds("cat-file", "-e", f"HEAD:{TEAM_CONFIG}")
+    is_committed = adoption.is_config_committed(tree)
     for client in CLIENTS:
         if Scope.CLONE in scopes_of(client):
             uninstall_client(client, Scope.CLONE, tree)
         if team or not is_shared_with_team(client, tree):
             uninstall_client(client, Scope.TEAM, tree)
     config = tree.absolute(TEAM_CONFIG)
-    if (team and is_committed) or (not is_committed and _is_as_written(tree)):
+    if (team and is_committed) or (not is_committed and adoption.is_as_written(tree)):
         remove(config)
     # First, since it ends the background sync, whose open files Windows will not delete.
     write_atomically(tree.state_path(OFF), b"")
@@ -143,30 +142,3 @@ def _withdraw(tree: Worktree, attendance: Attendance) -> Outcome | None:
     outcome = sync(clone, Plan(), attendance)
     clone.db.close()
     return outcome
-
-
-def _write_team_config(tree: Worktree, config: GitConfig) -> Path:
-    # A partial clone may have yet to download the default branch's copy.
-    path, git = tree.absolute(TEAM_CONFIG), Git(tree.root).using(GIT_NO_LAZY_FETCH="0")
-    repository = uuid.uuid4().hex
-    default = known_default_branch(git, config.code_remote(), "")
-    if own := read_bytes(path):
-        newline = "\r\n" if b"\r\n" in own else "\n"
-        content = f'repository = "{repository}"{newline}{own.decode("utf-8-sig")}'.encode()
-    elif default.tip and git.succeeds("cat-file", "-e", f"{default.tip}:{TEAM_CONFIG}"):
-        # A branch from before the adoption: the same file will merge without a conflict.
-        content = git.raw("cat-file", "blob", f"{default.tip}:{TEAM_CONFIG}")
-    else:
-        content = _fresh_config(repository)
-    write_atomically(path, content)
-    return Path(path)
-
-
-def _fresh_config(repository: str) -> bytes:
-    return template("config.toml").format(repository=repository).encode()
-
-
-def _is_as_written(tree: Worktree) -> bool:
-    content = read_bytes(tree.absolute(TEAM_CONFIG)) or b""
-    repository = content.partition(b'repository = "')[2].partition(b'"')[0]
-    return content == _fresh_config(repository.decode(errors="replace"))

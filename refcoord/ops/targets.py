@@ -21,6 +21,12 @@ from refcoord.storage.repository.worktree import Worktree
 from refcoord.storage.system.locations import native, real_path
 
 _FROM_THE_ROOT = ":/"  # as in git
+# Without an extension, any other name that does not exist yet is taken for a folder.
+_USUAL_FILES = (
+    *("makefile", "dockerfile", "containerfile", "gemfile", "jenkinsfile", "justfile", "procfile"),
+    *("rakefile", "vagrantfile", "codeowners"),
+    *(".dockerignore", ".editorconfig", ".gitattributes", ".gitignore", ".gitmodules"),
+)
 
 
 def path_target(tree: Worktree, spelling: str, *, follow_last_link: bool = True) -> Target:
@@ -45,7 +51,8 @@ def path_target(tree: Worktree, spelling: str, *, follow_last_link: bool = True)
         )
     if not path:
         return EVERYTHING
-    if os.path.exists(real):
+    is_usual_file = os.path.basename(located).lower() in _USUAL_FILES
+    if os.path.exists(real) or (is_usual_file and guess_target(path).kind != GLOB):
         target = Target(kind=FOLDER if os.path.isdir(real) else FILE, text=path)
     else:
         target = guess_target(path + "/" * located.endswith("/"))

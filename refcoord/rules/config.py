@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
 import msgspec
 from msgspec import Meta, field
@@ -148,9 +148,38 @@ def _validate(values: dict[str, Any], file: str) -> Settings:
         raise RefcoordError(f"{file}: {error}") from None
     except msgspec.ValidationError as error:
         cause = plain(str(error)).replace("`$.", "`").replace("Object contains u", "U")
-        raise RefcoordError(
-            f"{file}: {cause}. Correct it, or upgrade refcoord if the setting is a newer one."
-        ) from None
+        raise RefcoordError(f"{file}: {cause}. {_remedy(cause)}") from None
+
+
+def known_settings() -> dict[str, Any]:
+    """Each setting's type, by its dotted name."""
+    known: dict[str, Any] = {}
+    for name, kind in get_type_hints(Settings).items():
+        if issubclass(kind, _Section):
+            known |= {f"{name}.{key}": inner for key, inner in get_type_hints(kind).items()}
+        else:
+            known[name] = kind
+    return known
+
+
+def _remedy(cause: str) -> str:
+    from difflib import get_close_matches
+
+    known = known_settings()
+    if unknown := re.match(r"Unknown field `(.*?)`", cause):
+        places = {
+            part: f"`{part}` under [{name.partition('.')[0]}]" if position else f"`{part}`"
+            for name in known
+            for position, part in enumerate(name.split("."))
+        }
+        for meant in get_close_matches(unknown[1], places, 1, 0.75):
+            return f"Did you mean {places[meant]}?"
+    kind = known.get(cause.rpartition(" - at ")[2].strip("`"))
+    if get_origin(kind) is Literal:
+        return f"Choose from: {', '.join(get_args(kind))}"
+    if cause.startswith("Expected `array`"):
+        return 'Write it as a list, like ["one", "another"].'
+    return "Correct it, or upgrade refcoord if the setting is a newer one."
 
 
 def _path_pattern(spelling: str) -> str:

@@ -183,7 +183,7 @@ def auto_claimed(path: str) -> str:
 def inherited(path: str, session: str) -> str:
     return (
         f"Session {session} has ended and left {plain(path)} behind. "
-        "Its uncommitted changes and its claim there are now this session's."
+        "Its uncommitted changes and any claim there are now this session's."
     )
 
 

@@ -40,7 +40,6 @@ def test_a_client_that_was_never_set_up_is_left_out(solo):
     assert "codex" not in said
     assert "gemini" not in said
     assert "Cursor and Copilot CLI" in said
-    assert "PowerShell" in said
 
 
 @needs_posix_clients
