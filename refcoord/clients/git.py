@@ -9,6 +9,7 @@ import time
 from refcoord.errors import DONE, ERROR, REFUSED, USAGE
 from refcoord.ops.agents.sessions import attend, caller_from_environment
 from refcoord.ops.guards import commit_hooks, commits
+from refcoord.ops.guards.aftermath import after_commit
 from refcoord.rules import limits, messages
 from refcoord.rules.model import Verdict
 from refcoord.storage.clone import open_around
@@ -62,7 +63,7 @@ def _in_a_clone(hook: str, lines: list[list[str]], now: float) -> Verdict:
         updates = [commits.Update(ref=ref, old=old, new=new) for *_, new, ref, old in lines]
         verdict = commits.before_push(clone, actor, updates, shell, now)
     else:
-        commits.after_commit(clone, actor, now)
+        after_commit(clone, actor, now)
         verdict = Verdict(notes=[])
     if hook in ("pre-commit", "pre-push"):
         verdict.notes += clone.sessions.take_notices(actor.session, limits.CONTEXT_CHARS)

@@ -4,13 +4,13 @@ import time
 from collections import defaultdict
 from hashlib import sha256
 
-from refcoord.ops.tree.ownership import examine, is_hidden_by_a_commit
+from refcoord.ops.tree.ownership import no_longer_open
 from refcoord.rules import limits
 from refcoord.rules.decisions import is_free
 from refcoord.rules.model import OPEN, RELEASED, UNMERGED, Claim, Edit
 from refcoord.rules.paths import covers, fold, is_storable
 from refcoord.storage.clone import Clone
-from refcoord.storage.repository import marks
+from refcoord.storage.repository import history, marks
 from refcoord.storage.repository.default_branch import DefaultBranch, default_branch
 from refcoord.storage.repository.git import Git
 from refcoord.storage.repository.git_config import GitConfig
@@ -40,14 +40,9 @@ def review(clone: Clone, config: GitConfig | None = None) -> None:
 
 
 def _review_open(clone: Clone, tree_name: str, edits: list[Edit], default: DefaultBranch) -> None:
-    now, there = time.time(), clone.in_worktree(tree_name)
-    if there and is_hidden_by_a_commit(there, now):
-        return
-    files = examine(there, now, sorted({edit.path for edit in edits})) if there else {}
-    by_branch = defaultdict(list)
-    for edit in edits:
-        if not (edit.path in files and files[edit.path].has_changes_of(edit.session)):
-            by_branch[edit.branch].append(edit)
+    there, by_branch = clone.in_worktree(tree_name), defaultdict(list)
+    for edit in no_longer_open(there, edits, time.time()) if there else edits:
+        by_branch[edit.branch].append(edit)
     for branch, closed in by_branch.items():
         ref = f"refs/heads/{branch}" if branch else "HEAD"
         tip = (there or clone).git.maybe("rev-parse", "-q", "--verify", ref)
@@ -59,10 +54,10 @@ def _follow_commits(
 ) -> None:
     """Keep the edits that `tip` holds and the default branch lacks, as unmerged."""
     git, found = clone.git, {}
-    if tip and (base := marks.fork_point(git, default.tip, tip)):
-        changed = marks.changed_between(git, base, tip) & {edit.path for edit in edits}
+    if tip and (base := history.fork_point(git, default.tip, tip)):
+        changed = history.changed_between(git, base, tip) & {edit.path for edit in edits}
         found = marks.marks_of(git, base, tip, sorted(changed))
-        for path in marks.changed_between(git, base, default.tip) & found.keys():
+        for path in history.changed_between(git, base, default.tip) & found.keys():
             if marks.has_work(git, default.tip, path, tip, found[path]):
                 del found[path]
     with clone.db:
@@ -83,9 +78,9 @@ def released_work(
     if not head:
         return "", []
     first = min(claims, key=lambda claim: claim.created)
-    base = marks.fork_point(git, default_branch(clone).tip, head)
+    base = history.fork_point(git, default_branch(clone).tip, head)
     changed = marks.changed_by_author(git, head, first.email, first.created)
-    changed |= marks.changed_between(git, base, head) if base else set()
+    changed |= history.changed_between(git, base, head) if base else set()
     held = [
         path
         for path in sorted(changed)

@@ -28,7 +28,7 @@ from refcoord.storage.repository.default_branch import (
 )
 from refcoord.storage.repository.git import Git
 from refcoord.storage.repository.git_config import GitConfig
-from refcoord.storage.repository.marks import fork_point
+from refcoord.storage.repository.history import fork_point
 from refcoord.storage.repository.revisions import Revisions
 from refcoord.storage.repository.worktree import ROSTER, TEAM_CONFIG, Worktree
 from refcoord.storage.system.files import read_bytes

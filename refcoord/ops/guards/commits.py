@@ -13,8 +13,7 @@ from refcoord.rules.paths import file_target
 from refcoord.storage.clone import Clone
 from refcoord.storage.repository import history
 from refcoord.storage.repository.git import Git
-from refcoord.storage.repository.marks import fork_point
-from refcoord.storage.repository.status import conflicted_files, dirty_files
+from refcoord.storage.repository.history import fork_point
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -66,7 +65,7 @@ def guard_claims(
     now: float,
 ) -> Verdict:
     freshness.refresh(clone, now, limits.VIEW_FRESH, _COMMIT_PATIENCE)
-    _report_conflicts(clone, actor, change.resolved, now)
+    report_conflicts(clone, actor, change.resolved, now)
     findings = findings_in(git, clone, clone.settings, change, actor, now)
     if findings:
         from refcoord.storage.repository.default_branch import default_branch
@@ -84,27 +83,6 @@ def guard_claims(
         )
     verdict.notes += freshness.old_view_warning(clone, actor, "commit", now)
     return verdict
-
-
-def after_commit(clone: Clone, actor: Actor, now: float, commit: str = "HEAD") -> None:
-    """Note whose commit it is, and let go of what it has settled."""
-    if clone.tree.may_have_conflicts():
-        # A rebase, whose commits are not new, and which runs no hook before them.
-        _report_conflicts(clone, actor, conflicted_files(clone.git), now)
-        return
-    authorship.credit(clone, actor, commit, now)
-    here = clone.tree.name
-    automatic = [c for c in clone.claims.all_here() if c.automatic and c.tree == here]
-    if not automatic and not clone.edits.open_here(here):
-        return
-    from refcoord.ops.claims.endings import end_claims
-    from refcoord.ops.edits import review
-
-    committed = {p for c in history.committed_changes(clone.git, ["-1", commit]) for p in c.paths}
-    committed -= dirty_files(clone.git, [claim.text for claim in automatic])
-    end_claims(clone, [claim for claim in automatic if claim.text in committed], "committed", now)
-    review(clone)
-    freshness.keep_syncing(clone, now)
 
 
 def before_push(
@@ -176,7 +154,7 @@ def _maker(clone: Clone, pusher: Actor, name: str | None) -> Actor:
     return Actor(session=session.session, kind=session.session_kind)
 
 
-def _report_conflicts(clone: Clone, actor: Actor, paths: Iterable[str], now: float) -> None:
+def report_conflicts(clone: Clone, actor: Actor, paths: Iterable[str], now: float) -> None:
     for path in paths:
         if claim := barrier(clone.claims.covering(path), actor, now):
             from refcoord.ops.guards.encounters import tell

@@ -86,13 +86,10 @@ def _stands(clone: Clone, edit: Edit, now: float) -> bool:
     """Whether an open edit of this clone is still uncommitted. No hook sees it being undone."""
     if edit.clone != HERE or edit.state != OPEN:
         return True
-    from refcoord.ops.tree.ownership import examine, is_hidden_by_a_commit
+    from refcoord.ops.tree.ownership import no_longer_open
 
     there = clone.in_worktree(edit.tree)
-    file = examine(there, now, [edit.path]).get(edit.path) if there else None
-    return file is not None and (
-        file.has_changes_of(edit.session) or is_hidden_by_a_commit(clone, now)
-    )
+    return there is not None and not no_longer_open(there, [edit], now)
 
 
 def _inherit(

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from refcoord.errors import RefcoordError, RefusedError
 from refcoord.ops.guards import commits
+from refcoord.ops.guards.aftermath import after_commit
 from refcoord.ops.inbox.tracking import landing_lock
 from refcoord.ops.tree.commit import commit_lock, require_settled, run_hooks
 from refcoord.rules.inbox.folds import RESTRUCTURE_TRAILER
@@ -93,7 +94,7 @@ class FileCommit:
             )
         if not branch:
             committing.run_hook(clone.git, "post-commit", may_fail=True)
-        commits.after_commit(clone, self.actor, time.time(), self._commit)
+        after_commit(clone, self.actor, time.time(), self._commit)
 
     def _land_on_head(self) -> bool:
         tree, git, owner = self.clone.tree, self.clone.git, os.getpid()

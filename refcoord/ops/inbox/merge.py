@@ -28,7 +28,7 @@ from refcoord.rules.paths import covers
 from refcoord.rules.text import count, plain, shell_word
 from refcoord.storage.clone import Clone
 from refcoord.storage.refs.transport import Attendance
-from refcoord.storage.repository import marks
+from refcoord.storage.repository import history, marks
 from refcoord.storage.repository.branches import Branch, branch_to_extend
 from refcoord.storage.repository.contents import tree_entries
 from refcoord.storage.repository.default_branch import default_branch
@@ -242,8 +242,8 @@ def _rivalry(clone: Clone, paths: list[str], base: str) -> list[str]:
     """Warn where the commit is going to conflict with another."""
     notes = []
     tip = clone.db.get("trusted_commit")
-    if tip and (fork := marks.fork_point(clone.git, tip, base)):
-        behind = sorted(marks.changed_between(clone.git, fork, tip).intersection(paths))
+    if tip and (fork := history.fork_point(clone.git, tip, base)):
+        behind = sorted(history.changed_between(clone.git, fork, tip).intersection(paths))
         notes += [
             f"The remote has a newer {file_list(behind)}. Expect a conflict unless you pull first."
         ] * bool(behind)

@@ -7,10 +7,12 @@ from refcoord.storage.clone import Clone
 from refcoord.storage.repository.git import Git
 
 
-def credit(clone: Clone, actor: Actor, commit: str, now: float) -> None:
-    if actor.kind != PERSON:
-        for key in _keys(clone.git, ["-1", commit])[0]:
-            clone.sessions.credit_commit(key, actor.session, now)
+def credit(clone: Clone, actor: Actor, revision: str, now: float) -> str:
+    """Returns the commit's id."""
+    keys = _keys(clone.git, ["-1", revision])[0]
+    for key in keys if actor.kind != PERSON else ():
+        clone.sessions.credit_commit(key, actor.session, now)
+    return keys[0]
 
 
 def makers(clone: Clone, git: Git, revisions: list[str]) -> dict[str, str]:

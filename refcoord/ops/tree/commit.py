@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from refcoord.errors import RefcoordError, RefusedError
 from refcoord.ops.guards import commits
+from refcoord.ops.guards.aftermath import after_commit
 from refcoord.ops.tree import shares
 from refcoord.ops.tree.ownership import examine
 from refcoord.ops.tree.shares import Share
@@ -119,7 +120,7 @@ def _attempt(
         committing.run_hook(clone.git, "post-commit", may_fail=True)
     else:
         return None
-    commits.after_commit(clone, actor, time.time(), commit)
+    after_commit(clone, actor, time.time(), commit)
     return done
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from refcoord.ops.guards.aftermath import after_commit
 from refcoord.ops.tree.rehearsal import rehearse, rehearse_commit
 from refcoord.ops.tree.shell_plan import GitCall
 from refcoord.rules.messages import Shell
@@ -34,11 +35,10 @@ def stand_in_for_hooks(
 
 
 def after_hookless_command(clone: Clone, actor: Actor, started: float, now: float) -> None:
-    from refcoord.ops.guards import commits
 
     commit, _, made = (clone.git.maybe("log", "-1", "--format=%H %ct") or "").partition(" ")
     if made and int(made) >= int(started) and not clone.sessions.committer(commit):
-        commits.after_commit(clone, actor, now, commit)
+        after_commit(clone, actor, now, commit)
 
 
 def _hook_will_run(clone: Clone, call: GitCall) -> bool:

@@ -11,7 +11,7 @@ from refcoord.rules.lines import tree_messages
 from refcoord.rules.lines.owners import UNOWNED, Owners, session_of
 from refcoord.rules.lines.sheets import Sheet, Step, fold
 from refcoord.rules.lines.weave import unchanged
-from refcoord.rules.model import HERE, NAMED, TERMINAL, Actor, Struct
+from refcoord.rules.model import HERE, NAMED, TERMINAL, Actor, Edit, Struct
 from refcoord.storage.clone import Clone
 from refcoord.storage.repository.contents import (
     Converter,
@@ -88,6 +88,14 @@ def examine_locked(
             files[path] = reader.read(path, strangers.get(path, UNOWNED), is_clean=is_clean)
         _publish(clone, [files[path] for path in readable], reader.lost, now)
     return {p: f for p, f in sorted(files.items()) if f.owners or (f.sheet and f.sheet.losses)}
+
+
+def no_longer_open(clone: Clone, edits: list[Edit], now: float) -> list[Edit]:
+    """Those of this worktree's open edits that have been committed or undone."""
+    if is_hidden_by_a_commit(clone, now):
+        return []
+    files = examine(clone, now, sorted({edit.path for edit in edits}))
+    return [e for e in edits if not (e.path in files and files[e.path].has_changes_of(e.session))]
 
 
 def converter_for(clone: Clone, paths: list[str]) -> Converter:

@@ -1,16 +1,16 @@
 """Which files a commit, or a commit about to be made, really changes (spec G7)."""
 
 import os
-import re
 
 from refcoord.rules.model import Struct
 from refcoord.storage.repository.git import Git
-from refcoord.storage.repository.marks import changed_between, fork_point
 from refcoord.storage.repository.status import conflicted_files
 from refcoord.storage.repository.worktree import Worktree
 from refcoord.storage.system.files import read_bytes
 
 INDEX = "--cached"
+# Git stops at the first object that a partial clone lacks. What it said until then still holds.
+AS_FAR_AS_KNOWN = (0, 128)
 
 
 class Change(Struct):
@@ -81,13 +81,26 @@ def only_rebased(git: Git, old: str, new: str) -> set[str]:
 
 
 def is_null(commit: str) -> bool:
-    return re.fullmatch("0*", commit) is not None
+    return not commit.strip("0")
 
 
 def differing(git: Git, state: str, *commit: str) -> set[str]:
     """The files in which a commit or the index differs from another commit, by default HEAD."""
     options = ("--name-only", "-z", "--no-renames", "--no-relative", "--ignore-submodules=none")
     return set(git.fields("diff", *options, state, *commit, "--"))
+
+
+def fork_point(git: Git, default_tip: str, commit: str) -> str | None:
+    return git.maybe("merge-base", default_tip, commit) if default_tip else None
+
+
+def changed_between(git: Git, base: str, commit: str) -> set[str]:
+    return names_in(git, "diff-tree", "-r", "--no-renames", base, commit)
+
+
+def names_in(git: Git, *diff_or_log: str) -> set[str]:
+    listing = git.raw(*diff_or_log, "-z", "--name-only", "--", ok=AS_FAR_AS_KNOWN)
+    return set(os.fsdecode(listing).split("\0")[:-1])
 
 
 def _changed_by_both(git: Git, one: str, other: str) -> set[str]:

@@ -9,30 +9,21 @@ import re
 from hashlib import sha256
 
 from refcoord.storage.repository.git import Git
+from refcoord.storage.repository.history import AS_FAR_AS_KNOWN, names_in
 from refcoord.storage.repository.status import batches
 
 _MARK_CHARS = 16
 _RECENT = "--max-count=200"
 _PLAIN_DIFF = ("--no-renames", "--no-ext-diff", "--no-textconv", "--no-color", "--no-relative")
 _PLAIN_LOG = ("log", "--format=", "--no-show-signature", "--no-follow", "--root")
-# Git stops at the first object that a partial clone lacks. What it said until then still holds.
-_AS_FAR_AS_KNOWN = (0, 128)
 _RAW_ENTRY = re.compile(rb":\d+ \d+ (\w+) (\w+) \w+\0([^\0]*)\0")
 _BLOBS = re.compile(rb"^index (\w+)\.\.(\w+)", re.MULTILINE)
 _CHANGED_LINE = re.compile(rb"^[-+].*", re.MULTILINE)
 
 
-def fork_point(git: Git, default_tip: str, commit: str) -> str | None:
-    return git.maybe("merge-base", default_tip, commit) if default_tip else None
-
-
-def changed_between(git: Git, base: str, commit: str) -> set[str]:
-    return _names(git, "diff-tree", "-r", "--no-renames", base, commit)
-
-
 def changed_by_author(git: Git, commit: str, email: str, since: int) -> set[str]:
     author = ("--fixed-strings", f"--author=<{email}>", f"--since=@{since} +0000")
-    return _names(git, *_PLAIN_LOG, *_PLAIN_DIFF, *author, commit)
+    return names_in(git, *_PLAIN_LOG, *_PLAIN_DIFF, *author, commit)
 
 
 def marks_of(git: Git, base: str | None, commit: str, paths: list[str]) -> dict[str, str]:
@@ -57,17 +48,12 @@ def has_work(git: Git, tip: str, path: str, commit: str, marks: str) -> bool:
     return any(mark in found for _, found in history for mark in marks.split())
 
 
-def _names(git: Git, *command: str) -> set[str]:
-    listing = git.raw(*command, "-z", "--name-only", "--", ok=_AS_FAR_AS_KNOWN)
-    return set(os.fsdecode(listing).split("\0")[:-1])
-
-
 def _changes(git: Git, command: tuple[str, ...], paths: list[str]) -> list[tuple[str, list[str]]]:
     """Each change that a diff or log shows, in order, as its file and marks."""
     command = (*command, *_PLAIN_DIFF)
-    raw = git.raw(*command, "--raw", "-z", "--no-abbrev", "--", *paths, ok=_AS_FAR_AS_KNOWN)
+    raw = git.raw(*command, "--raw", "-z", "--no-abbrev", "--", *paths, ok=AS_FAR_AS_KNOWN)
     patch_options = ("--patch", "--unified=0", "--full-index", "--diff-algorithm=myers")
-    patch = git.raw(*command, *patch_options, "--", *paths, ok=_AS_FAR_AS_KNOWN)
+    patch = git.raw(*command, *patch_options, "--", *paths, ok=AS_FAR_AS_KNOWN)
     line_hashes = {}
     for section in patch.split(b"\ndiff --git "):
         header, _, hunks = section.partition(b"\n@@")

@@ -9,7 +9,7 @@ from refcoord.rules.text import quoted
 from refcoord.storage.refs.transport import Transport
 from refcoord.storage.repository.default_branch import FETCH_OBJECTS
 from refcoord.storage.repository.git import Git
-from refcoord.storage.repository.marks import fork_point
+from refcoord.storage.repository.history import fork_point
 from refcoord.storage.system.files import read_bytes
 
 _DEEPER = ("--deepen=64", "--deepen=1024", "--unshallow")
