@@ -36,11 +36,6 @@ def decisive(folds: list[Fold]) -> Fold | None:
     return max(folds, key=weight, default=None)
 
 
-def state_of(folds: list[Fold]) -> str:
-    fold = decisive(folds)
-    return fold.state if fold else QUEUED
-
-
 def is_beaten(reservation: Fold, others: list[Fold]) -> bool:
     """Whether another clone got to the fragment before the remote confirmed this reservation."""
     return any(

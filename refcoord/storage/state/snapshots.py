@@ -8,7 +8,7 @@ import stat
 from refcoord.rules import limits
 from refcoord.rules.model import Struct
 
-FILE_MODE, EXECUTABLE_MODE, LINK_MODE, SUBMODULE_MODE = "100644", "100755", "120000", "160000"
+FILE_MODE, EXECUTABLE_MODE, LINK_MODE = "100644", "100755", "120000"
 
 
 class Snapshot(Struct):
