@@ -24,7 +24,9 @@ Reason = Annotated[str, typer.Option("--message", "-m", metavar="WHY", help="Sho
 
 def claim(
     call: Call,
-    paths: Annotated[list[str] | None, typer.Argument(metavar="PATH...")] = None,
+    paths: Annotated[
+        list[str] | None, typer.Argument(metavar="PATH...", help="A file, folder or glob.")
+    ] = None,
     features: Features = None,
     reason: Reason = "",
     ttl: Annotated[
@@ -39,6 +41,7 @@ def claim(
     """Claim files, folders, globs or features: all of them or none."""
     from refcoord.ops.claims import claim as claiming
     from refcoord.ops.claims.stake import ClaimConflictError
+    from refcoord.ops.slips import likely_slips
 
     targets = resolve_targets(call.tree, paths or [], features or [])
     request = claiming.make_request(
@@ -62,13 +65,16 @@ def claim(
         return Result(f"{error}\nNothing was claimed. {ways}", data, REFUSED, failed=True)
     now = time.time()
     call.notes += claiming.work_in_the_way(call.clone, actor, targets, now)
+    call.notes += likely_slips(call.tree, targets)
     done = f"Claimed {_names(grant.claims)} for {span(request.lifetime)}"
     return published(call, done, grant.claims, grant.outcome, confirmed=grant.confirmed)
 
 
 def release(
     call: Call,
-    names: Annotated[list[str] | None, typer.Argument(metavar="[PATH... | ID]")] = None,
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="PATH|ID...", help="As `list` shows it.")
+    ] = None,
     features: Features = None,
     everything: Annotated[bool, typer.Option("--all", help="All of this session's.")] = False,
     reason: Reason = "",
@@ -96,7 +102,7 @@ def sync(call: Call) -> Result:
     with call.network() as attendance:
         outcome = syncing.sync(clone, syncing.Plan(thorough=True), attendance)
     call.notes += messages.listing(outcome.warnings)
-    live = len(clone.claims.newest(-1, time.time()))
+    live = clone.claims.count_live(time.time())
     data = {key: value for key, value in vars(outcome).items() if key != "warnings"}
     if outcome.failure:
         text = f"cannot sync: {outcome.failure}. Make `git fetch` work, then run: refcoord sync"

@@ -156,5 +156,5 @@ def _still_standing(
     view: View, targets: list[Target], outcome: Outcome, now: float
 ) -> ClaimConflictError:
     """Expired claims that this clone may not take over by itself."""
-    found = [(t, c) for t in targets for c in view.claims.overlapping(t) if c.clone != HERE]
+    found = [(t, c) for t in targets for c in view.claims.overlapping_elsewhere(t)]
     return ClaimConflictError(found, now, *outcome.warnings)

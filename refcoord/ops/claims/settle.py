@@ -36,9 +36,7 @@ def settle(view: View, now: float, *, clock_is_off: bool, listed: bool) -> list[
     defeats: dict[str, Claim] = {}
     claims = view.claims.of_clone()
     for own in claims:
-        for other in view.claims.overlapping(own.target):
-            if other.clone == HERE:
-                continue
+        for other in view.claims.overlapping_elsewhere(own.target):
             move = contest(own, other, now, clock_is_off=clock_is_off, listed=listed)
             if move is Move.YIELD:
                 defeats[own.id] = other

@@ -1,10 +1,11 @@
-"""Writing this clone's own documents from the view."""
+"""Writing this clone's own documents from the view, and signing them."""
 
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
 import msgspec
 
+from refcoord.errors import RefcoordError
 from refcoord.rules import limits
 from refcoord.rules.model import RELEASED, Ending, Owned
 from refcoord.rules.peers.directives import STOP
@@ -12,6 +13,8 @@ from refcoord.rules.protocol import records
 from refcoord.rules.protocol.records import AnyDocument, ClaimsDocument, PresenceDocument
 from refcoord.rules.text import plain
 from refcoord.storage.state.identity import Identity
+from refcoord.storage.tables import twins
+from refcoord.storage.tables.ledger import Ledger
 from refcoord.storage.tables.view import View
 
 _NOT_NEWS = ("sequence", "issued", "grace")
@@ -86,6 +89,21 @@ def is_news(document: AnyDocument, published: records.Record | None) -> bool:
             if not before.issuperset(map(msgspec.json.encode, new.pop(section, ()))):
                 return True
     return new != old
+
+
+def seal(view: View, identity: Identity, document: AnyDocument) -> records.Record:
+    """Give the document the next sequence, and sign it (spec R7)."""
+    # Counting from the time keeps a clone that lost its view ahead of its old records.
+    document.sequence = 1 + max(
+        view.db.get("sequence", document.issued),
+        Ledger(view.db).sequence(document.kind, document.clone) or 0,
+    )
+    view.db.set({"sequence": document.sequence})
+    record = records.seal(document, identity.key)
+    if len(record.body) > limits.RECORD_BYTES:
+        raise RefcoordError("this clone has too much to publish. Claim folders, not files.")
+    twins.note_sealed(view.db, document, record)
+    return record
 
 
 def _gist(document: AnyDocument) -> dict[str, Any]:

@@ -22,6 +22,10 @@ def ref_of(kind: str, clone: str) -> str:
     return CLAIMS if kind == CLAIMS else f"{PRESENCE}/{clone}"
 
 
+def _kind_in(ref: str) -> str:
+    return ref.partition("/")[0]
+
+
 @dataclass
 class Receiver:
     view: View
@@ -46,13 +50,11 @@ class Receiver:
         senders: set[str] = set()
         if not due:
             return senders
-        held = {record.clone for record in self._ledger.held()}
-        seats = Seats(self.own_id, held, self._ledger.unlisted().keys(), roster)
+        seats = Seats(
+            self.own_id, self._ledger.held_clones(), self._ledger.unlisted().keys(), roster
+        )
         for ref in sorted(due, key=lambda r: (r != CLAIMS, seats.rank(r.partition("/")[2]), r)):
-            slots, arrivals = self._verify_ref(ref, tips.get(ref), repository, seats, now)
-            with self.view.db:
-                senders.update(d.clone for d, record in arrivals if self._admit(d, record, now))
-                self._ledger.set_ref(ref, tips.get(ref), slots)
+            senders |= self._receive_ref(ref, tips.get(ref), repository, seats, now)
         return senders
 
     def _require_repository(self, repository: str) -> None:
@@ -64,33 +66,38 @@ class Receiver:
                     if repository and held.repository != repository and held.clone != self.own_id:
                         forget(self.view, held)
 
-    def _verify_ref(
+    def _receive_ref(
         self, ref: str, tip: str | None, repository: str, seats: Seats, now: float
-    ) -> tuple[list[Slot], list[_Arrival]]:
-        kind, _, owner = ref.partition("/")
-        # Other refs under the prefix may be a newer version's.
-        if tip is None or kind not in (CLAIMS, PRESENCE):
-            return [], []
+    ) -> set[str]:
+        before, arrivals = self._ledger.objects_read(ref), list[_Arrival]()
         try:
-            slots = self._slots(ref, tip)
+            found = self._objects_in(ref, tip) if tip else {}
         except BadRecordError as error:
-            slot = Slot(ref=ref, name=owner, objects=tip)
+            slot = Slot(ref=ref, name=ref.partition("/")[2], objects=tip or "")
             self._reject(slot, error)
-            return [slot], []
-        before = {s.name: s for s in self._ledger.slots(ref) if s.problem != POSTPONED}
-        unchanged = {
-            s.name: before[s.name]
-            for s in slots
-            if s.name in before and before[s.name].objects == s.objects
-        }
-        changed = [slot for slot in slots if slot.name not in unchanged]
+            found, changed = {slot.name: slot.objects}, [slot]
+        else:
+            changed = [
+                Slot(ref=ref, name=name, objects=objects)
+                for name, objects in found.items()
+                if objects != before.get(name)
+            ]
+            arrivals = self._verify(changed, repository, seats, now)
+        with self.view.db:
+            senders = {d.clone for d, record in arrivals if self._admit(d, record, now)}
+            self._ledger.set_ref(ref, tip, changed, gone=[*before.keys() - found.keys()])
+        return senders
+
+    def _verify(
+        self, changed: list[Slot], repository: str, seats: Seats, now: float
+    ) -> list[_Arrival]:
         sizes = {slot.name: [*map(self.remote.size, slot.objects.split())] for slot in changed}
         arrivals = []
         # Smallest first, so that a few large ones cannot use up the allowance of the many.
         for slot in sorted(changed, key=lambda s: (seats.rank(s.name), sum(sizes[s.name]), s.name)):
             try:
                 record = self._read(slot, sizes[slot.name])
-                document = records.verify(record, kind, slot.name, repository)
+                document = records.verify(record, _kind_in(slot.ref), slot.name, repository)
                 if document.sequence > records.highest_sequence(now):
                     raise BadRecordError("bad-sequence")
                 seats.take(slot.name)
@@ -99,9 +106,12 @@ class Receiver:
             else:
                 slot.sequence = document.sequence
                 arrivals.append((document, record))
-        return [*unchanged.values(), *changed], arrivals
+        return arrivals
 
-    def _slots(self, ref: str, tip: str) -> list[Slot]:
+    def _objects_in(self, ref: str, tip: str) -> dict[str, str]:
+        """The blobs of each clone's body and signature."""
+        if _kind_in(ref) not in (CLAIMS, PRESENCE):
+            return {}  # it may be a newer version's
         if ref == CLAIMS:
             files = self.remote.listing(tip)
             clones = [name.removesuffix(BODY) for name in files if name.endswith(BODY)]
@@ -113,12 +123,7 @@ class Receiver:
                 self._allowance.spend_ref()
             files, clones = self.remote.listing(tip), [clone]
             self._allowance.note_listing(files)
-        return [
-            Slot(
-                ref=ref, name=c, objects=f"{files.get(c + BODY, '')} {files.get(c + SIGNATURE, '')}"
-            )
-            for c in clones
-        ]
+        return {c: f"{files.get(c + BODY, '')} {files.get(c + SIGNATURE, '')}" for c in clones}
 
     def _read(self, slot: Slot, sizes: list[int]) -> Record:
         if len(sizes) != 2 or not records.is_clone_id(slot.name):
@@ -130,7 +135,7 @@ class Receiver:
 
     def _reject(self, slot: Slot, error: BadRecordError) -> None:
         slot.problem = str(error)
-        held = self._ledger.sequence(slot.ref.partition("/")[0], slot.name)
+        held = self._ledger.sequence(_kind_in(slot.ref), slot.name)
         if error.code == POSTPONED and held is not None:
             slot.sequence = held + 1  # presumably newer, so it is neither restored over nor removed
 

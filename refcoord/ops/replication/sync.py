@@ -1,8 +1,6 @@
 """Syncing a real clone: its remote, its mode, and one process at a time."""
 
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -14,16 +12,15 @@ from refcoord.ops.inbox.tracking import track
 from refcoord.ops.peers.colliding import warn_of_collisions
 from refcoord.ops.peers.reporting import answer_and_relay
 from refcoord.ops.replication import housekeeping
-from refcoord.ops.replication.enrol import give_up_id, identify
+from refcoord.ops.replication.connection import Connection, connect, remote_name
+from refcoord.ops.replication.enrol import give_up_id
 from refcoord.ops.replication.exchange import Exchange
-from refcoord.ops.replication.trust import DefaultBranchTrust
 from refcoord.rules import limits, messages
 from refcoord.rules.model import TERMINAL
 from refcoord.rules.text import plain
 from refcoord.storage.clone import STORE, Clone
-from refcoord.storage.refs.remote import GitRemote
-from refcoord.storage.refs.store import DamagedStoreError, Store
-from refcoord.storage.refs.transport import Attendance, Transport
+from refcoord.storage.refs.store import DamagedStoreError
+from refcoord.storage.refs.transport import Attendance
 from refcoord.storage.repository.git_config import GitConfig
 from refcoord.storage.repository.worktree import ROSTER
 from refcoord.storage.system.locks import FileLock, LockTimeoutError
@@ -93,7 +90,7 @@ def _sync(clone: Clone, plan: Plan, attendance: Attendance) -> Outcome:
     if plan.presence:
         edits.review(clone, config)
     _take_stock(clone)
-    if not (clone.settings.sync.remote or config.code_remote()):
+    if not remote_name(clone, config):
         return _sync_alone(clone)
     outcome = Outcome(_mode(clone))
     try:
@@ -120,10 +117,10 @@ def _sync(clone: Clone, plan: Plan, attendance: Attendance) -> Outcome:
 def merge_stored(clone: Clone) -> None:
     """Verify what the store already holds, without the network."""
     config, attendance = GitConfig(clone.git), Attendance(_OFFLINE_PATIENCE, background=True)
-    if clone.settings.sync.remote or config.code_remote():
-        with _turn(clone, attendance), _exchange(clone, config, attendance) as (exchange, trust):
-            trust.follow_fetches()
-            exchange.merge()
+    if remote_name(clone, config):
+        with _turn(clone, attendance), connect(clone, config, attendance) as connection:
+            connection.trust.follow_fetches()
+            connection.exchange.merge()
 
 
 def _turn(clone: Clone, attendance: Attendance) -> FileLock:
@@ -134,11 +131,11 @@ def _turn(clone: Clone, attendance: Attendance) -> FileLock:
 def _round(
     clone: Clone, config: GitConfig, attendance: Attendance, plan: Plan, outcome: Outcome
 ) -> None:
-    with _exchange(clone, config, attendance) as (exchange, trust):
+    with connect(clone, config, attendance) as connection:
         try:
-            _run(clone, exchange, trust, plan)
+            _run(clone, connection, plan)
         finally:
-            _report(clone, exchange, outcome)
+            _report(clone, connection.exchange, outcome)
 
 
 def _take_stock(clone: Clone) -> None:
@@ -149,20 +146,16 @@ def _take_stock(clone: Clone) -> None:
     warn_of_collisions(clone, now)
 
 
-def _run(clone: Clone, exchange: Exchange, trust: DefaultBranchTrust, plan: Plan) -> None:
-    trust.follow_fetches()
+def _run(clone: Clone, connection: Connection, plan: Plan) -> None:
+    exchange = connection.exchange
+    connection.trust.follow_fetches()
     may_push = plan.push and (plan.thorough or _mode(clone) == PUBLISHING)
     # Presence that is not due yet still rides along with a push that happens anyway.
     presence = may_push and (plan.presence or exchange.has_unsent(presence=False))
     if plan.fetch is Fetch.BEFORE_SENDING and not (presence and exchange.has_unsent(presence=True)):
         return
     if plan.fetch is not Fetch.IF_NEEDED or not may_push:
-        roster_age = time.time() - clone.db.get("trust_refreshed_at", 0)
-        if plan.thorough or not 0 <= roster_age < limits.ROSTER_FRESH:
-            # A separate coordination remote may well answer while the code's does not.
-            with suppress(RemoteError) if clone.settings.sync.remote else nullcontext():
-                trust.refresh()
-        exchange.pull()
+        connection.catch_up(thorough=plan.thorough)
         _take_stock(clone)
     if may_push:
         exchange.publish(presence=presence, prune=plan.prune)
@@ -171,25 +164,6 @@ def _run(clone: Clone, exchange: Exchange, trust: DefaultBranchTrust, plan: Plan
         elif not exchange.has_fetched:
             exchange.pull()  # nothing was sent, so nothing has shown that the view is current
             exchange.publish(presence=presence)
-
-
-@contextmanager
-def _exchange(
-    clone: Clone, config: GitConfig, attendance: Attendance
-) -> Iterator[tuple[Exchange, DefaultBranchTrust]]:
-    settings, tree = clone.settings, clone.tree
-    identity = identify(clone, config, time.time()) if clone.publishes else None
-    transport = Transport(tree.root, config, attendance)
-    with closing(Store(tree.state_path(STORE), config.object_format())) as store:
-        name = settings.sync.remote or config.code_remote()
-        remote = GitRemote(store, transport, config, name, settings.sync.prefix)
-        trust = DefaultBranchTrust(clone.db, clone.git, transport, config.code_remote())
-        try:
-            yield Exchange(clone, remote, trust, identity, settings.repository), trust
-        except RemoteError:
-            store.verify()  # git reports a damaged store as it does a failed connection
-            raise
-        store.tidy()
 
 
 def _sync_alone(clone: Clone) -> Outcome:

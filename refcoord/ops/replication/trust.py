@@ -38,9 +38,9 @@ class DefaultBranchTrust:
                 self._load(branch)
             self._db.set({"tracked_commit": branch.tip})
 
-    def refresh(self) -> None:
+    def refresh(self, listed: bytes | None = None) -> None:
         if self._remote:
-            self._load(fetch_default_branch(self._git, self._transport, self._remote))
+            self._load(fetch_default_branch(self._git, self._transport, self._remote, listed))
         self._db.set({"trust_refreshed_at": time.time()})
 
     def _load(self, branch: DefaultBranch) -> None:

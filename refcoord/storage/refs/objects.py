@@ -34,9 +34,6 @@ class ObjectReader:
         self._answers.close()
         self._git.wait()
 
-    def is_running(self) -> bool:
-        return bool(self._ask("info", "HEAD"))
-
     def describe(self, object_id: str) -> tuple[str, int]:
         """Its type and size."""
         return self._header("info", object_id)

@@ -10,9 +10,8 @@ from typing import Protocol
 from refcoord.errors import PushDeniedError, RefcoordError, RemoteError
 from refcoord.rules.config import is_remote_name
 from refcoord.rules.protocol.records import collide
-from refcoord.storage.refs.store import FETCHED, Store
+from refcoord.storage.refs.store import FETCHED, Store, refs_under
 from refcoord.storage.refs.transport import Config, Reply, Transport
-from refcoord.storage.repository.git import Git
 from refcoord.storage.repository.git_config import GitConfig
 
 # For each ref, its files' new contents. None removes the file, or the whole ref.
@@ -69,7 +68,7 @@ class GitRemote:
         self._prefix = prefix
         self._git_dir = f"--git-dir={store.path}"
         self._config = [
-            *_unseen_transport_config(config, GitConfig(Git(store.path), self._git_dir)),
+            *_unseen_transport_config(config, store.config),
             *_definition(config, remote),
             *_OVERRIDES,
         ]
@@ -81,13 +80,20 @@ class GitRemote:
     def tips(self) -> dict[str, str]:
         return dict(self._tips)
 
+    def list_refs(self) -> bytes:
+        """The default branch and the coordination refs, in one round trip."""
+        listing = (self._git_dir, "ls-remote", "--symref", _NAME, "HEAD", f"{self._prefix}/*")
+        return self._transport.output(*listing, config=self._config)
+
+    def has_moved(self, listed: bytes) -> bool:
+        return refs_under(self._prefix, listed) != self._tips
+
     def fetch(self) -> None:
         self._transport.output(
             *(self._git_dir, "fetch", "--quiet", "--prune", "--no-tags", "--no-write-fetch-head"),
             *("--no-recurse-submodules", _NAME, f"+{self._prefix}/*:{FETCHED}/*"),
             config=self._config,
         )
-        self._store.reopen()
         self._tips = self._store.tips()
 
     def push(self, changes: Changes) -> None:

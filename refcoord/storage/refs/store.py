@@ -8,32 +8,33 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
-from dulwich.errors import FileFormatException, NotGitRepository
+from dulwich.errors import FileFormatException
+from dulwich.object_format import get_object_format
 from dulwich.objects import Blob, Commit, ObjectID, ShaFile, Tree
-from dulwich.refs import Ref, SymrefLoop
-from dulwich.repo import Repo, UnsupportedExtension, UnsupportedVersion
+from dulwich.refs import DiskRefsContainer, Ref, SymrefLoop
 
-from refcoord.errors import RefcoordError
+from refcoord.errors import GitError, RefcoordError
 from refcoord.rules import limits
 from refcoord.rules.protocol.records import BadRecordError
 from refcoord.storage.refs.objects import ObjectReader, UnreadableError
-from refcoord.storage.repository.git import failure_line, neutral_environment
-from refcoord.storage.system.files import remove, remove_tree
+from refcoord.storage.repository.git import Git, failure_line, neutral_environment
+from refcoord.storage.repository.git_config import GitConfig
+from refcoord.storage.system.files import remove, remove_tree, replace
 from refcoord.storage.system.tether import run_tethered
 
 FETCHED = "refs/fetched"
 
 Parsed = TypeVar("Parsed", Commit, Tree)
 
+_HERE = "--git-dir=."
 _AUTHOR = b"refcoord <refcoord@invalid>"
 _FILE_MODE = stat.S_IFREG | 0o644
 _LOOSE_OBJECTS, _PACKS = 1000, 20
-_LEFT_BY_A_KILL = ("*.lock", "refs/**/*.lock", "objects/??/*.lock", "objects/pack/*.keep")
+_LEFT_BY_A_KILL = ("*.lock", "refs/**/*.lock", "objects/pack/*.keep")
 _LARGEST = {"blob": limits.RECORD_BYTES, "tree": limits.TREE_BYTES, "commit": limits.COMMIT_BYTES}
 _SIGNS_OF_DAMAGE = (
     *(UnreadableError, FileFormatException, SymrefLoop, KeyError, ValueError, StopIteration),
-    *(NotGitRepository, UnsupportedExtension, UnsupportedVersion),
-    *(FileNotFoundError, NotADirectoryError, IsADirectoryError),
+    *(GitError, FileNotFoundError, NotADirectoryError, IsADirectoryError),
 )
 
 
@@ -51,50 +52,38 @@ class Store:
     copy raises `DamagedStoreError`.
     """
 
-    _repo: Repo
-
     def __init__(self, path: str, object_format: str) -> None:
         self.path = path
-        self._object_format = object_format
+        self._format = get_object_format(object_format)
         if not os.path.exists(path):
             _create(path, object_format)
         for pattern in _LEFT_BY_A_KILL:
             for file in Path(path).glob(pattern):
                 remove(str(file))
-        self._open()
-        try:
-            self._require_tips()
-        except DamagedStoreError:
-            self.close()
-            raise
+        with self._noticing_damage():
+            self.config = GitConfig(Git(path), _HERE)
+        if self.config.object_format() != object_format:
+            raise DamagedStoreError(path, "it has another object format")
+        self._objects = ObjectReader(path, object_format)
 
     def close(self) -> None:
         self._objects.close()
-        self._repo.close()
-
-    def reopen(self) -> None:
-        """Notice the packs and packed refs that git has written."""
-        self._repo.close()
-        with self._noticing_damage():
-            self._repo = Repo(self.path, bare=True)
 
     def tips(self) -> dict[str, str]:
-        """The remote's refs as last seen, named without their prefix."""
-        prefix, refs = f"{FETCHED}/".encode(), self._repo.refs
+        """The remote's refs as last seen, named without their prefix.
+
+        Unlike dulwich, git reads hundreds in a moment, and fails if one lacks its object.
+        """
         with self._noticing_damage():
-            return {
-                os.fsdecode(ref.removeprefix(prefix)): refs[ref].decode()
-                for ref in refs.allkeys()
-                if ref.startswith(prefix)
-            }
+            return refs_under(FETCHED, Git(self.path).raw(_HERE, "show-ref", ok=(0, 1)))
 
     def set_tip(self, ref: str, commit: str | None) -> None:
-        name = Ref(os.fsencode(f"{FETCHED}/{ref}"))
+        refs, name = DiskRefsContainer(self.path), Ref(os.fsencode(f"{FETCHED}/{ref}"))
         with self._noticing_damage():
             if commit:
-                self._repo.refs[name] = ObjectID(commit.encode())
+                refs[name] = ObjectID(commit.encode())
             else:
-                del self._repo.refs[name]
+                del refs[name]
 
     def listing(self, commit: str) -> dict[str, str]:
         """Each entry's blob, or "" if it is a folder, a link or a submodule."""
@@ -133,7 +122,7 @@ class Store:
     ) -> str:
         """A commit that changes or removes these files of `base`, and carries all others along."""
         tree, parents, depth = Tree(), [], 0
-        tree.object_format = self._repo.object_format
+        tree.object_format = self._format
         if base and (usable := self._usable(base)):
             for name, mode, blob in usable[1].iteritems():
                 # A new root is sent whole, so it leaves behind what can be no record.
@@ -163,26 +152,14 @@ class Store:
         sampled_loose = 16 * len(list(objects.glob("?0/*")))
         if sampled_loose > _LOOSE_OBJECTS or len(list(objects.glob("pack/*.pack"))) > _PACKS:
             self.close()
-            git = ["git", "--git-dir=.", "-c", f"core.hooksPath={os.devnull}"]
+            git = ["git", _HERE, "-c", f"core.hooksPath={os.devnull}"]
             # Left running by a kill, it would prune what the next sync has just written.
             done = run_tethered(
                 [*git, "gc", "--quiet", "--force", "--prune=now"], self.path, neutral_environment()
             )
             if done.returncode:
                 raise DamagedStoreError(self.path, failure_line(os.fsdecode(done.stderr)))
-            self._open()
-
-    def _open(self) -> None:
-        with self._noticing_damage():
-            self._repo = Repo(self.path, bare=True)
-        self._objects = ObjectReader(self.path, self._object_format)
-
-    def _require_tips(self) -> None:
-        """Git would refuse to fetch, in words that blame the remote."""
-        if self._repo.object_format.name != self._object_format or not self._objects.is_running():
-            raise DamagedStoreError(self.path, "git cannot open it")
-        for tip in set(self.tips().values()):
-            self.size(tip)
+            self._objects = ObjectReader(self.path, self._format.name)
 
     @contextmanager
     def _noticing_damage(self) -> Iterator[None]:
@@ -205,7 +182,7 @@ class Store:
 
     def _parsed(self, object_id: str, thing: Parsed) -> Parsed:
         content = self._content(object_id, thing.type_name.decode())
-        thing.object_format = self._repo.object_format
+        thing.object_format = self._format
         try:
             thing.set_raw_string(content)
         except (FileFormatException, ValueError, LookupError, AssertionError):
@@ -222,9 +199,20 @@ class Store:
             return self._objects.content(object_id)
 
     def _add(self, thing: ShaFile) -> ObjectID:
+        """As a loose object. Importing dulwich's object store takes longer than all else here."""
+        name = thing.get_id(self._format).decode()
+        draft, folder = Path(self.path, "objects", "draft"), Path(self.path, "objects", name[:2])
         with self._noticing_damage():
-            self._repo.object_store.add_object(thing)
-        return ObjectID(thing.get_id(self._repo.object_format))
+            draft.write_bytes(thing.as_legacy_object())
+            folder.mkdir(exist_ok=True)
+            replace(str(draft), str(folder / name[2:]))
+        return ObjectID(name.encode())
+
+
+def refs_under(prefix: str, listing: bytes) -> dict[str, str]:
+    """The commits in the output of `show-ref` or `ls-remote`, by ref name less the prefix."""
+    lines = re.findall(rf"^([0-9a-f]+)[ \t]{prefix}/(.+)$", os.fsdecode(listing), re.MULTILINE)
+    return {ref: commit for commit, ref in lines}
 
 
 def _depth(commit: Commit) -> int:
@@ -233,6 +221,8 @@ def _depth(commit: Commit) -> int:
 
 
 def _create(path: str, object_format: str) -> None:
+    from dulwich.repo import Repo
+
     draft = path + ".new"
     remove_tree(draft)
     with Repo.init_bare(

@@ -53,9 +53,16 @@ def known_default_branch(git: Git, remote: str, name_hint: str) -> DefaultBranch
     return DefaultBranch()
 
 
-def fetch_default_branch(git: Git, transport: Transport, remote: str) -> DefaultBranch:
-    """Ask the remote, and bring the commit here without moving any of the user's refs."""
-    listing = transport.output("ls-remote", "--symref", remote, "HEAD").decode(errors="replace")
+def fetch_default_branch(
+    git: Git, transport: Transport, remote: str, listed: bytes | None = None
+) -> DefaultBranch:
+    """Ask the remote, unless it has just `listed` its refs, and bring the commit here.
+
+    None of the user's refs moves.
+    """
+    if listed is None:
+        listed = transport.output("ls-remote", "--symref", remote, "HEAD")
+    listing = listed.decode(errors="replace")
     name = re.search(r"^ref: refs/heads/(.*)\tHEAD$", listing, re.MULTILINE)
     tip = re.search(r"^([0-9a-f]+)\tHEAD$", listing, re.MULTILINE)
     if not tip:

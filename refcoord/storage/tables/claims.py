@@ -40,12 +40,11 @@ class Claims(Struct):
         return [claim for claim in found if covers(claim.target, path)]
 
     def overlapping(self, target: Target, *, listed: bool = True) -> list[Claim]:
-        *keys, key = _starts_of(index_key(target))
-        found = self._standing(f"claims.key IN ({placeholders(keys)})", *keys, listed=listed)
-        found += self._standing(
-            "claims.key BETWEEN ? AND ?", key, key + _LAST_CHARACTER, listed=listed
-        )
-        return [claim for claim in found if overlap(claim.target, target)]
+        return self._overlapping(target, "1", listed)
+
+    def overlapping_elsewhere(self, target: Target) -> list[Claim]:
+        """Those of other clones."""
+        return self._overlapping(target, "claims.clone != ''", listed=True)
 
     def all(self) -> list[Claim]:
         return self._standing("1 ORDER BY claims.key, counter")
@@ -78,6 +77,9 @@ class Claims(Struct):
             return self._standing(live, now, most)
         keys = (within, within + _LAST_CHARACTER)
         return self._standing(f"claims.key BETWEEN ? AND ? AND {live}", *keys, now, most)
+
+    def count_live(self, now: float) -> int:
+        return int(self.db.value(f"SELECT count(*) FROM ({_STANDING} deadline > ?)", True, now))
 
     def count_own(self) -> int:
         return int(self.db.value("SELECT count(*) FROM claims WHERE clone = ''"))
@@ -134,6 +136,14 @@ class Claims(Struct):
     def is_listed_by(self, clone: str, claim_id: str) -> bool:
         query = "SELECT 1 FROM claims WHERE clone = ? AND id = ?"
         return bool(self.db.value(query, clone, claim_id))
+
+    def _overlapping(self, target: Target, condition: str, listed: bool) -> list[Claim]:
+        *keys, key = _starts_of(index_key(target))
+        above = f"{condition} AND claims.key IN ({placeholders(keys)})"
+        beneath = f"{condition} AND claims.key BETWEEN ? AND ?"
+        found = self._standing(above, *keys, listed=listed)
+        found += self._standing(beneath, key, key + _LAST_CHARACTER, listed=listed)
+        return [claim for claim in found if overlap(claim.target, target)]
 
     def _standing(self, condition: str, *values: object, listed: bool = True) -> list[Claim]:
         return self.db.rows(Claim, _STANDING + condition, listed, *values)

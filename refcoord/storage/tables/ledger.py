@@ -5,9 +5,15 @@ from dataclasses import dataclass
 from refcoord.rules import limits, messages
 from refcoord.rules.model import HERE, Struct
 from refcoord.rules.protocol import clocks
-from refcoord.rules.protocol.records import POSTPONED, Record, Signer
+from refcoord.rules.protocol.records import CLAIMS, POSTPONED, Record, Signer
 from refcoord.rules.protocol.roster import Roster
 from refcoord.storage.tables.database import Database
+
+_HELD = f"""
+    SELECT kind, clone, repository, records.sequence, received, needed_until,
+        slots.sequence AS sequence_there, slots.problem AS problem_there
+    FROM records LEFT JOIN slots
+        ON name = clone AND ref = iif(kind = '{CLAIMS}', kind, kind || '/' || clone)"""
 
 
 class Held(Struct):
@@ -19,6 +25,9 @@ class Held(Struct):
     sequence: int
     received: float
     needed_until: int
+    # What the remote last held in its place. Both are None if it held nothing.
+    sequence_there: int | None = None
+    problem_there: str | None = None
 
 
 class Slot(Struct):
@@ -38,20 +47,23 @@ class Ledger:
     def tips(self) -> dict[str, str]:
         return dict(self.db.tuples("SELECT ref, commit_id FROM tips"))
 
-    def slots(self, ref: str | None = None) -> list[Slot]:
-        if ref is None:
-            return self.db.rows(Slot, "SELECT * FROM slots")
-        return self.db.rows(Slot, "SELECT * FROM slots WHERE ref = ?", ref)
+    def objects_read(self, ref: str) -> dict[str, str | None]:
+        """What each slot of a ref held, or None where reading it was postponed."""
+        query = "SELECT name, objects, problem FROM slots WHERE ref = ?"
+        rows = self.db.tuples(query, ref)
+        return {name: None if problem == POSTPONED else objects for name, objects, problem in rows}
 
     def postponed_refs(self) -> set[str]:
         return set(self.db.column("SELECT DISTINCT ref FROM slots WHERE problem = ?", POSTPONED))
 
-    def set_ref(self, ref: str, commit: str | None, slots: list[Slot]) -> None:
-        self.db.run("DELETE FROM tips WHERE ref = ?", ref)
-        self.db.run("DELETE FROM slots WHERE ref = ?", ref)
+    def set_ref(self, ref: str, commit: str | None, changed: list[Slot], gone: list[str]) -> None:
         if commit:
-            self.db.run("INSERT INTO tips VALUES (?, ?)", ref, commit)
-            self.db.put("slots", "ref name objects sequence problem", slots)
+            self.db.run("REPLACE INTO tips VALUES (?, ?)", ref, commit)
+        else:
+            self.db.run("DELETE FROM tips WHERE ref = ?", ref)
+        for name in gone:
+            self.db.run("DELETE FROM slots WHERE ref = ? AND name = ?", ref, name)
+        self.db.put("slots", "ref name objects sequence problem", changed)
 
     def forget_remote(self) -> None:
         """Have everything on the remote verified again."""
@@ -59,8 +71,17 @@ class Ledger:
         self.db.run("DELETE FROM slots")
 
     def held(self) -> list[Held]:
-        query = "SELECT kind, clone, repository, sequence, received, needed_until FROM records"
-        return self.db.rows(Held, query)
+        return self.db.rows(Held, _HELD)
+
+    def held_clones(self) -> set[str]:
+        return set(self.db.column("SELECT clone FROM records"))
+
+    def held_but_not_there(self) -> list[Held]:
+        return self.db.rows(Held, f"{_HELD} WHERE sequence_there IS NOT records.sequence")
+
+    def needless(self, now: float, received_before: float) -> list[Held]:
+        query = f"{_HELD} WHERE needed_until < ? AND received < ?"
+        return self.db.rows(Held, query, now, received_before)
 
     def sequence(self, kind: str, clone: str) -> int | None:
         query = "SELECT sequence FROM records WHERE kind = ? AND clone = ?"

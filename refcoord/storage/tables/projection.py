@@ -138,8 +138,9 @@ def _confirm_claims(view: View, document: ClaimsDocument) -> None:
         if entry.id not in known:
             view.db.set({"claims_recovered": True})
         claim = known.get(entry.id) or Claim(deadline=entry.expires, **_fields(entry))
-        claim.confirmed_until = entry.expires
-        view.claims.put([claim])
+        if claim.confirmed_until != entry.expires:
+            claim.confirmed_until = entry.expires
+            view.claims.put([claim])
     view.claims.put_endings(_takeovers(document, document.clone))
 
 
