@@ -42,9 +42,10 @@ LEVEL = warn
 
 
 class Gitea:
-    def __init__(self, port, folder, pid):
+    def __init__(self, port, folder, pid, as_server):
         self.port, self.pid = port, pid
         self._folder = folder
+        self._as_server = as_server
         self._tokens = {}
 
     def host(self, world, writers=("Alice", "Bob"), readers=()):
@@ -61,6 +62,14 @@ class Gitea:
     def repository_of(self, world):
         """The bare repository on the server's disk."""
         return self._folder / "data/gitea-repositories" / OWNER / world.url.rpartition("/")[2]
+
+    def load(self, world, source):
+        """Copy all refs of `source` to the server's disk. A push would run a hook for each."""
+        bundle = self._folder / "loaded.bundle"
+        source.git("bundle", "create", bundle, "--all")
+        bundle.chmod(0o644)
+        fetch = ["git", "-C", self.repository_of(world), "fetch", bundle, "refs/*:refs/*"]
+        _administer(fetch, self._as_server)
 
     def _sign_in(self, machine):
         login = machine.name.lower()
@@ -108,7 +117,7 @@ def running_gitea():
         _administer([*gitea, "migrate"], options)
         _administer([*gitea, "admin", "user", "create", "--admin", *owner], options)
         with serving([*gitea, "web"], port, folder / "log", **options) as server:
-            yield Gitea(port, folder, server.pid)
+            yield Gitea(port, folder, server.pid, options)
 
 
 def _hand_to_nobody(*paths):
