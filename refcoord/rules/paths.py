@@ -19,6 +19,9 @@ FEATURE = "feature"  # an id that is no path
 
 EVERYTHING = Target(kind=GLOB, text="**")
 
+# After a key, it bounds all keys that start with that one.
+LAST_CHARACTER = "\U0010ffff"
+
 # Stand-ins for wildcards, so that a `*` in a real name stays an ordinary character.
 _ANY_RUN, _ANY_ONE, _ANY_DEPTH = "\0", "\1", "\0\0"
 _KEY_CHARS = 128
@@ -105,6 +108,18 @@ def overlapping_pairs(
             if may_overlap and matter(earlier[0], thing) and other.overlaps(folded):
                 yield earlier, later
         enclosing.append((key, fixed_run(target), folded, later))
+
+
+def covered(paths: list[str], targets: list[Target]) -> list[str]:
+    """The paths that any of the targets covers, without comparing all with all."""
+    from bisect import bisect_left
+
+    names, found = sorted((fold(path), path) for path in paths), set()
+    for target in targets:
+        key, run = index_key(target), fixed_run(target)
+        start, end = (bisect_left(names, (bound,)) for bound in (key, key + LAST_CHARACTER))
+        found |= {path for name, path in names[start:end] if run in name and covers(target, path)}
+    return sorted(found)
 
 
 def sole_path(target: Target) -> str | None:

@@ -115,6 +115,8 @@ def _more_scenes(site, player):
     yield player.shell(f"`sed -i` {SCANS}", f"sed -i s/1/2/ '{own}'")
     yield player.shell(f"`git restore` {SCANS}", f"git restore '{own}'")
     yield player.shell(f"`git add -A` {SCANS}", "git add -A", "stages changes")
+    top = site.claimed_file.partition("/")[0]
+    yield player.shell(f"a refused `mv` of nearly all {SCANS}", f"mv {top} old", '"deny"')[:1]
     failing, _ = player.shell("", "make test")
     yield [player.hook(f"after a failure {SCANS}", "PostToolUseFailure-Bash", before=failing.run)]
     yield [player.before_tool("before a skill", "Skill", {"skill": "review"})]

@@ -14,6 +14,7 @@ def test_a_write_is_refused_with_the_fragment_ready_to_queue(alice):
     alice.refcoord("inbox", "merge")
     assert alice.read(TARGET).endswith("- one\n- it's $HOME\n")
     assert agent.bash(f"echo more >> {TARGET}").denied
+    assert TARGET in agent.bash("rm -r docs").denied
 
 
 def test_another_file_with_fragments_stops_a_write_once(alice, bob):

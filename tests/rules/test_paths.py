@@ -11,6 +11,7 @@ from refcoord.rules.paths import (
     FILE,
     FOLDER,
     GLOB,
+    covered,
     covers,
     fold,
     index_key,
@@ -53,6 +54,11 @@ def files_under(text):
 @given(TARGETS)
 def test_a_target_covers_what_the_model_says(target):
     assert {path for path in TREE if covers(target, path)} == files_under(target.text)
+
+
+@given(st.lists(TARGETS, max_size=3))
+def test_many_targets_cover_what_each_of_them_does(many):
+    assert covered(TREE, many) == sorted({path for t in many for path in files_under(t.text)})
 
 
 @settings(max_examples=500)

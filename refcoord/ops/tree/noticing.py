@@ -16,6 +16,10 @@ from refcoord.storage.state.snapshots import take_snapshot
 from refcoord.storage.system import fastjson
 from refcoord.storage.system.files import file_version
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
 _WHOSE = "(session, subagent, tree) = (?, ?, ?)"
 _CLOCK_TICK = 0.05
 
@@ -26,9 +30,10 @@ def command_starts(
     """Copy the dirty files. `targets` are the files and folders that the command names."""
     versions = {path: file_version(clone.tree.absolute(path)) for path in sorted(dirty)}
     copies = 0
-    for path in sorted(versions, key=lambda path: not is_among(path, targets)):
-        page = Page(clone.tree, path)
-        if copies < limits.COPIES_PER_COMMAND and not page.has_kept(versions[path]):
+    for path in {**dict.fromkeys(among(versions, targets)), **versions}:
+        if copies == limits.COPIES_PER_COMMAND:
+            break
+        if not (page := Page(clone.tree, path)).has_kept(versions[path]):
             page.keep(versions[path], take_snapshot(clone.tree.absolute(path)))
             copies += 1
     facts = fastjson.dumps([targets, versions])
@@ -79,14 +84,17 @@ def _record(
     tree, changed, seen = clone.tree, [], {}
     # What a merge stops halfway through is the merge's doing.
     is_merging = tree.is_integrating()
-    for path in sorted({*dirty, *versions})[: limits.EDITS_PER_CLONE]:
-        file, page, is_named = tree.absolute(path), Page(tree, path), is_among(path, targets)
+    paths = sorted({*dirty, *versions})[: limits.EDITS_PER_CLONE]
+    named = set(among(paths, targets))
+    for path in paths:
+        file, is_named = tree.absolute(path), path in named
         version = file_version(file)
         if version == versions.get(path) or (is_merging and not is_named) or _is_folder(file):
             continue
         # A file can become dirty because HEAD moved. One that moved with its folder looks as old.
         if path not in targets and _is_older(file, started):
             continue
+        page = Page(tree, path)
         before = page.kept(versions[path]) if path in versions else None
         if path in versions and before is None:
             continue  # too many to copy: it stays unowned
@@ -124,8 +132,10 @@ def _is_older(file: str, moment: float) -> bool:
     return has_change_time and os.lstat(file).st_ctime < moment - _CLOCK_TICK
 
 
-def is_among(path: str, targets: list[str]) -> bool:
-    return any(not target or path == target or path.startswith(target + "/") for target in targets)
+def among(paths: Iterable[str], targets: list[str]) -> list[str]:
+    """The paths that are one of these files, or in one of these folders."""
+    starts = tuple(target and target + "/" for target in targets)
+    return [path for path in paths if (path + "/").startswith(starts)] if starts else []
 
 
 def _under_claims(clone: Clone, actor: Actor, paths: list[str], now: float) -> list[str]:

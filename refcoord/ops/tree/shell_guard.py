@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 
 from refcoord.ops.guards.writes import before_write
-from refcoord.ops.tree.noticing import command_starts, forget_command, is_among
+from refcoord.ops.tree.noticing import among, command_starts, forget_command
 from refcoord.ops.tree.shell_plan import Plan, Write
 from refcoord.rules.model import Actor, Target, Verdict
-from refcoord.rules.paths import EVERYTHING, FOLDER, index_key
+from refcoord.rules.paths import EVERYTHING, FOLDER, covered, file_target, guess_target, index_key
 from refcoord.storage.clone import Clone
 from refcoord.storage.repository.status import dirty_files, files_under
 
@@ -33,12 +33,13 @@ def before_command(clone: Clone, actor: Actor, plan: Plan, folder: str, now: flo
             return _combined(guard.verdicts)
         verdicts += guard.verdicts
         targets += guard.changed
+    exposed = among(sorted(dirty), [path for path, write in writes if write.discards])
     for path, write in writes:
-        if write.discards and (at_risk := sorted(d for d in dirty if is_among(d, [path]))):
+        if write.discards and (at_risk := among(exposed, [path])):
             verdicts.append(_meet_discard(clone, actor, write, at_risk, folder, now))
     for path in written:
         is_folder = os.path.isdir(clone.tree.absolute(path))
-        files = _guarded_files(clone, path, now) if is_folder else [path]
+        files = _guarded_files(clone, actor, path, now) if is_folder else [path]
         verdicts += [before_write(clone, actor, file, folder, now) for file in files]
     if not any(verdict.refusal for verdict in verdicts):
         command_starts(clone, actor, targets, dirty, now)
@@ -54,13 +55,19 @@ def _combined(verdicts: list[Verdict]) -> Verdict:
     return Verdict(refusal="\n".join(refusals), notes=notes[:_NOTES_SHOWN])
 
 
-def _guarded_files(clone: Clone, folder: str, now: float) -> list[str]:
-    """The files in a folder, which may be many, unless nobody holds, edits or may stop any."""
+def _guarded_files(clone: Clone, actor: Actor, folder: str, now: float) -> list[str]:
+    """Those of a folder's files, which may be many, where a write could meet anything."""
     target = Target(kind=FOLDER, text=folder) if folder else EVERYTHING
-    is_in_use = clone.claims.overlapping(target) or clone.edits.starting_with(index_key(target))
-    if is_in_use or clone.has_messages(now):
-        return files_under(clone.git, folder)
-    return []
+    guarded = [claim.target for claim in clone.claims.overlapping(target)]
+    guarded += [file_target(edit.path) for edit in clone.edits.starting_with(index_key(target))]
+    guarded += map(guess_target, [*clone.settings.paths.inbox, *clone.settings.paths.exclusive])
+    if clone.has_fragments():
+        guarded += [file_target(fragment.path) for fragment in clone.fragments.all()]
+    messages = clone.messages.for_session(actor.session, now) if clone.has_messages(now) else []
+    guarded += [named for message in messages for named in message.targets]
+    files = files_under(clone.git, folder) if guarded or messages else []
+    # A stop that goes by no paths is met at any one file.
+    return list(dict.fromkeys([*covered(files, guarded), *files[: bool(messages)]]))
 
 
 def _meet_discard(

@@ -48,7 +48,8 @@ class Worktree:
         return as_git_names(place[len(inside) :])
 
     def absolute(self, path: str) -> str:
-        return os.path.join(self.root, *path.split("/"))
+        """Some hooks ask for thousands, and `os.path.join` takes longer than a `stat`."""
+        return self.root.rstrip(os.sep) + f"/{path}".replace("/", os.sep)
 
     def state_path(self, *names: str) -> str:
         return os.path.join(self.state_dir, *names)

@@ -43,7 +43,7 @@ def digest(text: str) -> str:
 
 
 def tree_folder(tree: Worktree) -> str:
-    return tree.state_path(FOLDER, digest(tree.name))
+    return os.sep.join((tree.state_dir, FOLDER, digest(tree.name)))
 
 
 class Page:
@@ -53,7 +53,7 @@ class Page:
 
     def __init__(self, tree: Worktree, path: str) -> None:
         self.path = path
-        self.folder = os.path.join(tree_folder(tree), digest(path))
+        self.folder = tree_folder(tree) + os.sep + digest(path)
 
     def names(self, prefix: str | tuple[str, ...] = "") -> list[str]:
         return list_folder(self.folder, prefix)
@@ -64,7 +64,7 @@ class Page:
         self.write(SEEN + digest(token), {}, [snapshot])
 
     def has_kept(self, token: str) -> bool:
-        return os.path.exists(os.path.join(self.folder, SEEN + digest(token)))
+        return os.access(self.folder + os.sep + SEEN + digest(token), os.F_OK)
 
     def kept(self, token: str) -> Snapshot | None:
         try:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from refcoord.rules.model import HERE, Edit, Encounter, Struct, Target
-from refcoord.rules.paths import covers, fold, index_key
+from refcoord.rules.paths import LAST_CHARACTER, covers, fold, index_key
 from refcoord.storage.tables.claims import OWNER
 from refcoord.storage.tables.database import Database
 
@@ -30,7 +30,7 @@ class Edits(Struct):
 
     def starting_with(self, key: str) -> list[Edit]:
         query = _SELECT + "edits.key BETWEEN ? AND ? ORDER BY edits.key, at DESC"
-        return self.db.rows(Edit, query, key, key + "\U0010ffff")
+        return self.db.rows(Edit, query, key, key + LAST_CHARACTER)
 
     def under(self, target: Target) -> list[Edit]:
         return [edit for edit in self.starting_with(index_key(target)) if covers(target, edit.path)]
