@@ -69,7 +69,7 @@ def _settings(clone: Clone) -> Findings:
         raise clone.config_error
     yield OK, "The settings are valid."
     if files := adoption.as_typed(adoption.never_committed(clone.tree), os.getcwd()):
-        yield NOTE, f"Teammates lack the set-up until you run: {adoption.commit_command(files)}"
+        yield NOTE, f"The set-up is not committed. Run: {adoption.commit_command(files)}"
 
 
 def _identity(clone: Clone) -> Findings:

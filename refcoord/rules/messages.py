@@ -210,7 +210,7 @@ def encountered(encounter: Encounter) -> str:
     if encounter.cause == CONFLICT:
         deed = f"is resolving a merge conflict in {plain(encounter.path)}, which you have claimed"
     else:
-        deed = f"is also changing {plain(encounter.path)}, where you have uncommitted changes"
+        deed = f"is also changing {plain(encounter.path)}, which you have changed"
     return f"{owner(encounter)} {deed}."
 
 

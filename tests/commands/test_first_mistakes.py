@@ -45,9 +45,9 @@ def test_a_set_up_that_was_never_committed_is_pointed_out(world):
     repository = world.join(world.repository())
     assert repository.refcoord("init", "--json").json["to_commit"] == SHARED
     said = repository.at("src").refcoord("doctor").out
-    repository.at("src").run("sh", "-c", said.partition("until you run: ")[2].splitlines()[0])
+    repository.at("src").run("sh", "-c", said.partition("not committed. Run: ")[2].splitlines()[0])
     assert repository.git("status", "--porcelain").out == ""
-    assert "Teammates" not in repository.refcoord("doctor").out
+    assert "not committed" not in repository.refcoord("doctor").out
 
 
 @pytest.fixture
