@@ -13,7 +13,8 @@ from typing import Protocol
 from refcoord.errors import PushDeniedError, RemoteError
 from refcoord.ops.claims import settle
 from refcoord.ops.replication import compose, upkeep
-from refcoord.ops.replication.receive import BODY, SIGNATURE, Receiver, deliver_encounters, ref_of
+from refcoord.ops.replication.encounters import deliver_encounters
+from refcoord.ops.replication.receive import BODY, SIGNATURE, Receiver, ref_of
 from refcoord.rules.decisions import is_live, is_pending
 from refcoord.rules.model import Ending
 from refcoord.rules.protocol.backoff import Backoff

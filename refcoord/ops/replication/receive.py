@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from refcoord.rules import messages
 from refcoord.rules.protocol import clocks, records
 from refcoord.rules.protocol.quotas import Allowance, Seats
 from refcoord.rules.protocol.records import CLAIMS, POSTPONED, PRESENCE, BadRecordError, Record
@@ -167,10 +166,3 @@ class Receiver:
 def forget(view: View, held: Held) -> None:
     projection.erase(view, held.kind, held.clone)
     Ledger(view.db).drop(held)
-
-
-def deliver_encounters(view: View, now: float) -> None:
-    for met in view.edits.encounters("to_clone = '' AND clone != ''"):
-        topic = f"met {met.clone} {met.session} {met.to_session} {met.cause} {met.path}"
-        if view.sessions.first_time(topic, now):
-            view.sessions.notify(met.to_session, messages.encountered(met), now)

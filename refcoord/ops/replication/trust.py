@@ -4,7 +4,6 @@ import time
 from contextlib import suppress
 
 from refcoord.errors import RefcoordError
-from refcoord.rules.config import parse_settings
 from refcoord.rules.protocol.roster import Roster, parse_roster
 from refcoord.storage.refs.transport import Transport
 from refcoord.storage.repository.default_branch import (
@@ -46,6 +45,8 @@ class DefaultBranchTrust:
     def _load(self, branch: DefaultBranch) -> None:
         if not branch.tip or branch.tip == self._db.get("trusted_commit"):
             return
+        from refcoord.rules.config import parse_settings
+
         config, roster = (
             committed_file(self._git, self._transport, branch.tip, path)
             for path in (TEAM_CONFIG, ROSTER)

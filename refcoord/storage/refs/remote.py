@@ -8,7 +8,6 @@ from collections.abc import Mapping
 from typing import Protocol
 
 from refcoord.errors import PushDeniedError, RefcoordError, RemoteError
-from refcoord.rules.config import is_remote_name
 from refcoord.rules.protocol.records import collide
 from refcoord.storage.refs.store import FETCHED, Store, refs_under
 from refcoord.storage.refs.transport import Config, Reply, Transport
@@ -162,11 +161,7 @@ def _unseen_transport_config(repository: GitConfig, store: GitConfig) -> Config:
 def _definition(config: GitConfig, remote: str) -> Config:
     """The remote under our own name, without its refspecs, mirroring or filter."""
     urls = config.values(f"remote.{remote}.url")
-    if not urls and is_remote_name(remote):
-        raise RefcoordError(
-            f"sync.remote names a remote that this clone lacks. Add it: git remote add {remote} URL"
-        )
-    url = (urls or [remote])[0]
+    url = urls[0] if urls else _require_url(remote)
     definition = [("url", url)]
     # One destination only: a compare-and-swap cannot span mirrors.
     if push_urls := config.values(f"remote.{remote}.pushurl"):
@@ -174,3 +169,13 @@ def _definition(config: GitConfig, remote: str) -> Config:
     for key in _REMOTE_KEYS:
         definition += [(key, value) for value in config.values(f"remote.{remote}.{key}")]
     return [(f"remote.{_NAME}.{key}", value) for key, value in definition]
+
+
+def _require_url(remote: str) -> str:
+    from refcoord.rules.config import is_remote_name
+
+    if is_remote_name(remote):
+        raise RefcoordError(
+            f"sync.remote names a remote that this clone lacks. Add it: git remote add {remote} URL"
+        )
+    return remote
