@@ -63,5 +63,7 @@ def history(view: View, most: int) -> list[Happening]:
         if ending.cause != "taken-over":
             happenings.append(Happening(action="released", at=ending.at, subject=ending))
         happenings.append(Happening(action="claimed", at=ending.created, subject=ending))
-    made = [Happening(action="claimed", at=c.created, subject=c) for c in view.claims.all()]
+    made = [
+        Happening(action="claimed", at=c.created, subject=c) for c in view.claims.last_made(most)
+    ]
     return sorted(made + happenings, key=lambda happening: -happening.at)[:most]

@@ -40,9 +40,9 @@ def _around(clone: Clone, own: list[Session]) -> tuple[list[Claim], list[Edit]]:
     for thing, target in collisions.holdings(own, claims, edits):
         near_edits |= {(*who(e), e.path, e.state): e for e in clone.edits.under(target)}
         if not isinstance(thing, Claim):
-            near_claims |= {(c.clone, c.id): c for c in clone.claims.overlapping(target)}
-    claims += [claim for claim in near_claims.values() if claim.clone != HERE]
-    return claims, edits + [edit for edit in near_edits.values() if edit.clone != HERE]
+            near_claims |= {(c.clone, c.id): c for c in clone.claims.overlapping_elsewhere(target)}
+    edits += [edit for edit in near_edits.values() if edit.clone != HERE]
+    return [*claims, *near_claims.values()], edits
 
 
 def _warn(clone: Clone, found: list[Collision], now: float) -> None:

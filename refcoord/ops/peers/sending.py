@@ -44,7 +44,7 @@ def address(view: View, spelling: str) -> Address:
     if wanted == EVERYONE:
         return Address()
     # Whoever only holds a claim is on the dashboard too.
-    known = {who(s): s for s in (*view.claims.newest(-1, 0), *view.sessions.all())}
+    known = {who(s): s for s in (*view.claims.one_of_each_session(), *view.sessions.all())}
     sessions = [s for s in known.values() if wanted in (s.session, spelling_of(s))]
     people = view.db.tuples(
         "SELECT DISTINCT person, lower(email) FROM clones WHERE listed AND email != ''"

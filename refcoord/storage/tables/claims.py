@@ -4,13 +4,22 @@ from __future__ import annotations
 
 from refcoord.rules import limits
 from refcoord.rules.model import HERE, Actor, Claim, Ending, Struct, Target
-from refcoord.rules.paths import covers, file_target, index_key, overlap
+from refcoord.rules.paths import (
+    LAST_CHARACTER,
+    covers,
+    file_target,
+    fixed_run,
+    fold,
+    index_key,
+    overlap,
+    sole_path,
+)
 from refcoord.storage.tables.database import Database, placeholders
 
 OWNER = "clones.person, clones.email, clones.new_key"
 
-_CLAIM_COLUMNS = """clone session session_kind branch id kind text key reason counter created
-    renewed expires deadline confirmed_until forces automatic tree"""
+_CLAIM_COLUMNS = """clone session session_kind branch id kind text key run reason counter
+    created renewed expires deadline confirmed_until forces automatic tree"""
 _ENDING_COLUMNS = """clone session session_kind branch claim takeover holder kind text cause reason
     commit_id created at keep_until published"""
 
@@ -27,7 +36,8 @@ _STANDING = f"""
 _ENDINGS = f"""
     SELECT endings.*, {OWNER} FROM endings JOIN clones ON clones.id = endings.clone
     WHERE clones.listed AND """
-_LAST_CHARACTER = "\U0010ffff"
+# All globs that start with a wildcard share one key. Their fixed text rules most of them out.
+_MAY_MATCH = "coalesce(instr(?, claims.run), 1)"
 
 
 class Claims(Struct):
@@ -36,7 +46,8 @@ class Claims(Struct):
     def covering(self, path: str) -> list[Claim]:
         """The standing claims on a file, found through the index without a scan."""
         keys = _starts_of(index_key(file_target(path)))
-        found = self._standing(f"claims.key IN ({placeholders(keys)})", *keys)
+        above = f"claims.key IN ({placeholders(keys)}) AND {_MAY_MATCH}"
+        found = self._standing(above, *keys, fold(path))
         return [claim for claim in found if covers(claim.target, path)]
 
     def overlapping(self, target: Target, *, listed: bool = True) -> list[Claim]:
@@ -75,8 +86,14 @@ class Claims(Struct):
         live = "deadline > ? ORDER BY counter DESC LIMIT ?"
         if not within:
             return self._standing(live, now, most)
-        keys = (within, within + _LAST_CHARACTER)
+        keys = (within, within + LAST_CHARACTER)
         return self._standing(f"claims.key BETWEEN ? AND ? AND {live}", *keys, now, most)
+
+    def last_made(self, most: int) -> list[Claim]:
+        return self._standing("1 ORDER BY created DESC, claims.key, counter LIMIT ?", most)
+
+    def one_of_each_session(self) -> list[Claim]:
+        return self._standing("1 GROUP BY claims.clone, claims.session")
 
     def count_live(self, now: float) -> int:
         return int(self.db.value(f"SELECT count(*) FROM ({_STANDING} deadline > ?)", True, now))
@@ -93,7 +110,8 @@ class Claims(Struct):
 
     def put(self, claims: list[Claim]) -> None:
         for claim in claims:
-            vars(claim)["key"] = index_key(claim.target)
+            target = claim.target
+            vars(claim).update(key=index_key(target), run=fixed_run(target))
         self.db.put("claims", _CLAIM_COLUMNS, claims)
 
     def renew(self, claim: Claim, lifetime: int, now: float) -> None:
@@ -139,10 +157,10 @@ class Claims(Struct):
 
     def _overlapping(self, target: Target, condition: str, listed: bool) -> list[Claim]:
         *keys, key = _starts_of(index_key(target))
-        above = f"{condition} AND claims.key IN ({placeholders(keys)})"
+        above = f"{condition} AND claims.key IN ({placeholders(keys)}) AND {_MAY_MATCH}"
         beneath = f"{condition} AND claims.key BETWEEN ? AND ?"
-        found = self._standing(above, *keys, listed=listed)
-        found += self._standing(beneath, key, key + _LAST_CHARACTER, listed=listed)
+        found = self._standing(above, *keys, sole_path(target), listed=listed)
+        found += self._standing(beneath, key, key + LAST_CHARACTER, listed=listed)
         return [claim for claim in found if overlap(claim.target, target)]
 
     def _standing(self, condition: str, *values: object, listed: bool = True) -> list[Claim]:

@@ -17,10 +17,10 @@ MIGRATIONS = [
     ) WITHOUT ROWID;
     CREATE TABLE conversations (id TEXT PRIMARY KEY, session) WITHOUT ROWID;
     CREATE TABLE claims (
-        {_OWNED}, id TEXT, kind, text, key TEXT, reason, counter, created, renewed, expires,
-        deadline, confirmed_until, forces, automatic, tree, PRIMARY KEY (clone, id)
+        {_OWNED}, id TEXT, kind, text, key TEXT, run TEXT, reason, counter, created, renewed,
+        expires, deadline, confirmed_until, forces, automatic, tree, PRIMARY KEY (clone, id)
     ) WITHOUT ROWID;
-    CREATE INDEX claims_by_key ON claims (key);
+    CREATE INDEX claims_by_key ON claims (key, run);
     CREATE INDEX claims_by_counter ON claims (counter);
     CREATE TABLE endings (
         {_OWNED}, claim TEXT, takeover, holder TEXT, kind, text, cause, reason, commit_id, created,
