@@ -103,9 +103,23 @@ def _record(
         page.add(seen[path])
         if path in dirty:
             changed.append(path)
-            note_edit(clone, actor, path, version, now)
+            if is_named or not _is_only_reformatted(seen[path]):
+                note_edit(clone, actor, path, version, now)
     _follow_moves(clone, seen, now)
     return changed
+
+
+def _is_only_reformatted(seen: Sighting) -> bool:
+    """A formatter that passes over another's work does not join in it (spec L4)."""
+    if seen.before is None or seen.before.mode != seen.after.mode or seen.after.is_large:
+        return False
+    from refcoord.rules.lines.reformats import essence
+
+    before, after = (
+        essence(snapshot.data.decode("latin-1").replace("\n", ""))
+        for snapshot in (seen.before, seen.after)
+    )
+    return before == after
 
 
 def _follow_moves(clone: Clone, seen: dict[str, Sighting], now: float) -> None:
