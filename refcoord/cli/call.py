@@ -129,7 +129,7 @@ class Call:
     def finish(self, result: Result) -> None:
         notes = self.closing_notes()
         if self.as_json:
-            print(json.dumps(result.data | {"notes": notes}, indent=2))
+            print_json(result.data | {"notes": notes})
         else:
             if result.failed:
                 print(f"refcoord: {result.text}", file=sys.stderr)
@@ -140,6 +140,11 @@ class Call:
             with suppress(OSError, sqlite3.OperationalError):
                 self.clone.db.trim_log()
         raise typer.Exit(result.code)
+
+
+def print_json(data: dict[str, Any]) -> None:
+    # Indenting takes the slow encoder, and only a person needs it.
+    print(json.dumps(data, indent=2 if sys.stdout.isatty() else None))
 
 
 def command(function: Callable[..., Result]) -> Callable[..., None]:

@@ -1,6 +1,5 @@
 """The command line's list of commands, and its parser."""
 
-import json
 import os
 from importlib import import_module
 from typing import Annotated
@@ -8,7 +7,7 @@ from typing import Annotated
 import typer
 
 from refcoord import __version__
-from refcoord.cli.call import JsonOption, SessionOption, command
+from refcoord.cli.call import JsonOption, SessionOption, command, print_json
 from refcoord.errors import DONE, USAGE
 from refcoord.storage.system.locations import native
 from refcoord.streams import prepare_output
@@ -64,7 +63,7 @@ def run(arguments: list[str]) -> int:
     except SystemExit as stop:
         code = stop.code
     except typer.TyperException as error:
-        print(json.dumps({"error": error.format_message(), "notes": []}, indent=2))
+        print_json({"error": error.format_message(), "notes": []})
         code = USAGE
     return int(code or DONE)
 
