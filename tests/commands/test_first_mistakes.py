@@ -79,6 +79,10 @@ def test_a_slip_in_a_path_is_pointed_out(tree, monkeypatch, folder, typed, hint)
     assert note.endswith(hint)
 
 
+def test_claim_passes_the_hint_on(solo):
+    assert "Did you mean src/auth.py?" in solo.refcoord("claim", "src/atuh.py").err
+
+
 def test_a_new_file_is_no_slip(tree):
     names = ["src/auth.py", "src/search.py", "lib/new.py", "src/auth2.py", "src/*.p"]
     assert likely_slips(tree, resolve_targets(tree, names, [])) == []
