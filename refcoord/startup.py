@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
 _PACKAGE_FOLDER = os.path.dirname(__file__)
-_CACHE = os.path.join(_PACKAGE_FOLDER, "__pycache__", f"all.{sys.implementation.cache_tag}")
+# Beside the package: inside, it would outlast an uninstall and leave a folder that still imports.
+_SITE = os.path.dirname(_PACKAGE_FOLDER)
+_CACHE = os.path.join(_SITE, "__pycache__", f"refcoord.{sys.implementation.cache_tag}")
 _INDEX_SIZE_BYTES = 4
 # More than imports allocate, so that only a process that lives long ever collects.
 _ALLOCATIONS_PER_COLLECTION = 200_000
@@ -76,7 +78,7 @@ class CodeCache:
 
     def renew_if_stale(self) -> None:
         """Where it cannot be written, hooks are only a little slower."""
-        if self._is_stale and os.access(os.path.dirname(_CACHE), os.W_OK):
+        if self._is_stale and os.access(_SITE, os.W_OK):
             from contextlib import suppress
 
             from refcoord.storage.system.files import write_atomically

@@ -24,7 +24,7 @@ def complaint(package):
 
 
 def cache_of(package):
-    [cache] = package.glob("__pycache__/all.*")
+    [cache] = package.parent.glob("__pycache__/refcoord.*")
     return cache
 
 
