@@ -30,7 +30,7 @@ def who(
 ) -> Result:
     """Show who holds or edits these paths; exit 3 if one is someone else's."""
     targets = resolve_targets(call.tree, paths or [], features or [])
-    now = freshen(call, cached)
+    now = freshen(call, cached, edits=True)
     found = survey.who(call.clone, call.actor, targets, now)
     rows = [present.claim_cells(claim, now) for claim in found.claims]
     rows += [present.edit_cells(edit, now) for edit in found.edits]
@@ -99,8 +99,11 @@ def log(
     return Result(present.table(rows) if rows else "Nothing has happened yet.", {"events": data})
 
 
-def freshen(call: Call, cached: bool) -> float:
-    """Fetch unless told not to, note what the view may be missing, and return the time."""
+def freshen(call: Call, cached: bool, *, edits: bool = False) -> float:
+    """Fetch unless told not to, note what the view may be missing, and return the time.
+
+    With `edits`, also ask git what has become of this clone's own.
+    """
     clone, _ = call.clone, call.actor
     if cached or not clone.is_writable:
         call.notes += messages.listing(clone.problems())
@@ -108,7 +111,8 @@ def freshen(call: Call, cached: bool) -> float:
         from refcoord.ops.replication.sync import Plan, sync
 
         with call.network() as attendance:
-            call.notes += messages.listing(sync(clone, Plan(push=False), attendance).warnings)
+            outcome = sync(clone, Plan(push=False, presence=edits), attendance)
+        call.notes += messages.listing(outcome.warnings)
     now = time.time()
     if failure := clone.db.get("failure"):
         call.notes.append(messages.old_view(clone.db.get("fetched_at", 0), failure, now))

@@ -46,7 +46,7 @@ def peers(
     console = Console(highlight=False)
     if watch and (call.as_json or not sys.stdout.isatty()):
         raise UsageError("--watch needs a terminal. Leave it out to print the dashboard once.")
-    now = freshen(call, cached)
+    now = freshen(call, cached, edits=True)
     if watch:
         return _watch(call, console, cached)
     board = _dashboard(call, console, now)
@@ -83,7 +83,7 @@ def announce(
         for name, text in (("context", context), ("status", status))
     }
     document = doc and path_target(call.tree, doc).text
-    now = freshen(call, cached=False)  # so that a conflict is told at once
+    now = freshen(call, cached=False, edits=True)  # so that a conflict is told at once
     if clear:
         by_hand.clear(call.clone, actor)
     session = by_hand.announce(

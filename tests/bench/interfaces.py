@@ -13,8 +13,9 @@ from tests.bench.timing import Case, race_scenes
 _LEGEND = f"""
 ## Every interface
 
-Medians in ms, and peak memory in MB, git's included. x is a multiple of the first row of its group;
-for a hook marked {hooks.SCANS}, less one `git status`. An MCP tool shows its server's peak.
+Medians in ms, and peak memory in MB, git's included; an MCP tool shows its server's peak. x is a
+multiple of `python -c pass` for hooks, and of `import typer` for the rest. For a hook marked
+{hooks.SCANS}, one `git status` of the whole tree is first taken off; a reminder's asks about less.
 """
 
 
