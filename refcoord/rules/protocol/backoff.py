@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 
 _SHORTEST_ROUND, _LONGEST_PAUSE = 0.05, 20
-_ROUNDS_PER_FAILURE, _ROUNDS_PER_RIVAL = 2, 4
 
 
 class Backoff:
     """Each rival that got in first stands for more that are still waiting.
 
-    Doubling the pause would take five wasted pushes of each of 32 clones to make room for all.
+    So the pause starts short for a few clones, and grows much faster than by doubling in a crowd,
+    where doubling would waste five pushes of each of 32 clones before there was room for all.
     """
 
     def __init__(self) -> None:
@@ -27,5 +27,5 @@ class Backoff:
 
     @property
     def longest_pause(self) -> float:
-        rounds = _ROUNDS_PER_FAILURE * self._failures + _ROUNDS_PER_RIVAL * len(self._rivals)
+        rounds = (self._failures + len(self._rivals)) ** 2
         return min(rounds * self._round, _LONGEST_PAUSE)
