@@ -14,8 +14,8 @@ _LEGEND = f"""
 ## Every interface
 
 Medians in ms, and peak memory in MB, git's included; an MCP tool shows its server's peak. x is a
-multiple of `python -c pass` for hooks, and of `import typer` for the rest. For a hook marked
-{hooks.SCANS}, one `git status` of the whole tree is first taken off; a reminder's asks about less.
+multiple of `python -c pass` for a hook, of that plus `git status` for one marked {hooks.SCANS},
+and of `import typer` for the rest.
 """
 
 
@@ -51,6 +51,6 @@ def _measure(site, words):
     cells = {}
     for baseline, cases in ((python, fast), (typer, slow)):
         for case in cases:
-            ratio = (case.ms - status.ms * (hooks.SCANS in case.name)) / baseline.ms
+            ratio = case.ms / (baseline.ms + status.ms * (hooks.SCANS in case.name))
             cells[case.name] = f"{case.ms:.0f} | {ratio:.1f} | {case.megabytes:.0f} |"
     return cells
