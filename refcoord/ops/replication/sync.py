@@ -78,11 +78,14 @@ class Outcome:
 def sync(clone: Clone, plan: Plan, attendance: Attendance) -> Outcome:
     """A failing remote or disk is an outcome: an error would deny what is already recorded."""
     try:
-        return _sync(clone, plan, attendance)
+        outcome = _sync(clone, plan, attendance)
+        warn_of_collisions(clone, time.time())
+        housekeeping.tidy(clone, time.time())
     except Exception as error:
         if not is_unwritable(error):
             raise
         return Outcome(_mode(clone), failure=describe(error).partition(".")[0])
+    return outcome
 
 
 def _sync(clone: Clone, plan: Plan, attendance: Attendance) -> Outcome:
@@ -110,7 +113,6 @@ def _sync(clone: Clone, plan: Plan, attendance: Attendance) -> Outcome:
         if not outcome.fetched:
             clone.db.set({"failure": outcome.failure, "tried_at": time.time()})
     outcome.mode = _mode(clone)
-    housekeeping.tidy(clone, time.time())
     return outcome
 
 
@@ -143,7 +145,6 @@ def _take_stock(clone: Clone) -> None:
     now = time.time()
     track(clone, now)
     answer_and_relay(clone, now)
-    warn_of_collisions(clone, now)
 
 
 def _run(clone: Clone, connection: Connection, plan: Plan) -> None:
@@ -174,7 +175,6 @@ def _sync_alone(clone: Clone) -> Outcome:
         clone.db.run("UPDATE claims SET confirmed_until = expires WHERE clone = ''")
         clone.db.run("UPDATE folds SET confirmed = 1 WHERE clone = '' AND NOT confirmed")
         clone.db.set({"failure": None, "tried_at": now})
-    housekeeping.tidy(clone, now)
     return Outcome(NO_REMOTE, unsent=False)
 
 
