@@ -104,12 +104,10 @@ def _one_path(title, team):
 
 def _many_paths(team):
     lock = team.case("`git lfs lock`", team.bob, "git lfs lock", paths=BATCH, expect="Locked")
-    cases = [
-        lock,
-        team.case("`claim`", team.alice, "refcoord claim", paths=BATCH, expect="Claimed"),
-    ]
-    race(cases, rounds=3, warm_up=0)
-    report(f"{BATCH} paths on Gitea", cases, [lock])
+    claim = team.case("`claim`", team.alice, "refcoord claim", paths=BATCH, expect="Claimed")
+    push = team.bare_push()
+    race([lock, push, claim], rounds=3, warm_up=0)
+    report(f"{BATCH} paths on Gitea", [lock, push, claim], [lock, push])
 
 
 def _sync(team):
