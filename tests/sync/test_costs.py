@@ -60,4 +60,4 @@ def test_a_clone_pauses_longer_the_more_rivals_got_in_before_it():
 def test_a_pause_is_bounded_however_slow_the_remote():
     backoff = Backoff()
     backoff.note_failure(round_seconds=3600)
-    assert backoff.longest_pause == 20
+    assert backoff.longest_pause == 30

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-_SHORTEST_ROUND, _LONGEST_PAUSE = 0.05, 20
+_SHORTEST_ROUND, _LONGEST_PAUSE = 0.05, 30
 
 
 class Backoff:
