@@ -20,6 +20,7 @@ _PACKAGE_FOLDER = os.path.dirname(__file__)
 # Beside the package: inside, it would outlast an uninstall and leave a folder that still imports.
 _SITE = os.path.dirname(_PACKAGE_FOLDER)
 _CACHE = os.path.join(_SITE, "__pycache__", f"refcoord.{sys.implementation.cache_tag}")
+_PACKAGE_FILE = "__init__.py"
 _INDEX_SIZE_BYTES = 4
 # More than imports allocate, so that only a process that lives long ever collects.
 _ALLOCATIONS_PER_COLLECTION = 200_000
@@ -31,6 +32,7 @@ _Index = dict[str, tuple[str, tuple[int, int], int, int]]
 def run_and_exit(job: "Callable[[], int]") -> None:
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     sys.meta_path.insert(0, cache := CodeCache())
+    cache.add_empty_packages()
     code = job()
     for stream in (sys.stdout, sys.stderr):
         try:
@@ -53,18 +55,24 @@ class CodeCache:
             self._index = {}
         self._is_stale = not self._index
 
+    def add_empty_packages(self) -> None:
+        """Importing one takes as long as importing a module, though there is nothing to run."""
+        for name, (file, stamp, start, end) in self._index.items():
+            parent, _, child = name.rpartition(".")
+            if start == end and parent in sys.modules and _stamp(_PACKAGE_FOLDER + file) == stamp:
+                package = sys.modules.setdefault(name, type(sys)(name))
+                package.__path__ = [_PACKAGE_FOLDER + file.removesuffix(os.sep + _PACKAGE_FILE)]
+                setattr(sys.modules[parent], child, package)
+
     def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
         if name not in self._index:
             return None
-        file, stamp, *_place = self._index[name]
+        file, stamp, start, end = self._index[name]
         source = _PACKAGE_FOLDER + file
         if _stamp(source) != stamp:
             self._is_stale = True
             return None
-        spec = ModuleSpec(name, self, origin=source)  # type: ignore[arg-type]
-        if file.endswith("__init__.py"):
-            spec.submodule_search_locations = [os.path.dirname(source)]
-        return spec
+        return ModuleSpec(name, self, origin=source) if start < end else None  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None
@@ -109,13 +117,15 @@ def _compiled_package() -> bytes:
     from pathlib import Path
 
     index, codes = {}, bytearray()
-    for source in Path(_PACKAGE_FOLDER).rglob("*.py"):
+    for source in sorted(Path(_PACKAGE_FOLDER).rglob("*.py"), key=lambda path: len(path.parts)):
         parts = source.relative_to(_PACKAGE_FOLDER).with_suffix("").parts
-        if parts[0] == "hooks":
-            continue  # its data files are found through the usual loader
         name = ".".join(["refcoord", *parts]).removesuffix(".__init__")
         stamp, start = _stamp(str(source)), len(codes)
-        codes += marshal.dumps(SourceFileLoader(name, str(source)).get_code(name))
+        code = SourceFileLoader(name, str(source)).get_code(name)
+        if source.name != _PACKAGE_FILE:
+            codes += marshal.dumps(code)
+        elif name == "refcoord.hooks" or not (code and code.co_names == ("__doc__",)):
+            continue  # a package with code or data files needs the usual loader
         index[name] = (str(source).removeprefix(_PACKAGE_FOLDER), stamp, start, len(codes))
     header = marshal.dumps((index, len(codes)))
     return len(header).to_bytes(_INDEX_SIZE_BYTES) + header + codes

@@ -11,7 +11,9 @@ if TYPE_CHECKING:
     @dataclass_transform(kw_only_default=True)
     class Struct: ...
 else:
-    from types import SimpleNamespace as Struct
+    from sys import implementation
+
+    Struct = type(implementation)  # `types.SimpleNamespace`, without that import
 
 # In the view this clone has no id, so that nothing of its own moves when it takes a new one.
 HERE = ""

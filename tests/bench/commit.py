@@ -7,6 +7,7 @@ from tests.bench.timing import Case, race, report
 from tests.support.world import World
 
 FILE = "src/auth.py"
+VERSIONS = count()
 
 
 def run(root, scripts):
@@ -46,10 +47,8 @@ def _guarded_by_the_peer(root):
 
 
 def _changer(checkout, agent):
-    numbers = count()
-
     def change():
-        content = f"version = {next(numbers)}\n" + "unchanged = True\n" * 299
+        content = f"version = {next(VERSIONS)}\n" + "unchanged = True\n" * 299
         agent.edit(FILE, checkout.read(FILE), content) if agent else checkout.write(FILE, content)
         if (checkout.path / ".git/refcoord").exists():
             checkout.sql("REPLACE INTO meta VALUES ('fetched_at', unixepoch())")  # a fresh view

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import _json
-from types import SimpleNamespace
+
+from refcoord.rules.model import Struct
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,7 +14,8 @@ if TYPE_CHECKING:
 
 def loads(text: str, object_hook: Callable[[dict[str, Any]], Any] | None = None) -> Any:
     """Raises `ValueError` unless the text is one JSON value."""
-    options: Any = SimpleNamespace(
+    namespace: Any = Struct
+    options = namespace(
         strict=True,
         object_hook=object_hook,
         object_pairs_hook=None,

@@ -9,11 +9,12 @@ elif "functools" in sys.modules:
     from _sqlite3 import connect as connect
 else:
     from _functools import _lru_cache_wrapper
-    from types import SimpleNamespace
+
+    from refcoord.rules.model import Struct
 
     # The module imports `functools`, and with it `collections`, only to keep `lru_cache` for its
     # statements. The C half of that function serves as well.
-    sys.modules["functools"] = SimpleNamespace(
+    sys.modules["functools"] = Struct(
         lru_cache=lambda size: lambda function: _lru_cache_wrapper(function, size, False, tuple)
     )
     try:
