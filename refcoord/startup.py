@@ -51,7 +51,7 @@ class CodeCache:
         try:
             self._file = FileIO(_CACHE)  # unbuffered, because a forked child shares its position
             self._index, self._start = _read_header(self._file)
-        except (OSError, EOFError, ValueError, TypeError):
+        except (OSError, EOFError, ValueError, TypeError, LookupError):
             self._index = {}
         self._is_stale = not self._index
 
@@ -101,6 +101,8 @@ def _read_header(file: FileIO) -> tuple[_Index, int]:
     start = _INDEX_SIZE_BYTES + size
     if os.fstat(file.fileno()).st_size != start + length:
         raise ValueError("cut short")
+    if index[__name__][1] != _stamp(__file__):
+        raise ValueError("written by another release of this module")
     return index, start
 
 

@@ -52,3 +52,13 @@ def test_a_damaged_cache_is_made_again(package, kept):
     cache_of(package).write_bytes(whole[:kept])
     assert complaint(package) == first
     assert cache_of(package).read_bytes() != whole[:kept]
+
+
+def test_a_cache_from_another_release_of_its_reader_is_not_read(package):
+    first = complaint(package)
+    cache = cache_of(package)
+    cache.write_bytes(cache.read_bytes().replace(b"not a JSON object", b"from an old cache"))
+    assert complaint(package) != first
+    with (package / "startup.py").open("a") as source:
+        source.write("# changed\n")
+    assert complaint(package) == first
