@@ -112,3 +112,12 @@ def test_a_look_at_the_tree_before_a_tool_reports_back_is_no_false_alarm(solo, t
     assert agent.send(f"PostToolUse-{tool}", tool_input=call).silent
     assert agent.prompt().silent
     assert agent.git("commit", "-am", "Mine").err == ""
+
+
+def test_a_command_that_a_claim_bars_is_not_reported_to_those_who_edit_beside_it(solo):
+    editor, mover = solo.agent(), solo.agent()
+    editor.write("src/app.py")
+    solo.refcoord("claim", "src/auth.py", "--session", "other")
+    for _ in range(2):
+        assert "src/auth.py is claimed" in mover.bash("mv src old").denied
+    assert editor.prompt().silent

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from refcoord.ops.guards.writes import before_write
+from refcoord.ops.guards.writes import before_write, claim_refusal
 from refcoord.ops.tree.noticing import among, command_starts, forget_command
 from refcoord.ops.tree.shell_plan import Plan, Write
 from refcoord.rules.model import Actor, Target, Verdict
@@ -33,14 +33,16 @@ def before_command(clone: Clone, actor: Actor, plan: Plan, folder: str, now: flo
             return _combined(guard.verdicts)
         verdicts += guard.verdicts
         targets += guard.changed
+    files = [file for path in written for file in _guarded_files(clone, actor, path, now)]
+    # A command that a claim bars will not run, so nobody must hear that it changes their files.
+    barred = (claim_refusal(clone, actor, file, folder, now) for file in files if len(files) > 1)
+    if refusals := [Verdict(refusal=refusal, notes=[]) for refusal in barred if refusal]:
+        return _combined(refusals)
     exposed = among(sorted(dirty), [path for path, write in writes if write.discards])
     for path, write in writes:
         if write.discards and (at_risk := among(exposed, [path])):
             verdicts.append(_meet_discard(clone, actor, write, at_risk, folder, now))
-    for path in written:
-        is_folder = os.path.isdir(clone.tree.absolute(path))
-        files = _guarded_files(clone, actor, path, now) if is_folder else [path]
-        verdicts += [before_write(clone, actor, file, folder, now) for file in files]
+    verdicts += [before_write(clone, actor, file, folder, now) for file in files]
     if not any(verdict.refusal for verdict in verdicts):
         command_starts(clone, actor, targets, dirty, now)
     return _combined(verdicts)
@@ -55,9 +57,11 @@ def _combined(verdicts: list[Verdict]) -> Verdict:
     return Verdict(refusal="\n".join(refusals), notes=notes[:_NOTES_SHOWN])
 
 
-def _guarded_files(clone: Clone, actor: Actor, folder: str, now: float) -> list[str]:
-    """Those of a folder's files, which may be many, where a write could meet anything."""
-    target = Target(kind=FOLDER, text=folder) if folder else EVERYTHING
+def _guarded_files(clone: Clone, actor: Actor, path: str, now: float) -> list[str]:
+    """A file, or those of a folder's many files where a write could meet anything."""
+    if not os.path.isdir(clone.tree.absolute(path)):
+        return [path]
+    target = Target(kind=FOLDER, text=path) if path else EVERYTHING
     guarded = [claim.target for claim in clone.claims.overlapping(target)]
     guarded += [file_target(edit.path) for edit in clone.edits.starting_with(index_key(target))]
     guarded += map(guess_target, [*clone.settings.paths.inbox, *clone.settings.paths.exclusive])
@@ -65,7 +69,7 @@ def _guarded_files(clone: Clone, actor: Actor, folder: str, now: float) -> list[
         guarded += [file_target(fragment.path) for fragment in clone.fragments.all()]
     messages = clone.messages.for_session(actor.session, now) if clone.has_messages(now) else []
     guarded += [named for message in messages for named in message.targets]
-    files = files_under(clone.git, folder) if guarded or messages else []
+    files = files_under(clone.git, path) if guarded or messages else []
     # A stop that goes by no paths is met at any one file.
     return list(dict.fromkeys([*covered(files, guarded), *files[: bool(messages)]]))
 
