@@ -30,6 +30,7 @@ jobs:
       - run: python -m pip install --editable '.[dev,mcp]'
       - run: ruff check .
       - run: ruff format --check .
+      - run: lint-imports
       - run: mypy
       - name: Test
         if: ${{ !cancelled() }}

@@ -20,7 +20,7 @@ _READ_ONLY = (
 
 
 def is_unwritable(error: Exception) -> bool:
-    return _is_full(error) or _is_read_only(error)
+    return is_full(error) or _is_read_only(error)
 
 
 def describe(error: Exception) -> str:
@@ -28,7 +28,7 @@ def describe(error: Exception) -> str:
     if isinstance(error, RefcoordError):
         return str(error)
     if is_unwritable(error):
-        return _FULL if _is_full(error) else _READ_ONLY
+        return _FULL if is_full(error) else _READ_ONLY
     return f"{type(error).__name__}: {plain(str(error), 300)}. To look into it: refcoord doctor"
 
 
@@ -42,7 +42,7 @@ def could_not_check(error: Exception, place: str, *, may_refuse: bool) -> Verdic
     return Verdict(refusal=text, notes=[]) if refuses else Verdict(notes=[text])
 
 
-def _is_full(error: Exception) -> bool:
+def is_full(error: Exception) -> bool:
     no_room_for_the_log = getattr(error, "sqlite_errorname", "") == "SQLITE_IOERR_SHMSIZE"
     is_refused = getattr(error, "errno", 0) in (ENOSPC, EDQUOT)
     return is_refused or no_room_for_the_log or failure_name(error) == "FULL"

@@ -1,4 +1,4 @@
-"""A git command is refused if, and only if, it would hit another session's work (scenario 19)."""
+"""A git command is refused if, and only if, it would hit another session's work."""
 
 import shutil
 

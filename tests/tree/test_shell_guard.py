@@ -1,4 +1,4 @@
-"""Shell commands meet the rules of an edit, and what they change is noticed (scenario 21)."""
+"""Shell commands meet the rules of an edit, and what they change is noticed."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""Nobody commits, pushes or rewrites another session's work (scenarios 16, 17 and 24)."""
+"""Nobody commits, pushes or rewrites another session's work."""
 
 import shutil
 

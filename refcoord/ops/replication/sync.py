@@ -7,7 +7,7 @@ from enum import Enum, auto
 from refcoord.errors import PushDeniedError, RemoteError
 from refcoord.ops import edits
 from refcoord.ops.claims import settle
-from refcoord.ops.faults import describe, is_unwritable
+from refcoord.ops.faults import describe, is_full
 from refcoord.ops.inbox.tracking import track
 from refcoord.ops.peers.colliding import warn_of_collisions
 from refcoord.ops.peers.reporting import answer_and_relay
@@ -76,13 +76,13 @@ class Outcome:
 
 
 def sync(clone: Clone, plan: Plan, attendance: Attendance) -> Outcome:
-    """A failing remote or disk is an outcome: an error would deny what is already recorded."""
+    """A failing remote or a full disk is an outcome: an error would deny what is already recorded."""
     try:
         outcome = _sync(clone, plan, attendance)
         warn_of_collisions(clone, time.time())
         housekeeping.tidy(clone, time.time())
     except Exception as error:
-        if not is_unwritable(error):
+        if not is_full(error):
             raise
         return Outcome(_mode(clone), failure=describe(error).partition(".")[0])
     return outcome
