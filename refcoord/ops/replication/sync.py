@@ -76,7 +76,7 @@ class Outcome:
 
 
 def sync(clone: Clone, plan: Plan, attendance: Attendance) -> Outcome:
-    """A failing remote or a full disk is an outcome: an error would deny what is already recorded."""
+    """A failing remote or a full disk is an outcome: an error would deny what is recorded."""
     try:
         outcome = _sync(clone, plan, attendance)
         warn_of_collisions(clone, time.time())
