@@ -4,8 +4,8 @@ import os
 import time
 
 from refcoord.ops.tree.ownership import examine
-from refcoord.storage.clone import Clone
-from refcoord.storage.state import fragment_files, journal
+from refcoord.storage.clone import JOURNAL, Clone
+from refcoord.storage.state import fragment_files
 
 _SET_ASIDE = "rescued"
 
@@ -14,7 +14,7 @@ def folders_with_work(clone: Clone) -> dict[str, str]:
     """What each holds, by its name in the state folder."""
     found = {}
     if _has_lost_work(clone):
-        found[journal.FOLDER] = "copies of lost work (refcoord init && refcoord rescue --list)"
+        found[JOURNAL] = "copies of lost work (refcoord init && refcoord rescue --list)"
     if os.path.isdir(clone.tree.state_path(_SET_ASIDE)):
         found[_SET_ASIDE] = "the copies that `rescue` set aside"
     if fragment_files.saved_ids(clone.tree):

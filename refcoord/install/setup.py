@@ -26,7 +26,7 @@ from refcoord.install.sparse import keep_checked_out
 from refcoord.ops.claims.endings import end_claims
 from refcoord.ops.replication.enrol import identify
 from refcoord.ops.replication.sync import Outcome, Plan, sync
-from refcoord.storage.clone import ID, OBSERVER, OFF, VIEW, Clone, read_settings
+from refcoord.storage.clone import ID, JOURNAL, OBSERVER, OFF, STORE, VIEW, Clone, read_settings
 from refcoord.storage.refs.transport import Attendance
 from refcoord.storage.repository.git import Git
 from refcoord.storage.repository.git_config import GitConfig
@@ -35,7 +35,7 @@ from refcoord.storage.state.keys import account_key
 from refcoord.storage.system.files import remove, remove_tree, write_atomically
 
 # What can be made again. The user's own settings are not among them.
-_DISPOSABLE = (f"{VIEW}*", "store*", "journal", f"{ID}*", "*.lock", OBSERVER)
+_DISPOSABLE = (f"{VIEW}*", f"{STORE}*", JOURNAL, f"{ID}*", "*.lock", OBSERVER)
 
 
 class Departure(NamedTuple):

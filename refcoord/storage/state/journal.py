@@ -11,6 +11,7 @@ import time
 from _blake2 import blake2b
 
 from refcoord.rules.model import Struct
+from refcoord.storage.clone import JOURNAL
 from refcoord.storage.repository.worktree import Worktree
 from refcoord.storage.state.snapshots import Snapshot
 from refcoord.storage.system import fastjson
@@ -20,7 +21,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-FOLDER = "journal"
 SHEET, STEP, SEEN = "sheet", "step-", "seen-"
 
 _PRIVATE = 0o600
@@ -43,7 +43,7 @@ def digest(text: str) -> str:
 
 
 def tree_folder(tree: Worktree) -> str:
-    return os.sep.join((tree.state_dir, FOLDER, digest(tree.name)))
+    return os.sep.join((tree.state_dir, JOURNAL, digest(tree.name)))
 
 
 class Page:

@@ -8,8 +8,9 @@ from refcoord.rules import limits
 from refcoord.rules.lines.losses import Loss
 from refcoord.rules.lines.sheets import Sheet
 from refcoord.rules.lines.weave import Weave
+from refcoord.storage.clone import JOURNAL
 from refcoord.storage.repository.worktree import Worktree
-from refcoord.storage.state.journal import FOLDER, SEEN, SHEET, Page, list_folder
+from refcoord.storage.state.journal import SEEN, SHEET, Page, list_folder
 from refcoord.storage.system.files import remove
 
 TYPE_CHECKING = False
@@ -50,7 +51,7 @@ def save_sheet(page: Page, sheet: Sheet, folded: list[str]) -> None:
 
 def trim_journal(tree: Worktree, now: float) -> None:
     """Drop what is past its age, and then the oldest until the rest fits."""
-    root = tree.state_path(FOLDER)
+    root = tree.state_path(JOURNAL)
     trees = [os.path.join(root, name) for name in list_folder(root)]
     pages = [os.path.join(folder, name) for folder in trees for name in list_folder(folder)]
     files = []
