@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 from refcoord.storage.clone import OFF
+from tests.support.simulation import Host, Peer
 from tests.support.world import World
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -39,3 +40,19 @@ def solo(world):
     checkout.git("add", "-A")
     checkout.git("commit", "-m", "Adopt refcoord")
     return checkout
+
+
+@pytest.fixture
+def host():
+    """A remote in memory, for the protocol alone."""
+    return Host()
+
+
+@pytest.fixture
+def ann(host):
+    return Peer(host, "ann")
+
+
+@pytest.fixture
+def ben(host):
+    return Peer(host, "ben")

@@ -12,24 +12,9 @@ from refcoord.rules.limits import DAY, HOUR, MINUTE
 from refcoord.rules.model import NAMED, Actor
 from refcoord.rules.paths import guess_target
 from refcoord.storage.tables.database import MEMORY, Database
-from tests.support.simulation import ACTOR, Host, Peer
+from tests.support.simulation import ACTOR, Peer
 
 APP = "src/app.py"
-
-
-@pytest.fixture
-def host():
-    return Host()
-
-
-@pytest.fixture
-def ann(host):
-    return Peer(host, "ann")
-
-
-@pytest.fixture
-def ben(host):
-    return Peer(host, "ben")
 
 
 def lose_view(peer):

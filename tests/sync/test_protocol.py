@@ -19,21 +19,6 @@ APP = "src/app.py"
 
 
 @pytest.fixture
-def host():
-    return Host()
-
-
-@pytest.fixture
-def ann(host):
-    return Peer(host, "ann")
-
-
-@pytest.fixture
-def ben(host):
-    return Peer(host, "ben")
-
-
-@pytest.fixture
 def cat(host):
     return Peer(host, "cat")
 
