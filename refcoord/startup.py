@@ -9,8 +9,9 @@ import gc
 import marshal
 import os
 import sys
-from _frozen_importlib import ModuleSpec
 from io import FileIO
+
+from refcoord.storage.system.fast import ModuleSpec
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

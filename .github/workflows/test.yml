@@ -17,8 +17,13 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-latest, macos-latest, windows-latest]
-        python: ["3.11", "3.13"]
+        os: [ubuntu-latest]
+        python: ["3.11", "3.12", "3.13", "3.14", "3.15"]
+        include:
+          - { os: macos-latest, python: "3.11" }
+          - { os: macos-latest, python: "3.15" }
+          - { os: windows-latest, python: "3.11" }
+          - { os: windows-latest, python: "3.15" }
     runs-on: ${{ matrix.os }}
     timeout-minutes: 90
     steps:

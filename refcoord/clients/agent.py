@@ -9,7 +9,7 @@ from refcoord.clients import payloads
 from refcoord.errors import DONE
 from refcoord.ops.agents.events import Answer, Event, handle
 from refcoord.rules.model import CLAUDE, CODEX, GEMINI
-from refcoord.storage.system import fastjson
+from refcoord.storage.system import fast
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def answer_client(stdin: bytes) -> str:
             f"could not read the hook's payload ({error}), and let it pass. Run: refcoord doctor"
         )
         reply = payloads.warnings_of(Answer(notes=[], warnings=[warning]))
-    return fastjson.dumps(reply) + "\n" if reply else ""
+    return fast.dumps(reply) + "\n" if reply else ""
 
 
 def wake_client(stdin: bytes) -> int:
@@ -60,7 +60,7 @@ def wake_client(stdin: bytes) -> int:
 
 
 def _decoded(stdin: bytes) -> Any:
-    payload = fastjson.loads(stdin.decode(errors="replace").removeprefix("\ufeff"))
+    payload = fast.loads(stdin.decode(errors="replace").removeprefix("\ufeff"))
     if not isinstance(payload, dict):
         raise ValueError("not a JSON object")
     return payload

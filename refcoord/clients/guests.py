@@ -13,7 +13,7 @@ from refcoord.clients.payloads import Reply
 from refcoord.ops.agents import events
 from refcoord.ops.agents.events import Answer, Event
 from refcoord.rules.model import COPILOT, CURSOR, Caller
-from refcoord.storage.system import fastjson
+from refcoord.storage.system import fast
 from refcoord.storage.system.locations import real_path
 
 TYPE_CHECKING = False
@@ -35,7 +35,7 @@ def parse(payload: Any) -> Event | None:
         return None
     arguments = _first(payload, "tool_input", "toolArgs")
     if isinstance(arguments, str) and arguments.startswith("{"):
-        arguments = fastjson.loads(arguments)
+        arguments = fast.loads(arguments)
     file, folder = _first(arguments, "file_path", "path"), str(_first(payload, "cwd"))
     conversation = str(_first(payload, "conversation_id", "session_id", "sessionId"))
     is_located = file and isinstance(file, str) and os.path.isabs(os.path.join(folder, file))

@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import os
-import sys
 
 from refcoord.rules.model import Struct
 from refcoord.rules.shell.tools import UNKNOWN, program_name
 from refcoord.storage.repository.worktree import find_worktree
 from refcoord.storage.state.account import home
+from refcoord.storage.system.fast import tree_sitter_package
 from refcoord.storage.system.locations import native, real_path, with_slashes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from tree_sitter import Node
 
 _PLAIN = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789 -_./:,@+%")
@@ -293,23 +291,11 @@ def _with_comparisons_escaped(script: str) -> str:
 
 
 def _parse(script: str) -> Node:
-    core, grammar = _extension("tree_sitter"), _extension("tree_sitter_bash")
+    core = tree_sitter_package("tree_sitter")
+    grammar = tree_sitter_package("tree_sitter_bash")
     root: Node = (
         core.Parser(core.Language(grammar.language()))
         .parse(script.encode(errors="replace"))
         .root_node
     )
     return root
-
-
-def _extension(package: str) -> Any:
-    """A package's C module alone: the Python around these two takes ten times as long to load."""
-    name = f"{package}._binding"
-    if name not in sys.modules:
-        stand_in = sys.modules[package] = type(sys)(package)
-        stand_in.__path__ = [os.path.join(folder, package) for folder in sys.path]
-        try:
-            __import__(name)
-        finally:
-            del sys.modules[package]
-    return sys.modules[name]

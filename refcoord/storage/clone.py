@@ -8,7 +8,7 @@ from refcoord import __version__
 from refcoord.errors import DamagedViewError, RefcoordError
 from refcoord.rules.model import Struct
 from refcoord.storage.repository.worktree import TEAM_CONFIG, Worktree, find_worktree
-from refcoord.storage.system import fastjson
+from refcoord.storage.system import fast
 from refcoord.storage.system.files import read_bytes, stamp
 from refcoord.storage.system.locations import real_path
 from refcoord.storage.tables.database import Database, is_missing
@@ -92,7 +92,7 @@ class Clone(View):
         current = ascii((release, self.tree.root, *map(stamp, files)))
         query = "SELECT settings FROM trees WHERE name = ? AND stamp = ?"
         cached = self.db.value(query, self.tree.name, current) or self._parse_settings(current)
-        self.settings = fastjson.loads(cached, lambda fields: Struct(**fields))
+        self.settings = fast.loads(cached, lambda fields: Struct(**fields))
 
     def _parse_settings(self, current: str) -> str:
         import msgspec

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from refcoord.storage.system import fastjson
+from refcoord.storage.system import fast
 
 PROJECT = str(Path(__file__).parents[2])
 
@@ -47,6 +47,7 @@ def test_a_write_that_cannot_be_checked_is_never_passed_silently(solo, policy):
     assert "could not check" in (answer.warning if policy == "warn" else answer.denied)
 
 
+@pytest.mark.skipif(not fast.USES_PRIVATE_MODULES, reason="the public modules are heavy")
 def test_a_write_loads_no_heavy_module(solo):
     solo.refcoord("claim", "src", "--session", "other")
     agent = solo.agent()
@@ -60,6 +61,6 @@ def test_a_write_loads_no_heavy_module(solo):
         assert not loaded & heavy
 
 
-def test_fastjson_agrees_with_json():
+def test_fast_json_agrees_with_json():
     value = {"a": [1, 2.5, None, True], "é\n\ud83d": {"": '\\"'}}
-    assert json.loads(fastjson.dumps(value)) == value == fastjson.loads(json.dumps(value))
+    assert json.loads(fast.dumps(value)) == value == fast.loads(json.dumps(value))

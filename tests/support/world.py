@@ -22,6 +22,7 @@ FILES = {
 }
 # Programs on Windows do not start without these.
 _SYSTEM_VARIABLES = ("COMSPEC", "PATHEXT", "SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "TMP")
+_PASSED_ON = (*_SYSTEM_VARIABLES, "REFCOORD_PUBLIC_MODULES")
 
 
 @dataclass
@@ -65,7 +66,7 @@ class Machine:
             "PATH": os.pathsep.join([str(scripts), os.environ["PATH"]]),
             "GIT_CONFIG_NOSYSTEM": "1",
             "LANG": "C.UTF-8",
-            **{name: os.environ[name] for name in _SYSTEM_VARIABLES if name in os.environ},
+            **{name: os.environ[name] for name in _PASSED_ON if name in os.environ},
         }
 
 

@@ -13,7 +13,7 @@ from refcoord.storage.clone import Clone
 from refcoord.storage.repository.status import dirty_files
 from refcoord.storage.state.journal import Page, Sighting
 from refcoord.storage.state.snapshots import take_snapshot
-from refcoord.storage.system import fastjson
+from refcoord.storage.system import fast as fastjson
 from refcoord.storage.system.files import file_version
 
 TYPE_CHECKING = False

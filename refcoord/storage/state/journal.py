@@ -8,13 +8,12 @@ from __future__ import annotations
 
 import os
 import time
-from _blake2 import blake2b
 
 from refcoord.rules.model import Struct
 from refcoord.storage.clone import JOURNAL
 from refcoord.storage.repository.worktree import Worktree
 from refcoord.storage.state.snapshots import Snapshot
-from refcoord.storage.system import fastjson
+from refcoord.storage.system import fast
 from refcoord.storage.system.files import read_bytes, remove, write_atomically
 
 TYPE_CHECKING = False
@@ -39,7 +38,7 @@ class Sighting(Struct):
 
 
 def digest(text: str) -> str:
-    return blake2b(text.encode(errors="backslashreplace"), digest_size=10).hexdigest()
+    return fast.blake2b(text.encode(errors="backslashreplace"), digest_size=10).hexdigest()
 
 
 def tree_folder(tree: Worktree) -> str:
@@ -97,7 +96,7 @@ class Page:
 
     def write(self, name: str, facts: dict[str, Any], snapshots: list[Snapshot]) -> None:
         shapes = [(s.mode, len(s.data), s.is_large) for s in snapshots]
-        header = f"{fastjson.dumps(self.path)}\n{fastjson.dumps([facts, shapes])}\n".encode()
+        header = f"{fast.dumps(self.path)}\n{fast.dumps([facts, shapes])}\n".encode()
         content = b"".join([header, *(snapshot.data for snapshot in snapshots)])
         write_atomically(os.path.join(self.folder, name), content, _PRIVATE)
 
@@ -108,7 +107,7 @@ class Page:
             return None
         _, header, rest = content.split(b"\n", 2)
         try:
-            facts, shapes = fastjson.loads(header.decode())
+            facts, shapes = fast.loads(header.decode())
             if sum(size for _, size, _ in shapes) != len(rest):
                 raise ValueError("cut short")
         except TypeError as error:
@@ -136,7 +135,7 @@ def journalled_paths(tree: Worktree) -> list[str]:
         for name in list_folder(os.path.join(root, page), (SHEET, STEP)):
             try:
                 with open(os.path.join(root, page, name), "rb") as file:
-                    paths.append(str(fastjson.loads(file.readline().decode())))
+                    paths.append(str(fast.loads(file.readline().decode())))
                 break
             except (FileNotFoundError, ValueError):
                 continue  # just folded, or damaged: git still lists the file if it is dirty

@@ -1,7 +1,8 @@
 """A lock between processes that no crash can leave behind."""
 
 from refcoord.errors import RefcoordError
-from refcoord.storage.system.sqlite import connect, is_busy
+from refcoord.storage.system.fast import connect
+from refcoord.storage.system.sqlite import is_busy
 
 
 class LockTimeoutError(RefcoordError):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from refcoord.errors import RefcoordError
-from refcoord.storage.system.sqlite import connect
+from refcoord.storage.system.fast import connect
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from refcoord.rules.limits import CLOCK_ALLOWANCE
 from refcoord.rules.model import Message, Receipt, Target
-from refcoord.storage.system import fastjson
+from refcoord.storage.system import fast
 from refcoord.storage.tables.claims import OWNER
 from refcoord.storage.tables.database import Database
 
@@ -62,7 +62,7 @@ class Messages:
 
     def put(self, messages: list[Message]) -> None:
         for message in messages:
-            vars(message)["paths"] = fastjson.dumps([(t.kind, t.text) for t in message.targets])
+            vars(message)["paths"] = fast.dumps([(t.kind, t.text) for t in message.targets])
         columns = (
             "id to_clone to_session to_email kind text paths feature at expires deadline lifted"
         )
@@ -80,7 +80,7 @@ class Messages:
         query = f"{_SELECT} {condition} AND deadline > ? ORDER BY at, messages.id"
         messages = self.db.rows(Message, query, *values, now)
         for message in messages:
-            pairs = fastjson.loads(vars(message)["paths"])
+            pairs = fast.loads(vars(message)["paths"])
             message.targets = [Target(kind=kind, text=text) for kind, text in pairs]
             message.lifted = message.lifted or vars(message)["lifted_here"]
         return messages

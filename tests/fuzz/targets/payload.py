@@ -7,7 +7,7 @@ from unittest.mock import patch
 
 from refcoord.clients import agent, claude, codex, gemini, guests  # noqa: F401 (to instrument)
 from refcoord.ops.agents.events import Answer
-from refcoord.storage.system import fastjson
+from refcoord.storage.system import fast
 
 PAYLOADS = Path(__file__).parents[2] / "fixtures/payloads"
 WORDS = [r"\u0000", r"\ud800", "null", "[]", "{}", "true", "1e999", '"sessionId":"s",']
@@ -21,7 +21,7 @@ def seeds():
 
 def check(data):
     text = data.decode(errors="replace")
-    assert _decoded(fastjson.loads, text) == _decoded(json.loads, text.strip())
+    assert _decoded(fast.loads, text) == _decoded(json.loads, text.strip())
     if event := event_of(data):
         _check_event(event)
 
