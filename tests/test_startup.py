@@ -39,7 +39,7 @@ def test_it_is_made_by_the_first_hook_and_serves_the_next(package):
 
 def test_an_upgrade_takes_effect_at_once(package):
     complaint(package)
-    source = package / "clients" / "agent.py"
+    source = package / "clients" / "payloads.py"
     source.write_text(source.read_text().replace("not a JSON object", "upgraded"))
     assert "upgraded" in complaint(package)
     assert b"upgraded" in cache_of(package).read_bytes()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import time
 
@@ -21,21 +22,24 @@ if TYPE_CHECKING:
 
 
 _GEMINI_EVENTS = ("BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent")
+_GUARDED_EVENTS = ("pretooluse", "beforetool")
 _WAKE = 2  # the exit code that makes Claude Code start a turn
 
 
 def answer_client(stdin: bytes) -> str:
     """Never raises: a fault of ours must not look like the agent's."""
     try:
-        payload = _decoded(stdin)
+        payload = payloads.object_in(_text(stdin))
         adapter = _adapter_for(payload)
         event = adapter.parse(payload)
         reply = adapter.render(payload, _answer(event) if event else Answer(notes=[], warnings=[]))
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
+    except payloads.PayloadError as error:
         warning = (
             f"could not read the hook's payload ({error}), and let it pass. Run: refcoord doctor"
         )
         reply = payloads.warnings_of(Answer(notes=[], warnings=[warning]))
+    except Exception as error:
+        reply = _reply_despite(error, stdin)
     return fast.dumps(reply) + "\n" if reply else ""
 
 
@@ -49,7 +53,7 @@ def wake_client(stdin: bytes) -> int:
     if not can_be_woken():
         return DONE
     with suppress(Exception):  # the directive then waits for the session's next hook
-        payload = _decoded(stdin)
+        payload = payloads.object_in(_text(stdin))
         event = _adapter_for(payload).parse(payload)
         if event and event.caller.client == CLAUDE and await_directive(event.caller, event.folder):
             sys.stderr.write(
@@ -59,11 +63,8 @@ def wake_client(stdin: bytes) -> int:
     return DONE
 
 
-def _decoded(stdin: bytes) -> Any:
-    payload = fast.loads(stdin.decode(errors="replace").removeprefix("\ufeff"))
-    if not isinstance(payload, dict):
-        raise ValueError("not a JSON object")
-    return payload
+def _text(stdin: bytes) -> str:
+    return stdin.decode(errors="replace").removeprefix("\ufeff")
 
 
 def _adapter_for(payload: Any) -> Adapter:
@@ -90,3 +91,27 @@ def _answer(event: Event) -> Answer:
         from refcoord.ops.agents.fallback import answer_despite
 
         return answer_despite(error, event)
+
+
+def _reply_despite(error: Exception, stdin: bytes) -> payloads.Reply:
+    """Answer as `guard.on_error` asks, after a fault of ours in reading or answering a payload."""
+    import json  # our own decoder may be what failed
+    from contextlib import suppress
+
+    from refcoord.ops.faults import could_not_check
+
+    with suppress(Exception):
+        payload = json.loads(_text(stdin))
+        folder = str(payload.get("cwd") or os.curdir)
+        verdict = could_not_check(error, folder, may_refuse=_is_before_a_tool(payload))
+        answer = Answer(refusal=verdict.refusal, notes=[], warnings=verdict.notes)
+        return _adapter_for(payload).render(payload, answer)
+    # Without the adapter, a warning is all that every client understands.
+    verdict = could_not_check(error, os.curdir, may_refuse=False)
+    return payloads.warnings_of(Answer(notes=[], warnings=verdict.notes))
+
+
+def _is_before_a_tool(payload: Any) -> bool:
+    if name := payload.get("hook_event_name"):
+        return str(name).lower() in _GUARDED_EVENTS
+    return "toolName" in payload and "toolResult" not in payload  # Copilot names no event

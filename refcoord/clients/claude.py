@@ -29,7 +29,7 @@ _FILE_ARGUMENT = {"Write": "file_path", "Edit": "file_path", "NotebookEdit": "no
 
 
 def parse(payload: Any) -> Event | None:
-    """None for an event that is none of our business. Raises `ValueError`."""
+    """None for an event that is none of our business. Raises `PayloadError`."""
     kind = EVENTS.get(text_of(payload, "hook_event_name"))
     if kind is None or not _is_ours_to_answer(payload):
         return None

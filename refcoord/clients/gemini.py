@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from refcoord.clients import payloads
-from refcoord.clients.payloads import Reply, text_of
+from refcoord.clients.payloads import PayloadError, Reply, text_of
 from refcoord.ops.agents import events
 from refcoord.ops.agents.events import Answer, Event
 from refcoord.rules.model import GEMINI
@@ -75,12 +75,16 @@ def _tool_event(event: Event, payload: Any) -> Event | None:
 
 
 def _write_event(event: Event, arguments: Any, response: Any) -> Event | None:
+    if not isinstance(response, dict):
+        raise PayloadError("its tool_response is not an object")
+    if not isinstance(arguments, dict):
+        raise PayloadError("its tool_input is not an object")
     if response.get("error"):
         return None
     shown = response.get("returnDisplay")
     done = shown if isinstance(shown, dict) else {}
-    if file := done.get("filePath"):
-        event.files = payloads.resolved(event.folder, file)
+    if done.get("filePath"):
+        event.files = payloads.resolved(event.folder, text_of(done, "filePath"))
     else:
         event.files = _files_meant(event.folder, arguments)
     if not arguments.get("modified_by_user"):

@@ -13,8 +13,6 @@ from refcoord.clients.payloads import Reply
 from refcoord.ops.agents import events
 from refcoord.ops.agents.events import Answer, Event
 from refcoord.rules.model import COPILOT, CURSOR, Caller
-from refcoord.storage.system import fast
-from refcoord.storage.system.locations import real_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,7 +33,7 @@ def parse(payload: Any) -> Event | None:
         return None
     arguments = _first(payload, "tool_input", "toolArgs")
     if isinstance(arguments, str) and arguments.startswith("{"):
-        arguments = fast.loads(arguments)
+        arguments = payloads.object_in(arguments)
     file, folder = _first(arguments, "file_path", "path"), str(_first(payload, "cwd"))
     conversation = str(_first(payload, "conversation_id", "session_id", "sessionId"))
     is_located = file and isinstance(file, str) and os.path.isabs(os.path.join(folder, file))
@@ -47,7 +45,7 @@ def parse(payload: Any) -> Event | None:
         caller=Caller(
             name=os.environ.get("REFCOORD_SESSION", ""), client=client, conversation=conversation
         ),
-        folder=real_path(folder),
+        folder=payloads.location(folder),
         files=payloads.resolved(folder, file),
         hears_notes=kind == events.AFTER_WRITE,
     )

@@ -7,6 +7,7 @@ import os
 from refcoord.ops.agents.events import Answer, Event
 from refcoord.ops.tree.recording import Intent
 from refcoord.rules.model import Caller
+from refcoord.storage.system import fast
 from refcoord.storage.system.locations import real_path
 
 TYPE_CHECKING = False
@@ -16,11 +17,26 @@ if TYPE_CHECKING:
 Reply = dict[str, object]
 
 
+class PayloadError(Exception):
+    """The client sent something malformed. Any other exception is a fault of ours."""
+
+
+def object_in(text: str) -> dict[str, Any]:
+    """Decode a JSON object. Raises `PayloadError` for anything else."""
+    try:
+        value = fast.loads(text)
+    except ValueError as error:
+        raise PayloadError(str(error)) from None
+    if not isinstance(value, dict):
+        raise PayloadError("not a JSON object")
+    return value
+
+
 def text_of(fields: Any, name: str) -> str:
-    """Raises `ValueError` if the field is not there."""
+    """Raises `PayloadError` if the field is not there."""
     value = fields.get(name) if isinstance(fields, dict) else None
     if not isinstance(value, str) or not value:
-        raise ValueError(f"it has no {name}")
+        raise PayloadError(f"it has no {name}")
     return value
 
 
@@ -35,14 +51,25 @@ def event_of(payload: Any, kind: str, client: str) -> Event:
     return Event(
         kind=kind,
         caller=caller,
-        folder=real_path(text_of(payload, "cwd")),
+        folder=location(text_of(payload, "cwd")),
         prompt=str(payload.get("prompt") or ""),
         is_repeat=bool(payload.get("stop_hook_active")),
     )
 
 
+def location(*parts: str) -> str:
+    """The real path of the parts joined. Raises `PayloadError` if no file can have that name."""
+    try:
+        names = [*map(os.fsencode, parts)]
+    except UnicodeEncodeError:
+        raise PayloadError("a path is not valid text") from None
+    if any(b"\0" in name for name in names):
+        raise PayloadError("a path holds a null character")
+    return real_path(*parts)
+
+
 def resolved(folder: str, *paths: str) -> tuple[str, ...]:
-    return tuple(real_path(folder, path) for path in paths)
+    return tuple(location(folder, path) for path in paths)
 
 
 def is_cleared(payload: Any) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from refcoord.storage.system import fast
+from tests.fuzz.targets import payload as payloads
 
 PROJECT = str(Path(__file__).parents[2])
 
@@ -20,6 +21,42 @@ def test_a_malformed_payload_passes_with_one_line(solo, stdin):
     reply = solo.run("refcoord-hook", stdin=stdin).json
     assert list(reply) == ["systemMessage"]
     assert "payload" in reply["systemMessage"]
+
+
+def variants(value):
+    """The value with each of its parts in turn replaced by something of another kind."""
+    yield from (None, 1, True, "", "text", "a\0", "\ud800", "{", [], ["x"], {}, {"x": 1})
+    for key in value if isinstance(value, dict) else ():
+        yield from (value | {key: variant} for variant in variants(value[key]))
+
+
+def test_no_malformed_field_looks_like_a_fault_of_ours():
+    for seed in payloads.seeds():
+        for variant in variants(json.loads(seed)):
+            payloads.check(json.dumps(variant).encode())
+
+
+def hook_with_broken(checkout, function, payload):
+    program = (
+        "from refcoord.clients import claude; from refcoord.storage.system import fast; "
+        f"real = {function}; faults = [None]; "
+        f"{function} = lambda *args: faults.pop().missing if faults else real(*args); "
+        "import refcoord.hook as h; h.main()"
+    )
+    return checkout.run(sys.executable, "-c", program, stdin=json.dumps(payload)).out
+
+
+@pytest.mark.parametrize("function", ["fast.loads", "claude.parse", "claude.render"])
+@pytest.mark.parametrize("policy", ["warn", "refuse"])
+def test_a_fault_of_ours_is_not_blamed_on_the_payload(solo, function, policy):
+    agent = solo.agent()
+    solo.configure(f'[guard]\non_error = "{policy}"\n[sync]\nbackground = false\n')
+    for event in ("PreToolUse-Write", "PostToolUse-Write"):
+        payload = agent.payload(event, tool_input={"file_path": "src/app.py"})
+        reply = hook_with_broken(solo, function, payload)
+        assert "AttributeError" in reply
+        assert "payload" not in reply
+        assert ('"deny"' in reply) == (policy == "refuse" and event.startswith("Pre"))
 
 
 def test_odd_text_in_a_payload_does_not_blind_the_guard(solo):

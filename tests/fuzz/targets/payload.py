@@ -36,11 +36,17 @@ def event_of(data):
 
     with (
         patch.object(agent, "_answer", refuse),
+        patch.object(agent, "_reply_despite", _raise),
         patch.object(claude, "is_responder", lambda *_: True),
     ):
         reply = agent.answer_client(data)
     assert not reply or (reply.isascii() and isinstance(json.loads(reply), dict))
     return events[0] if events else None
+
+
+def _raise(error, stdin):
+    """No payload may look like a fault of ours."""
+    raise error
 
 
 def _check_event(event):
