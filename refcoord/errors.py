@@ -35,6 +35,10 @@ class GitError(RefcoordError):
     """A git command failed."""
 
 
+class OldGitError(RefcoordError):
+    """Git is too old. Unlike a `GitError`, it says nothing about the repository."""
+
+
 class RemoteError(RefcoordError):
     """The remote did not answer, or failed in a way that may pass."""
 

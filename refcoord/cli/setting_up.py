@@ -34,12 +34,14 @@ def init(
     from refcoord.install.client_doctor import client_advice
     from refcoord.install.client_settings import CLIENTS
     from refcoord.ops.replication.sync import NO_REMOTE, Plan, sync
+    from refcoord.storage.repository.git import require_recent_git
 
     clients = list(dict.fromkeys(client.lower() for client in clients or ["claude"]))
     for unknown in set(clients) - set(CLIENTS):
         raise UsageError(
             f"{quoted(unknown)} is not a known client. Choose from: {', '.join(CLIENTS)}"
         )
+    require_recent_git()
     lines, to_commit = [], []
     if observe:
         with call.network() as attendance:

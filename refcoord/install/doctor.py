@@ -6,7 +6,7 @@ import stat
 import sys
 import tempfile
 
-from refcoord.errors import RefcoordError
+from refcoord.errors import OldGitError, RefcoordError
 from refcoord.install import adoption
 from refcoord.install.client_doctor import examine_clients
 from refcoord.install.diagnosis import (
@@ -23,6 +23,7 @@ from refcoord.install.git_hooks import git_hook_problems
 from refcoord.ops.replication.sync import NO_REMOTE, READ_ONLY, Plan, sync
 from refcoord.storage.clone import OBSERVER, Clone, is_coordinated
 from refcoord.storage.refs.transport import Attendance
+from refcoord.storage.repository.git import require_recent_git
 from refcoord.storage.repository.git_config import GitConfig
 from refcoord.storage.repository.worktree import Worktree
 from refcoord.storage.state.account import account_path
@@ -34,6 +35,10 @@ _WITHOUT_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 
 
 def examine(tree: Worktree, attendance: Attendance) -> list[Diagnosis]:
+    try:
+        require_recent_git()
+    except OldGitError as error:
+        return [Diagnosis("git", PROBLEM, str(error))]
     if not is_coordinated(tree):
         return [Diagnosis("set-up", PROBLEM, "refcoord is not set up here. Run `refcoord init`.")]
     clone = Clone(tree)

@@ -17,7 +17,12 @@ from refcoord.errors import GitError, RefcoordError
 from refcoord.rules import limits
 from refcoord.rules.protocol.records import BadRecordError
 from refcoord.storage.refs.objects import ObjectReader, UnreadableError
-from refcoord.storage.repository.git import Git, failure_line, neutral_environment
+from refcoord.storage.repository.git import (
+    Git,
+    failure_line,
+    neutral_environment,
+    require_recent_git,
+)
 from refcoord.storage.repository.git_config import GitConfig
 from refcoord.storage.system.files import remove, remove_tree, replace
 from refcoord.storage.system.tether import run_tethered
@@ -166,6 +171,7 @@ class Store:
         try:
             yield
         except _SIGNS_OF_DAMAGE as error:
+            require_recent_git()
             raise DamagedStoreError(self.path, str(error) or type(error).__name__) from None
 
     def _usable(self, commit: str | None) -> tuple[Commit, Tree] | None:

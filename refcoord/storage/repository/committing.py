@@ -5,7 +5,12 @@ import subprocess
 import sys
 
 from refcoord.errors import GitError, RefcoordError, UsageError
-from refcoord.storage.repository.git import Git, failure_line, neutral_environment
+from refcoord.storage.repository.git import (
+    Git,
+    failure_line,
+    neutral_environment,
+    require_recent_git,
+)
 from refcoord.storage.system.files import read_bytes, write_atomically
 from refcoord.storage.system.tether import run_tethered
 
@@ -17,6 +22,7 @@ def run_hook(git: Git, name: str, *args: str, may_fail: bool = False) -> None:
     command = ["git", "-C", git.folder, "hook", "run", "--ignore-missing", name, "--", *args]
     done = subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, stdout=sys.stderr)
     if done.returncode and not may_fail:
+        require_recent_git()
         raise RefcoordError(
             f"the {name} hook failed, so nothing was committed. Fix what it reports."
         )

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import os
 
-from refcoord.errors import GitError
+from refcoord.errors import GitError, OldGitError
 from refcoord.storage.system.process import run
+
+_OLDEST = (2, 39)
+_NEEDED = "git {}.{} or later".format(*_OLDEST)
 
 # Git exports these to hooks. Inherited, they would point our calls at the wrong repository.
 _LOCATORS = frozenset(
@@ -56,6 +59,7 @@ class Git:
         """Standard output. Raises `GitError` unless the exit code is in `ok`."""
         code, out, err = self._run(args, stdin)
         if code not in ok:
+            require_recent_git()
             raise GitError(f"git {args[0]} failed: {failure_line(os.fsdecode(err))}")
         return out
 
@@ -75,10 +79,17 @@ class Git:
 
     def _run(self, args: tuple[str, ...], stdin: bytes) -> tuple[int, bytes, bytes]:
         environment = neutral_environment() | _QUIET_READER | self.variables
-        try:
-            return run(["git", "-C", self.folder, *args], environment, stdin)
-        except FileNotFoundError:
-            raise GitError("git is not on the PATH. Install git 2.39 or later.") from None
+        return _run_git(["-C", self.folder, *args], environment, stdin)
+
+
+def require_recent_git() -> None:
+    """Raise `OldGitError` if git is too old. It costs a process, so hooks ask only on a failure."""
+    import re
+
+    _, out, _ = _run_git(["--version"], neutral_environment(), b"")
+    found = re.search(r"(\d+)\.(\d+)\S*", os.fsdecode(out))
+    if found and (int(found[1]), int(found[2])) < _OLDEST:
+        raise OldGitError(f"this needs {_NEEDED}, and the PATH has {found[0]}. Upgrade git.")
 
 
 def failure_line(stderr: str) -> str:
@@ -88,3 +99,12 @@ def failure_line(stderr: str) -> str:
         line for line in lines if not line.startswith(("hint:", "warning:", "Warning:", "To "))
     ]
     return (causes or lines or ["no message"])[0].removeprefix("fatal: ").removeprefix("error: ")
+
+
+def _run_git(
+    args: list[str], environment: dict[str, str], stdin: bytes
+) -> tuple[int, bytes, bytes]:
+    try:
+        return run(["git", *args], environment, stdin)
+    except FileNotFoundError:
+        raise GitError(f"git is not on the PATH. Install {_NEEDED}.") from None

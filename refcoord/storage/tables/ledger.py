@@ -105,7 +105,7 @@ class Ledger:
 
     def note_signer(self, clone: str, signer: Signer, now: float) -> None:
         self.db.run(
-            """INSERT INTO clones VALUES (?, ?, ?, ?, 0, 0, ?, NULL, 0) ON CONFLICT DO UPDATE
+            """INSERT INTO clones VALUES (?, ?, ?, ?, 0, 0, ?, NULL, 0) ON CONFLICT (id) DO UPDATE
             SET person = excluded.person, email = excluded.email, key = excluded.key,
                 first_seen = iif(id = '' OR email = excluded.email, first_seen, excluded.first_seen)
             WHERE (person, email, key) != (excluded.person, excluded.email, excluded.key)""",
