@@ -94,7 +94,7 @@ def put_a_team_to_work(world):
     at_work(alice, "/design the login flow", "docs/login.md").refcoord("claim", "src/auth.py")
     tester = at_work(alice, "/evals regression for F-002", "evals/cart.py", "evals/pay.py")
     tester.refcoord("inbox", "add", "README.md", stdin="@@ section: Shop\nThe cart has evals.\n")
-    at_work(bob, "/debug SHOP-123", "src/search.py")
+    at_work(bob, "/debug F-123", "src/search.py")
     latecomer = at_work(bob, "/design F-004")
     for checkout in (bob, alice, bob):
         checkout.refcoord("sync")

@@ -24,6 +24,8 @@ def only_session(checkout):
         ("/sprint-build", "sprint:build"),
         ("/sprint plan", "sprint:plan"),
         ("/sprint acquisition", "sprint"),
+        ("/sprint-acquire-acme", "sprint"),
+        ("/evals:acme", "evals"),
         ("/Team:Design", "design"),
         ("$tdd", "tdd"),
         ("/security-review", "security"),
@@ -45,10 +47,13 @@ def test_a_command_names_the_activity(prompt, activity):
         ("UTF-8, SHA-256, GPL-3.0, X86-64 and CVE-2024-1234", []),
         ("the key is AKIA-1234-SECRET or sk_AB-12", []),
         ("step-2", []),
+        ("MRN-483920 and WINTER-2026", []),
+        ("postgres://app:PROJ-2026@db TOKEN=ENG-902211 https://example.com/F-1", []),
+        ('"ENG-7", `F-1` and **PROJ-2**.', ["ENG-7", "F-1", "PROJ-2"]),
     ],
 )
 def test_feature_ids_in_a_prompt(prompt, features):
-    assert activities.features_in_prompt(prompt, Peers()) == features
+    assert activities.features_in_prompt(prompt, Peers(), {"PROJ", "ENG"}) == features
 
 
 @pytest.mark.parametrize(
@@ -67,9 +72,9 @@ def test_feature_ids_in_a_branch(branch, features):
 
 
 def test_a_teams_pattern_finds_only_short_words_with_a_digit():
-    assert activities.features_in_prompt("fix #12", Peers(feature_pattern=r"#\d+")) == ["#12"]
+    assert activities.features_in_prompt("fix #12", Peers(feature_pattern=r"#\d+"), ()) == ["#12"]
     assert activities.features_in_name("story-7-x", Peers(r"story-\d+")) == ["story-7"]
-    assert activities.features_in_prompt(f"buy acme {'9' * 30}", Peers(".*")) == []
+    assert activities.features_in_prompt(f"buy acme {'9' * 30} KEY=a1", Peers(".*"), ()) == []
 
 
 def test_each_event_reaches_the_other_machine(alice, bob):

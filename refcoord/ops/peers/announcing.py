@@ -18,11 +18,16 @@ def note_prompt(clone: Clone, actor: Actor, prompt: str, now: float) -> None:
         session.activity = activities.activity_of_branch(clone.branch, peers)
     # What we told the agent can come back as a prompt, with other sessions' features in it.
     if "refcoord: " not in prompt:
-        if features := activities.features_in_prompt(prompt, peers):
+        if features := activities.features_in_prompt(prompt, peers, known_prefixes(clone)):
             _turn_to(session, features)
         _enter_phase(session, activities.activity_of_prompt(prompt, peers))
     if vars(session) != before:
         _save(clone, session, now)
+
+
+def known_prefixes(clone: Clone) -> set[str]:
+    """The prefixes of the team's feature ids, as the last sync learned them."""
+    return set(clone.db.get("feature_prefixes", "").split())
 
 
 def follow_branch(clone: Clone, session: Session) -> None:

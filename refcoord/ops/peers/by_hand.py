@@ -3,6 +3,7 @@
 from refcoord.errors import UsageError
 from refcoord.ops.peers.announcing import follow_branch
 from refcoord.ops.peers.colliding import warn_of_collisions
+from refcoord.ops.replication.retraction import retract
 from refcoord.rules import limits
 from refcoord.rules.model import Actor, Session, Target
 from refcoord.rules.paths import FEATURE
@@ -34,6 +35,7 @@ def announce(
     require_publishable(clone, [*paths, *filter(None, [doc])])
     if len(features) > activities.MOST_FEATURES or len(" ".join(features)) > limits.NAME_CHARS:
         raise UsageError(f"that is too many features. Name {activities.MOST_FEATURES} at most.")
+    retract(clone)  # first, or it would take what is announced here for words of a prompt
     session = clone.sessions.named(actor.session) or Session(
         session=actor.session, session_kind=actor.kind, started=int(now), seen=0, live_until=0
     )
@@ -44,7 +46,7 @@ def announce(
     vars(session).update(
         {name: plain(text).strip() for name, text in given.items() if text is not None}
     )
-    named = features or activities.features_in_prompt(
+    named = features or activities.features_in_text(
         texts.get("context") or "", clone.settings.peers
     )
     session.features = " ".join(named) or session.features

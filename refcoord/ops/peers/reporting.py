@@ -23,7 +23,7 @@ def receipt_for(view: View, actor: Actor, message: Message, now: float) -> Recei
         session_kind=actor.kind,
         branch=session.branch if session else "",
         message=message.id,
-        report=_report(view, session) if session and message.kind == STATUS else "",
+        report=status_report(view, session) if session and message.kind == STATUS else "",
         at=int(now),
     )
 
@@ -60,7 +60,7 @@ def _relay(view: View, now: float) -> None:
                 view.sessions.notify(sent[receipt.message].session, text, now)
 
 
-def _report(view: View, session: Session) -> str:
+def status_report(view: View, session: Session) -> str:
     paths = list(dict.fromkeys(e.path for e in view.edits.of_session(session.session)))
     phase = session.activity + ", idle" * bool(session.idle)
     features = " ".join(current_features(view, session.session)) or "none"

@@ -55,6 +55,7 @@ def connect(clone: Clone, config: GitConfig, attendance: Attendance) -> Iterator
         remote = GitRemote(store, transport, config, name, settings.sync.prefix)
         trust = DefaultBranchTrust(clone.db, clone.git, transport, config.code_remote())
         exchange = Exchange(clone, remote, trust, identity, settings.repository)
+        remote.roots_due = set(exchange.roots_due().values())
         try:
             yield Connection(clone, remote, trust, exchange)
         except RemoteError:

@@ -129,9 +129,17 @@ class Exchange:
             waiting = self._news(presence, prune=False) or self._lost_records()
         return self.identity is not None and bool(waiting)
 
+    def roots_due(self) -> dict[str, str]:
+        """The ref of each kind of record whose history holds what is no longer published."""
+        kinds = self.view.db.get("roots_due", "").split()
+        return {kind: ref_of(kind, self.identity.clone) for kind in kinds} if self.identity else {}
+
     def _push(self, changes: Changes) -> None:
         self.pushes += 1
         self.remote.push(changes)
+        if due := self.roots_due():
+            left = (kind for kind, ref in due.items() if ref not in changes)
+            self.view.db.set({"roots_due": " ".join(left)})
         self.merge()
         if any(ref != CLAIMS for ref in changes):
             self.view.db.set({"presence_at": self.clock()})
@@ -180,7 +188,12 @@ class Exchange:
         ]
         if presence:
             documents.append(compose.presence_document(self.view, self.identity, repository, now))
-        return [d for d in documents if compose.is_news(d, self._ledger.record(d.kind, d.clone))]
+        due = self.roots_due()
+        return [
+            d
+            for d in documents
+            if d.kind in due or compose.is_news(d, self._ledger.record(d.kind, d.clone))
+        ]
 
     def _claims_over_unlisted(self) -> bool:
         now = self.clock()

@@ -10,11 +10,13 @@ from refcoord.ops.claims import settle
 from refcoord.ops.faults import describe, is_full
 from refcoord.ops.inbox.tracking import track
 from refcoord.ops.peers.colliding import warn_of_collisions
+from refcoord.ops.peers.prefixes import learn_prefixes
 from refcoord.ops.peers.reporting import answer_and_relay
 from refcoord.ops.replication import housekeeping
 from refcoord.ops.replication.connection import Connection, connect, remote_name
 from refcoord.ops.replication.enrol import give_up_id
 from refcoord.ops.replication.exchange import Exchange
+from refcoord.ops.replication.retraction import retract
 from refcoord.rules import limits, messages
 from refcoord.rules.model import TERMINAL
 from refcoord.rules.text import plain
@@ -90,6 +92,8 @@ def sync(clone: Clone, plan: Plan, attendance: Attendance) -> Outcome:
 
 def _sync(clone: Clone, plan: Plan, attendance: Attendance) -> Outcome:
     config = GitConfig(clone.git)
+    retract(clone)
+    learn_prefixes(clone, config)
     if plan.presence:
         edits.review(clone, config)
     _take_stock(clone)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Collection, Iterable
 
     from refcoord.rules.config import Peers
 
@@ -17,10 +17,11 @@ _PLAIN = (
     *("security", "bootstrap", "adopt", "context", ACTIVE, IDLE, CLOSING),
 )
 _STEPPED = ("kickstart", "sprint", "evals")
-# A step that is typed as an argument is part of the prompt, so only these are repeated.
+# A step that is typed is part of the prompt, so only these are repeated.
 _KNOWN_STEPS = (
     *("memory", "api", "tool", "regression", "safety"),
     *("plan", "design", "build", "implement", "test", "review", "verify", "close"),
+    "vision",
 )
 _ALIASES = {
     "brainstorm": "ideate",
@@ -39,6 +40,8 @@ _LOOKALIKES = (
     *("PYTHON", "RELEASE", "RFC", "RSA", "SHA", "SPRINT", "TLS", "UTC", "UTF", "WIP", "X86"),
 )
 _ID_CHARS = 24
+_JOINERS = "-_#"
+_PUNCTUATION = ".,;:!?()[]{}<>\"'`*\u2018\u2019\u201c\u201d\u00ab\u00bb\u2026"
 
 
 def is_activity(text: str, peers: Peers) -> bool:
@@ -62,14 +65,20 @@ def activity_of_command(command: str, argument: str, peers: Peers) -> str | None
     # A plugin's commands carry its name in front.
     for candidate in (name, name.partition(":")[2]):
         family, _, step = candidate.replace("-", ":", 1).partition(":")
-        step = step or (argument.lower() if argument.lower() in _KNOWN_STEPS else "")
+        step = step or argument.lower()
         if known := mapped.get(candidate.replace("_", "-")) or _ALIASES.get(candidate):
             return known
         if candidate in _PLAIN:
             return candidate if is_phase(candidate) else None
         if family in _STEPPED:
-            return f"{family}:{step}" if _is_word(step) else family
+            return f"{family}:{step}" if step in _KNOWN_STEPS else family
     return None
+
+
+def without_unknown_step(activity: str, peers: Peers) -> str:
+    family, _, step = activity.partition(":")
+    is_known = step in _KNOWN_STEPS or activity in dict(peers.activities).values()
+    return activity if is_known else family
 
 
 def activity_of_prompt(prompt: str, peers: Peers) -> str | None:
@@ -87,14 +96,38 @@ def activity_of_branch(branch: str, peers: Peers) -> str:
     return (slash and activity_of_command(folder, "", peers)) or ACTIVE
 
 
-def features_in_prompt(prompt: str, peers: Peers) -> list[str]:
-    """Whole words only, so that no piece of a key or token is taken for an id."""
-    words = _words(prompt[:20_000], joiners="-_#")
-    return _features((form for word in words for form in (word, word.lstrip("#"))), peers)
+def features_in_prompt(prompt: str, peers: Peers, prefixes: Collection[str]) -> list[str]:
+    """The ids that stand as words of their own, and are of a kind that the team uses.
+
+    A password or a patient's number can have the shape of an id.
+    """
+    stripped = (word.strip(_PUNCTUATION) for word in prompt[:20_000].split())
+    words = _forms(
+        word for word in stripped if len(word) <= _ID_CHARS and _words(word, _JOINERS) == [word]
+    )
+    if peers.feature_pattern == FEATURE_PATTERN:
+        words = [word for word in words if _prefix(word) == "F" or _prefix(word) in prefixes]
+    return _features(words, peers.feature_pattern)[:MOST_FEATURES]
+
+
+def features_in_text(text: str, peers: Peers) -> list[str]:
+    """In text that someone chose to publish."""
+    return _features(_forms(_words(text, _JOINERS)), peers.feature_pattern)[:MOST_FEATURES]
+
+
+def prefixes_in(branches: list[str], subjects: list[str]) -> list[str]:
+    """The prefixes of the ids in these branch names and commit subjects."""
+    words = _words(" ".join(subjects), joiners="-")
+    words += [word for branch in branches for word in _candidates_in_name(branch)]
+    return sorted(set(map(_prefix, _features(words, FEATURE_PATTERN))))
 
 
 def features_in_name(name: str, peers: Peers) -> list[str]:
-    """In a branch's name, where an id is usually followed by more words.
+    return _features(_candidates_in_name(name), peers.feature_pattern)[:MOST_FEATURES]
+
+
+def _candidates_in_name(name: str) -> list[str]:
+    """In a branch's name, an id is usually followed by more words.
 
     Trackers write ids there in lower case, and put them first: `ada/eng-12-login`.
     """
@@ -103,7 +136,7 @@ def features_in_name(name: str, peers: Peers) -> list[str]:
         words = _words(part, joiners="")
         pairs = ["-".join(words[i : i + 2]) for i in range(len(words))]
         candidates += [*pairs, *words, *(pair.upper() for pair in pairs[:1])]
-    return _features(candidates, peers)
+    return candidates
 
 
 def feature_word(text: str) -> str:
@@ -115,22 +148,30 @@ def _words(text: str, joiners: str) -> list[str]:
     return "".join(c if c.isalnum() or c in joiners else " " for c in text).split()
 
 
-def _features(words: Iterable[str], peers: Peers) -> list[str]:
+def _forms(words: Iterable[str]) -> list[str]:
+    return [form for word in words for form in (word, word.lstrip("#"))]
+
+
+def _prefix(word: str) -> str:
+    return word.partition("-")[0]
+
+
+def _features(words: Iterable[str], pattern: str) -> list[str]:
     # Whatever the team's pattern, only a short word with a digit in it can leave the machine.
     candidates = [word for word in words if len(word) <= _ID_CHARS and any(map(str.isdigit, word))]
-    if peers.feature_pattern == FEATURE_PATTERN:
+    if pattern == FEATURE_PATTERN:
         candidates = [word for word in candidates if _may_be_id(word)]
     if not candidates:
         return []
     import re
 
-    found = [word for word in candidates if re.fullmatch(peers.feature_pattern, word)]
-    return list({word.lower(): word for word in found}.values())[:MOST_FEATURES]
+    found = [word for word in candidates if re.fullmatch(pattern, word)]
+    return list({word.lower(): word for word in found}.values())
 
 
 def _may_be_id(word: str) -> bool:
     """Dates and the like end here, which spares most prompts the import of `re`."""
-    return "-" in word and word.isupper() and word.partition("-")[0] not in _LOOKALIKES
+    return "-" in word and word.isupper() and _prefix(word) not in _LOOKALIKES
 
 
 def _is_word(text: str) -> bool:

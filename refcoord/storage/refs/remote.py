@@ -75,6 +75,8 @@ class GitRemote:
         # Remembered, so that a lease is always on the tip that was read. The store's own refs may
         # still be moved by the git of a process that was killed.
         self._tips = store.tips()
+        # The refs whose history must end with their next push, however short it is.
+        self.roots_due: set[str] = set()
 
     def tips(self) -> dict[str, str]:
         return dict(self._tips)
@@ -101,6 +103,7 @@ class GitRemote:
         if obstacles := [tip for tip in tips if any(collide(tip, ref) for ref in changes)]:
             self._push(dict.fromkeys(obstacles), set())
         new_roots = {ref for ref in changes if self._store.is_long(tips.get(ref))}
+        new_roots |= self.roots_due & changes.keys()
         try:
             self._push(changes, new_roots)
         except PushDeniedError:
