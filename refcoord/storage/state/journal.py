@@ -1,7 +1,7 @@
 """The journal: for each file, what the hooks saw and the sheet that it is folded into.
 
 It is plain files, so that a damaged database costs no rescue copy. Hooks only add files; whoever
-asks about ownership does the folding. Each file is a line of JSON followed by its snapshots.
+asks about ownership does the folding. spec/lines.md gives the format.
 """
 
 from __future__ import annotations
@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 import time
 
+from refcoord.errors import RefcoordError
 from refcoord.rules.model import Struct
 from refcoord.storage.clone import JOURNAL
 from refcoord.storage.repository.worktree import Worktree
@@ -19,6 +20,8 @@ from refcoord.storage.system.files import read_bytes, remove, write_atomically
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+VERSION = 1
 
 SHEET, STEP, SEEN = "sheet", "step-", "seen-"
 
@@ -85,29 +88,39 @@ class Page:
         self.remove(SEEN + digest(token))
 
     def add(self, sighting: Sighting) -> None:
-        facts = {k: v for k, v in vars(sighting).items() if k not in ("before", "after")}
+        facts = {"author": sighting.author, "deliberate": sighting.deliberate}
         snapshots = [sighting.after, *filter(None, [sighting.before])]
         self.write(f"{STEP}{time.time_ns():020}-{os.getpid()}", facts, snapshots)
 
     def sighting(self, name: str) -> Sighting:
         """Raises `ValueError` if it is damaged."""
         facts, (after, *before) = self.read(name) or ({}, [])
-        return Sighting(**facts, after=after, before=before[0] if before else None)
+        if "author" not in facts:
+            raise ValueError("not a sighting")
+        return Sighting(
+            author=facts["author"],
+            before=before[0] if before else None,
+            after=after,
+            deliberate=facts.get("deliberate", False),
+        )
 
     def write(self, name: str, facts: dict[str, Any], snapshots: list[Snapshot]) -> None:
         shapes = [(s.mode, len(s.data), s.is_large) for s in snapshots]
+        facts = facts | {"version": VERSION}
         header = f"{fast.dumps(self.path)}\n{fast.dumps([facts, shapes])}\n".encode()
         content = b"".join([header, *(snapshot.data for snapshot in snapshots)])
         write_atomically(os.path.join(self.folder, name), content, _PRIVATE)
 
     def read(self, name: str) -> tuple[dict[str, Any], list[Snapshot]] | None:
-        """Raises `ValueError` if the file is damaged."""
+        """Raises `ValueError` if the file is damaged, and `RefcoordError` if it is too new."""
         content = read_bytes(os.path.join(self.folder, name))
         if content is None:
             return None
         _, header, rest = content.split(b"\n", 2)
         try:
-            facts, shapes = fast.loads(header.decode())
+            facts, *layout = fast.loads(header.decode())
+            _require_known_version(facts)
+            [shapes] = layout
             if sum(size for _, size, _ in shapes) != len(rest):
                 raise ValueError("cut short")
         except TypeError as error:
@@ -126,6 +139,16 @@ class Page:
             return os.stat(os.path.join(self.folder, name)).st_mtime
         except FileNotFoundError:  # it was folded this very moment
             return time.time()
+
+
+def _require_known_version(facts: object) -> None:
+    """Stop at a newer release's file, which would otherwise count as damaged and be replaced."""
+    if not isinstance(facts, dict):
+        raise ValueError("not a journal file")
+    if (version := facts.get("version", 1)) > VERSION:
+        raise RefcoordError(
+            f"a newer refcoord wrote this clone's journal (version {version}). Upgrade refcoord."
+        )
 
 
 def journalled_paths(tree: Worktree) -> list[str]:

@@ -25,10 +25,9 @@ def load_sheet(page: Page) -> tuple[Sheet | None, list[str]]:
         return None, []
     try:
         facts = found[0]
-        losses = [Loss(**loss | {"weave": _weave(loss["weave"])}) for loss in facts["losses"]]
         sheet = Sheet(
             weave=_weave(facts["weave"]),
-            losses=losses,
+            losses=[_loss(stored) for stored in facts["losses"]],
             mode_owners=tuple(facts["mode_owners"]),
             mode=facts["mode"],
         )
@@ -40,8 +39,13 @@ def load_sheet(page: Page) -> tuple[Sheet | None, list[str]]:
 def save_sheet(page: Page, sheet: Sheet, folded: list[str]) -> None:
     """The sheet names what it has folded, so that a kill before those are gone repeats none."""
     if sheet.owners or sheet.losses:
-        losses = [vars(loss) for loss in sheet.losses]
-        facts = vars(sheet) | {"losses": losses, "folded": folded}
+        facts = {
+            "weave": sheet.weave,
+            "losses": [_stored_loss(loss) for loss in sheet.losses],
+            "mode_owners": sheet.mode_owners,
+            "mode": sheet.mode,
+            "folded": folded,
+        }
         page.write(SHEET, facts, [])
     else:
         page.remove(SHEET)
@@ -69,6 +73,26 @@ def trim_journal(tree: Worktree, now: float) -> None:
         room -= entry.stat().st_size
         if room < 0 or age > (limits.JOURNAL_COPY_KEPT if is_copy else limits.JOURNAL_KEPT):
             remove(entry.path)
+
+
+def _stored_loss(loss: Loss) -> dict[str, object]:
+    return {
+        "session": loss.session,
+        "weave": loss.weave,
+        "at": loss.at,
+        "is_news": loss.is_news,
+        "by_itself": loss.by_itself,
+    }
+
+
+def _loss(stored: Any) -> Loss:
+    return Loss(
+        session=stored["session"],
+        weave=_weave(stored["weave"]),
+        at=stored["at"],
+        is_news=stored["is_news"],
+        by_itself=stored["by_itself"],
+    )
 
 
 def _weave(stored: Any) -> Weave:
