@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+NEWEST := .tools/newest-python/venv/bin
 
-.PHONY: demo test lint test-real bench
+.PHONY: demo test lint test-newest test-public test-real bench
 
 demo: .venv/ready
 	$(BIN)/python -m tests.demo
@@ -15,6 +16,17 @@ lint: .venv/ready
 	$(BIN)/lint-imports --no-cache
 	for system in linux darwin win32; do \
 		$(BIN)/mypy --platform $$system --cache-dir .mypy_cache/$$system || exit; done
+
+test-newest:
+	.ci/install-newest-python
+	$(NEWEST)/python --version
+	$(NEWEST)/python -m tests.demo
+	$(NEWEST)/pytest -q -n auto tests/agents
+
+test-public: export REFCOORD_PUBLIC_MODULES = 1
+test-public: .venv/ready
+	$(BIN)/python -m tests.demo
+	$(BIN)/pytest -q -n auto tests/agents
 
 test-real: .venv/ready
 	tests/real/install-tools
