@@ -7,6 +7,7 @@ import pytest
 from refcoord import __version__
 from refcoord.rules.config import Settings, known_settings, parse_settings
 from refcoord.rules.protocol import records
+from refcoord.storage.state import journal
 from refcoord.storage.tables import database
 from tests.docs.manual import MANUAL, PROJECT, code_in, page, pages
 from tests.support.world import Checkout
@@ -88,4 +89,4 @@ def test_the_changelog_has_this_release_and_its_formats():
     changelog = page("CHANGELOG.md")
     assert __version__.replace(".", "") in changelog.anchors
     versions = [int(version) for _, version in changelog.table("Stored format")]
-    assert versions == [records.VERSION, database.VERSION]
+    assert versions == [records.VERSION, database.VERSION, journal.VERSION]
