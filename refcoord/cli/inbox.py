@@ -13,6 +13,7 @@ from refcoord.cli.looking import Cached, freshen
 from refcoord.errors import DONE, REFUSED, UsageError
 from refcoord.ops.targets import path_target, resolve_targets
 from refcoord.rules import limits
+from refcoord.rules.inbox.folds import FOLDED
 from refcoord.rules.model import Fragment
 from refcoord.rules.text import count, plain, quoted, shell_word, span
 
@@ -60,8 +61,8 @@ def list_fragments(call: Call, cached: Cached = False) -> Result:
     for fragment in fragments:
         fold, cells = fragment.fold, present.owner_cells(fragment)
         place = (
-            f"{fold.commit_id[:10]} on {fold.branch} by {fold.person}"
-            if fold and fold.commit_id
+            f"{fold.commit_id[:10] or 'unpushed'} on {fold.branch} by {fold.person}"
+            if fold and (fold.commit_id or fold.state == FOLDED)
             else ""
         )
         rows.append(

@@ -13,7 +13,8 @@ _PUBLISHED = """\
   your git name and email, session and branch names, and the paths that you claim or edit;
   your reasons, and each session's summary (activity, feature ids, status and document);
   messages, their answers, and the whole text of queued fragments.
-  Never prompts, other file contents or ignored files."""
+  Never prompts, other file contents, hashes of unpushed work, ignored files,
+  or untracked files that no session named."""
 
 
 def init(

@@ -60,9 +60,13 @@ def _follow_commits(
         for path in history.changed_between(git, base, default.tip) & found.keys():
             if marks.has_work(git, default.tip, path, tip, found[path]):
                 del found[path]
+    # A commit that was rewritten before its push would never be published.
+    commits, standing = {edit.commit_id for edit in edits} - {""}, clone.disclosure.pushed_commits()
+    if tip and found and commits - standing:
+        standing |= history.reachable_from(git, [tip], commits)
     with clone.db:
         for edit in edits:
-            if edit.state == UNMERGED and edit.marks == found.get(edit.path):
+            if edit.commit_id in standing and edit.marks == found.get(edit.path):
                 continue
             if clone.edits.drop(edit) and tip and edit.path in found:
                 edit.state, edit.commit_id, edit.marks = UNMERGED, tip, found[edit.path]

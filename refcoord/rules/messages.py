@@ -161,13 +161,16 @@ def ways_past_edit(overlap: str, shell: Shell, path: str) -> str:
 
 
 def missing_work(edit: Edit, now: float) -> str:
+    released = "released their claim, with the work" if edit.state == RELEASED else "has it"
     if edit.state == OPEN:
-        state = "left it uncommitted"
+        lacks, state = "lacks", "left it uncommitted"
+    elif edit.commit_id:
+        lacks, state = "lacks", f"{released} in commit {edit.commit_id[:10]}"
     else:
-        released = "released their claim, with the work" if edit.state == RELEASED else "has it"
-        state = f"{released} in commit {edit.commit_id[:10]}"
+        # It may have been pushed since its clone last synced, and there is nothing to know it by.
+        lacks, state = "may lack", f"{released} in a commit that was not yet pushed"
     return (
-        f"{plain(edit.path)} was changed by work that this branch lacks: "
+        f"{plain(edit.path)} was changed by work that this branch {lacks}: "
         f"{owner(edit)} {state}, {span(now - edit.at)} ago."
     )
 

@@ -2,6 +2,9 @@
 
 import socket
 
+import pytest
+
+from refcoord.rules import limits
 from tests.peers.support import overview, say, send, sync
 
 
@@ -120,3 +123,114 @@ def test_what_is_announced_right_after_an_upgrade_stays(world, alice):
     alice.refcoord("announce", "sprint:polish", "On MRN-1")
     sync(alice)
     assert '"activity":"sprint:polish","features":"MRN-1"' in published_bytes(world)
+
+
+def commit_under_a_claim(checkout):
+    """Returns what would confirm a guess at the file's content."""
+    agent = checkout.agent()
+    agent.refcoord("claim", "src/pin.py")
+    agent.write("src/pin.py", "PIN = 1234\n")
+    agent.refcoord("commit", "-m", "Set the pin", "--release")
+    sync(checkout)
+    (marks,) = checkout.sql("SELECT marks FROM edits WHERE state = 'released'")[0]
+    assert checkout.head("HEAD:src/pin.py")[:16] in marks
+    return [checkout.head(), *marks.split()]
+
+
+def test_hashes_are_published_only_after_the_push(world, alice, bob):
+    alice.git("switch", "-c", "pin")
+    hashes = commit_under_a_claim(alice)
+    alice.git("init", "--bare", world.root / "private.git")
+    alice.git("remote", "add", "private", world.root / "private.git")
+    alice.git("push", "private", "pin")
+    sync(alice)
+    published = published_bytes(world)
+    assert [found for found in hashes if found in published] == []
+    told = bob.refcoord("claim", "src/pin.py").text
+    assert "may lack" in told
+    assert "in a commit that was not yet pushed" in told
+    bob.refcoord("release", "src/pin.py")
+
+    alice.git("push", "origin", "pin")
+    sync(alice)
+    published = published_bytes(world)
+    assert [found for found in hashes if found not in published] == []
+    assert f"in commit {hashes[0][:10]}" in bob.refcoord("claim", "src/pin.py").text
+
+
+@pytest.mark.parametrize("branch", ["main", "pin"])
+def test_work_that_is_rewritten_before_its_push_is_recognised(world, alice, bob, branch):
+    alice.git("switch", "-C", branch)
+    unpushed, *_ = commit_under_a_claim(alice)
+    alice.git("commit", "--amend", "-m", "Choose a pin")
+    alice.git("push", "origin", branch)
+    sync(alice)
+
+    assert unpushed not in published_bytes(world)
+    bob.git("pull", "origin", branch)
+    assert "lack" not in bob.refcoord("claim", "src/pin.py").text
+
+
+def test_an_upgrade_takes_hashes_and_names_out_of_both_histories(world, alice):
+    hashes = commit_under_a_claim(alice)
+    agent = alice.agent()
+    agent.write("named.md")
+    run_script(agent, "echo 1 > dump.csv")
+    alice.sql(
+        "REPLACE INTO meta VALUES ('pushed_commits', ?), (?, 9e9)", hashes[0], "path 'dump.csv'"
+    )
+    sync(alice)
+    secrets = [*hashes, "dump.csv"]
+    assert all(secret in published_bytes(world) for secret in secrets)
+
+    alice.sql("DELETE FROM meta WHERE key LIKE 'push%' OR key LIKE 'path %'")
+    as_before_the_upgrade(alice)
+    sync(alice)
+
+    published = published_bytes(world)
+    assert [secret for secret in secrets if secret in published] == []
+    assert "named.md" in published
+    assert "src/pin.py" in published
+
+
+def run_script(agent, text, before=""):
+    agent.checkout.write(".git/generate.sh", text)
+    agent.bash(f"{before}sh .git/generate.sh")
+
+
+def test_an_untracked_file_is_published_only_once_it_is_named_or_committed(world, alice, bob):
+    agent, neighbour = alice.agent(), alice.agent()
+    script = "for f in dump.csv later.csv kept.csv node_modules/left-pad.js src/app.py"
+    run_script(agent, script + "; do echo 1 >> $f; done", before="mkdir node_modules; ")
+    for _ in range(2):
+        neighbour.bash("chmod -R u+w node_modules")
+    alice.sql("DELETE FROM edits WHERE path = 'dump.csv'")
+    assert "dump.csv" in alice.refcoord("status").out  # which lists the edit again
+    sync(alice, bob)
+    send(bob, agent.name, "status")
+    sync(alice)
+
+    assert agent.name in neighbour.refcoord("who", "dump.csv", code=None).text
+    published = published_bytes(world)
+    assert "files changed: src/app.py" in published
+    assert ".csv" not in published
+    assert "left-pad" not in published
+
+    agent.bash("echo 2 >> later.csv")
+    agent.git("add", "kept.csv")
+    agent.git("commit", "-m", "Keep it")
+    sync(alice)
+    published = published_bytes(world)
+    assert "later.csv" in published
+    assert "kept.csv" in published
+    assert "dump.csv" not in published
+
+
+def test_a_flood_of_untracked_files_hides_no_tracked_one(world, alice):
+    flood = f"for n in $(seq {limits.EDITS_PER_CLONE}); do : > node_modules/$n.js; done"
+    run_script(alice.agent(), f"mkdir node_modules; {flood}; echo 1 >> src/app.py")
+    sync(alice)
+
+    published = published_bytes(world)
+    assert "src/app.py" in published
+    assert "node_modules" not in published

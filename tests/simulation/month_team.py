@@ -117,6 +117,7 @@ class Work:
         if path not in self.open:
             self.member.note_edit(self.actor.session, self.resumed)
         self.open[path] = Edit(**self.owner, path=path, state=OPEN, at=self.now)
+        self.view.disclosure.allow_paths([path], self.now)
         self.view.edits.put([self.open[path]])
         self._attend()
 
@@ -128,6 +129,7 @@ class Work:
             edit.state, edit.commit_id, edit.marks = UNMERGED, commit, marks
             self.unmerged[path] = edit
         self.view.edits.put(list(self.open.values()))
+        self.view.disclosure.set_pushed_commits(e.commit_id for e in self.view.edits.own())
         self.open = {}
 
     def _end(self):

@@ -115,6 +115,7 @@ def _inherit(
 def _topic(stage: str, clone: Clone, actor: Actor, edit: Edit, now: float) -> str:
     """Names one piece of another's work, as met by one agent."""
     # Committed work may be in one branch and not in the next.
-    work = edit.is_active(now) if edit.state == OPEN else f"{edit.commit_id} {clone.branch}"
+    commit = edit.commit_id or edit.at  # an unpushed commit's id is not published
+    work = edit.is_active(now) if edit.state == OPEN else f"{commit} {clone.branch}"
     other = f"{edit.clone} {edit.session} {edit.subagent}"
     return f"{stage} {actor.session} {actor.subagent} {other} {work} {fold(edit.path)}"

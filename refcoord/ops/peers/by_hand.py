@@ -35,7 +35,7 @@ def announce(
     require_publishable(clone, [*paths, *filter(None, [doc])])
     if len(features) > activities.MOST_FEATURES or len(" ".join(features)) > limits.NAME_CHARS:
         raise UsageError(f"that is too many features. Name {activities.MOST_FEATURES} at most.")
-    retract(clone)  # first, or it would take what is announced here for words of a prompt
+    retract(clone, now)  # first, or it would take what is announced for words of a prompt
     session = clone.sessions.named(actor.session) or Session(
         session=actor.session, session_kind=actor.kind, started=int(now), seen=0, live_until=0
     )

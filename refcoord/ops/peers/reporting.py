@@ -61,7 +61,8 @@ def _relay(view: View, now: float) -> None:
 
 
 def status_report(view: View, session: Session) -> str:
-    paths = list(dict.fromkeys(e.path for e in view.edits.of_session(session.session)))
+    edits = filter(view.disclosure.allows_edit, view.edits.of_session(session.session))
+    paths = list(dict.fromkeys(edit.path for edit in edits))
     phase = session.activity + ", idle" * bool(session.idle)
     features = " ".join(current_features(view, session.session)) or "none"
     report = f"phase: {phase}; feature: {features}; files changed: {file_list(paths) or 'none'}"

@@ -7,7 +7,7 @@ import msgspec
 
 from refcoord.errors import RefcoordError
 from refcoord.rules import limits
-from refcoord.rules.model import RELEASED, Ending, Owned
+from refcoord.rules.model import RELEASED, Edit, Ending, Fold, Owned
 from refcoord.rules.peers.directives import STOP
 from refcoord.rules.protocol import records
 from refcoord.rules.protocol.records import AnyDocument, ClaimsDocument, PresenceDocument
@@ -21,12 +21,15 @@ _NOT_NEWS = ("sequence", "issued", "grace")
 
 Entry = TypeVar("Entry")
 Row = TypeVar("Row", bound=Owned)
+Work = TypeVar("Work", Edit, Ending, Fold)
 
 
 def claims_document(
     view: View, identity: Identity, repository: str, new_takeovers: list[Ending], now: float
 ) -> ClaimsDocument:
     endings = [e for e in view.claims.own_endings() if e.published and now < e.keep_until]
+    endings = _without_unpushed(view, endings)
+    folds = _without_unpushed(view, view.fragments.own_folds())
     named = {(e.holder, e.claim): e for e in (*new_takeovers, *endings) if e.takeover}
     # One that its holder has not seen yet must stay. The others are only for the log.
     takeovers = [
@@ -39,10 +42,10 @@ def claims_document(
         claims=_entries(records.ClaimEntry, view.claims.of_clone(), limits.CLAIMS_PER_CLONE),
         releases=_entries(records.ReleaseEntry, (e for e in endings if not e.takeover)),
         takeovers=_entries(records.TakeoverEntry, takeovers, limits.CLAIMS_PER_CLONE),
-        folds=_entries(records.FoldEntry, view.fragments.own_folds(), limits.FOLDS_PER_CLONE),
+        folds=_entries(records.FoldEntry, folds, limits.FOLDS_PER_CLONE),
         edits=_entries(
             records.EditEntry,
-            (edit for edit in view.edits.own() if edit.state == RELEASED),
+            (edit for edit in _public_edits(view) if edit.state == RELEASED),
             limits.EDITS_PER_CLONE,
         ),
     )
@@ -51,7 +54,10 @@ def claims_document(
 def presence_document(
     view: View, identity: Identity, repository: str, now: float
 ) -> PresenceDocument:
-    edits = (edit for edit in view.edits.own() if edit.state != RELEASED)
+    edits = (edit for edit in _public_edits(view) if edit.state != RELEASED)
+    encounters = (
+        met for met in view.edits.encounters("clone = ''") if view.disclosure.allows_path(met.path)
+    )
     # Sessions that are away stay listed for as long as a directive could wait for them.
     sessions = [
         session for session in view.sessions.own() if now < session.seen + limits.MESSAGE_KEPT
@@ -73,7 +79,7 @@ def presence_document(
         ),
         edits=_entries(records.EditEntry, edits, limits.EDITS_PER_CLONE),
         fragments=_entries(records.FragmentEntry, view.fragments.own(), limits.FRAGMENTS_PER_CLONE),
-        encounters=_entries(records.EncounterEntry, view.edits.encounters("clone = ''")),
+        encounters=_entries(records.EncounterEntry, encounters),
     )
 
 
@@ -104,6 +110,16 @@ def seal(view: View, identity: Identity, document: AnyDocument) -> records.Recor
         raise RefcoordError("this clone has too much to publish. Claim folders, not files.")
     twins.note_sealed(view.db, document, record)
     return record
+
+
+def _public_edits(view: View) -> list[Edit]:
+    return _without_unpushed(view, filter(view.disclosure.allows_edit, view.edits.own()))
+
+
+def _without_unpushed(view: View, rows: Iterable[Work]) -> list[Work]:
+    """A hash of what is not pushed would confirm a guess at it (spec W10)."""
+    pushed = view.disclosure.pushed_commits()
+    return [row if row.commit_id in pushed else _with(row, commit_id="", marks="") for row in rows]
 
 
 def _gist(document: AnyDocument) -> dict[str, Any]:

@@ -40,6 +40,10 @@ def tidy_view(view: View, now: float) -> None:
         for statement in _AGED:
             dated = statement.replace(":history", f"{now - limits.HISTORY_KEPT:f}")
             view.db.run(dated.replace(":now", f"{now:f}"))
+        view.disclosure.allow_paths(
+            [e.path for e in view.edits.own() if view.disclosure.allows_path(e.path)], now
+        )
+        view.disclosure.forget_paths(before=now - limits.HISTORY_KEPT)
         view.db.set({"tidied_at": now})
 
 

@@ -3,23 +3,39 @@
 from refcoord.ops.peers.announcing import known_prefixes
 from refcoord.ops.peers.prefixes import learn_prefixes
 from refcoord.ops.peers.reporting import status_report
+from refcoord.ops.replication.disclosing import disclose
+from refcoord.ops.tree.ownership import examine
+from refcoord.rules.lines.owners import is_certain
 from refcoord.rules.peers import activities
-from refcoord.rules.protocol.records import PRESENCE
+from refcoord.rules.protocol.records import CLAIMS, PRESENCE
 from refcoord.storage.clone import Clone
 from refcoord.storage.repository.git_config import GitConfig
 from refcoord.storage.tables.ledger import Ledger
 
 
-def retract(clone: Clone) -> None:
+def retract(clone: Clone, now: float) -> None:
     if clone.db.get("retracted"):
         return
-    learn_prefixes(clone, GitConfig(clone.git))
+    config = GitConfig(clone.git)
+    learn_prefixes(clone, config)
     ledger, own_id = Ledger(clone.db), clone.db.get("clone_id", "")
-    published = [kind for kind in (PRESENCE,) if ledger.record(kind, own_id)]
+    published = [kind for kind in (CLAIMS, PRESENCE) if ledger.record(kind, own_id)]
+    if published:
+        _allow_named_paths(clone, now)
+    disclose(clone, config, now)
     with clone.db:
         _drop_prompt_words(clone)
         _drop_reports(clone)
         clone.db.set({"retracted": True, "roots_due": " ".join(published)})
+
+
+def _allow_named_paths(clone: Clone, now: float) -> None:
+    """That version kept no list of them, but a file that was named has a certain owner."""
+    for name in clone.db.column("SELECT name FROM trees"):
+        if there := clone.in_worktree(name):
+            files = examine(there, now, sorted({e.path for e in clone.edits.open_here(name)}))
+            named = [path for path, file in files.items() if any(map(is_certain, file.owners))]
+            clone.disclosure.allow_paths(named, now)
 
 
 def _drop_prompt_words(clone: Clone) -> None:

@@ -14,6 +14,7 @@ from refcoord.ops.peers.prefixes import learn_prefixes
 from refcoord.ops.peers.reporting import answer_and_relay
 from refcoord.ops.replication import housekeeping
 from refcoord.ops.replication.connection import Connection, connect, remote_name
+from refcoord.ops.replication.disclosing import disclose
 from refcoord.ops.replication.enrol import give_up_id
 from refcoord.ops.replication.exchange import Exchange
 from refcoord.ops.replication.retraction import retract
@@ -92,11 +93,11 @@ def sync(clone: Clone, plan: Plan, attendance: Attendance) -> Outcome:
 
 def _sync(clone: Clone, plan: Plan, attendance: Attendance) -> Outcome:
     config = GitConfig(clone.git)
-    retract(clone)
+    retract(clone, time.time())
     learn_prefixes(clone, config)
     if plan.presence:
         edits.review(clone, config)
-    _take_stock(clone)
+    _take_stock(clone, config)
     if not remote_name(clone, config):
         return _sync_alone(clone)
     outcome = Outcome(_mode(clone))
@@ -139,19 +140,20 @@ def _round(
 ) -> None:
     with connect(clone, config, attendance) as connection:
         try:
-            _run(clone, connection, plan)
+            _run(clone, config, connection, plan)
         finally:
             _report(clone, connection.exchange, outcome)
 
 
-def _take_stock(clone: Clone) -> None:
+def _take_stock(clone: Clone, config: GitConfig) -> None:
     """What follows from the view as it now stands, for this clone's fragments and sessions."""
     now = time.time()
     track(clone, now)
+    disclose(clone, config, now)
     answer_and_relay(clone, now)
 
 
-def _run(clone: Clone, connection: Connection, plan: Plan) -> None:
+def _run(clone: Clone, config: GitConfig, connection: Connection, plan: Plan) -> None:
     exchange = connection.exchange
     connection.trust.follow_fetches()
     may_push = plan.push and (plan.thorough or _mode(clone) == PUBLISHING)
@@ -161,7 +163,7 @@ def _run(clone: Clone, connection: Connection, plan: Plan) -> None:
         return
     if plan.fetch is not Fetch.IF_NEEDED or not may_push:
         connection.catch_up(thorough=plan.thorough)
-        _take_stock(clone)
+        _take_stock(clone, config)
     if may_push:
         exchange.publish(presence=presence, prune=plan.prune)
         if exchange.pushes:

@@ -10,7 +10,7 @@ from refcoord.rules.decisions import barrier, is_free
 from refcoord.rules.lines.owners import uncertain
 from refcoord.rules.model import Actor
 from refcoord.storage.clone import Clone
-from refcoord.storage.repository.status import dirty_files
+from refcoord.storage.repository.status import committed_among, dirty_files
 from refcoord.storage.state.journal import Page, Sighting
 from refcoord.storage.state.snapshots import take_snapshot
 from refcoord.storage.system import fast as fastjson
@@ -84,7 +84,11 @@ def _record(
     tree, changed, seen = clone.tree, [], {}
     # What a merge stops halfway through is the merge's doing.
     is_merging = tree.is_integrating()
-    paths = sorted({*dirty, *versions})[: limits.EDITS_PER_CLONE]
+    paths = sorted({*dirty, *versions})
+    if len(paths) > limits.EDITS_PER_CLONE:
+        # An unignored `node_modules` must not crowd out the files that matter.
+        first = {*targets, *committed_among(clone.git, set(paths))}
+        paths = sorted(paths, key=lambda path: path not in first)[: limits.EDITS_PER_CLONE]
     named = set(among(paths, targets))
     for path in paths:
         file, is_named = tree.absolute(path), path in named

@@ -43,7 +43,9 @@ def after_edit(clone: Clone, actor: Actor, path: str, intent: Intent | None, now
         before, after = _as_intended(intent, before, after)
     page.add(Sighting(author=actor.session, before=before, after=after, deliberate=True))
     page.forget(token)
-    note_edit(clone, actor, path, version, now)
+    with clone.db:
+        clone.disclosure.allow_paths([path], now)
+        note_edit(clone, actor, path, version, now)
     if len(page.names(STEP)) > _UNFOLDED_STEPS:
         from refcoord.ops.tree.ownership import examine
 

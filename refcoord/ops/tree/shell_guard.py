@@ -44,6 +44,7 @@ def before_command(clone: Clone, actor: Actor, plan: Plan, folder: str, now: flo
             verdicts.append(_meet_discard(clone, actor, write, at_risk, folder, now))
     verdicts += [before_write(clone, actor, file, folder, now) for file in files]
     if not any(verdict.refusal for verdict in verdicts):
+        clone.disclosure.allow_paths(written, now)
         command_starts(clone, actor, targets, dirty, now)
     return _combined(verdicts)
 

@@ -106,3 +106,14 @@ def names_in(git: Git, *diff_or_log: str) -> set[str]:
 def _changed_by_both(git: Git, one: str, other: str) -> set[str]:
     base = fork_point(git, one, other)
     return changed_between(git, base, one) & changed_between(git, base, other) if base else set()
+
+
+def reachable_from(git: Git, tips: list[str], commits: set[str]) -> set[str]:
+    """Those of these commits that are in the history of one of the tips."""
+
+    def listed(option: str, revisions: list[str]) -> set[str]:
+        lines = "".join(f"{revision}\n" for revision in revisions).encode()
+        return set(git.text("rev-list", "--ignore-missing", option, "--stdin", stdin=lines).split())
+
+    present = listed("--no-walk", sorted(commits))
+    return present - listed("--do-walk", [*present, *(f"^{tip}" for tip in tips)])

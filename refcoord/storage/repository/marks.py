@@ -42,10 +42,15 @@ def has_work(git: Git, tip: str, path: str, commit: str, marks: str) -> bool:
     """Whether the history of `tip` holds a file's work, in its own commit or in another."""
     if commit and git.succeeds("merge-base", "--is-ancestor", commit, tip):
         return True
-    if not git.succeeds("rev-parse", "--verify", tip):
-        return False
+    return bool(found_in(git, tip, path, marks))
+
+
+def found_in(git: Git, tip: str, path: str, marks: str) -> list[str]:
+    """Those of a file's marks that the history of `tip` holds."""
+    if not (marks and git.succeeds("rev-parse", "--verify", tip)):
+        return []
     history = _changes(git, (*_PLAIN_LOG, _RECENT, tip), [path])
-    return any(mark in found for _, found in history for mark in marks.split())
+    return [mark for mark in marks.split() if any(mark in found for _, found in history)]
 
 
 def _changes(git: Git, command: tuple[str, ...], paths: list[str]) -> list[tuple[str, list[str]]]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from refcoord.storage.repository.git import Git
 
 # Keeps a command line within what Windows allows.
@@ -23,6 +25,13 @@ def dirty_files(git: Git, paths: list[str] | None = None) -> set[str]:
     )
     dirty = {entry[3:] for entry in entries}
     return dirty if paths is None else dirty.intersection(paths)
+
+
+def committed_among(git: Git, paths: set[str]) -> set[str]:
+    """Those of these files that HEAD has, in one call however many they are."""
+    few = sorted(paths) if len(paths) <= _PATHS_PER_CALL else []
+    listing = ("ls-tree", "-r", "-z", "--name-only", "--full-tree", "HEAD", "--", *few)
+    return paths.intersection(os.fsdecode(git.raw(*listing, ok=(0, 128))).split("\0"))
 
 
 def ignored_among(git: Git, paths: list[str]) -> list[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from refcoord.rules.paths import fold
 from refcoord.storage.tables.claims import Claims
 from refcoord.storage.tables.database import Database
+from refcoord.storage.tables.disclosure import Disclosure
 from refcoord.storage.tables.edits import Edits
 from refcoord.storage.tables.sessions import Sessions
 
@@ -18,6 +19,7 @@ class View:
     def __init__(self, db: Database) -> None:
         self.db = db
         self.claims = Claims(db=db)
+        self.disclosure = Disclosure(db=db)
         self.edits = Edits(db=db)
         self.sessions = Sessions(db=db)
 
