@@ -88,7 +88,7 @@ def test_released_work_is_pointed_out_until_the_branch_has_it(alice, bob, bring_
     bob.git("fetch")
     bob.git(*bring_in)
     bob.git("commit", "--no-verify", "--allow-empty", "-m", "Bring the login in")
-    assert "lacks" not in bob.refcoord("claim", "src/auth.py").err
+    assert "lack" not in bob.refcoord("claim", "src/auth.py").err
 
 
 def test_a_copied_clone_leaves_the_claims_to_the_original(alice):
