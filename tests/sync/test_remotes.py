@@ -44,13 +44,13 @@ def test_sync_follows_instead_of_pushurl_and_the_ssh_command(world, alice):
     alice.git("config", f"url.{world.root}/.insteadOf", "team:")
     point_at(alice, "team:remote.git")
     alice.refcoord("claim", "a.py")
-    # The fetch URL's host now refuses pushes; `pushurl` names another host for the same folder.
-    refuse = 'case "$*" in *mirror.invalid*receive-pack*) exit 1;; esac'
+    # The fetch URL's host now refuses pushes; `pushurl` names its host for SSH.
+    refuse = 'case "$*" in *www.forge.invalid*receive-pack*) exit 1;; esac'
     ssh = script(world.root / "fake-ssh", f'{refuse}\nfor last; do :; done\nexec sh -c "$last"')
     alice.git("config", "core.sshCommand", ssh)
-    point_at(alice, f"mirror.invalid:{world.remote}")
+    point_at(alice, f"www.forge.invalid:{world.remote}")
     alice.refcoord("claim", "b.py", code=4)
-    alice.git("config", "remote.origin.pushurl", f"primary.invalid:{world.remote}")
+    alice.git("config", "remote.origin.pushurl", f"ssh.forge.invalid:{world.remote}")
     alice.refcoord("sync")
     world.server().git("grep", "b.py", CLAIMS)
 

@@ -5,10 +5,12 @@ import re
 import time
 from collections import Counter
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Protocol
 
 from refcoord.errors import PushDeniedError, RefcoordError, RemoteError
 from refcoord.rules.protocol.records import collide
+from refcoord.storage.refs.push_url import push_route
 from refcoord.storage.refs.store import FETCHED, Store, refs_under
 from refcoord.storage.refs.transport import Config, Reply, Transport
 from refcoord.storage.repository.git_config import GitConfig
@@ -66,6 +68,8 @@ class GitRemote:
         self._transport = transport
         self._prefix = prefix
         self._git_dir = f"--git-dir={store.path}"
+        self._user_config = config
+        self._remote = remote
         self._config = [
             *_unseen_transport_config(config, store.config),
             *_definition(config, remote),
@@ -77,6 +81,15 @@ class GitRemote:
         self._tips = store.tips()
         # The refs whose history must end with their next push, however short it is.
         self.roots_due: set[str] = set()
+
+    @cached_property
+    def _push_config(self) -> Config:
+        def list_remotes(remotes: Config) -> bytes:
+            listing = (self._git_dir, "remote", "--verbose")
+            return self._transport.output(*listing, config=[*self._config, *remotes])
+
+        route = push_route(self._user_config, self._remote, list_remotes)
+        return [*self._config, *_under_our_name(route)]
 
     def tips(self) -> dict[str, str]:
         return dict(self._tips)
@@ -126,7 +139,7 @@ class GitRemote:
             _NAME,
             # No `+`: it would override the lease.
             *(f"{commit or ''}:{self._prefix}/{ref}" for ref, commit in commits.items()),
-            config=self._config,
+            config=self._push_config,
         )
         report = os.fsdecode(reply.out)
         for ref in re.findall(rf"^[ +*=-]\t\S*:{self._prefix}/(\S+)\t", report, re.MULTILINE):
@@ -162,16 +175,17 @@ def _unseen_transport_config(repository: GitConfig, store: GitConfig) -> Config:
 
 
 def _definition(config: GitConfig, remote: str) -> Config:
-    """The remote under our own name, without its refspecs, mirroring or filter."""
+    """The remote under our own name, without its push URLs, refspecs, mirroring or filter."""
     urls = config.values(f"remote.{remote}.url")
     url = urls[0] if urls else _require_url(remote)
     definition = [("url", url)]
-    # One destination only: a compare-and-swap cannot span mirrors.
-    if push_urls := config.values(f"remote.{remote}.pushurl"):
-        definition.append(("pushurl", url if url in push_urls else push_urls[0]))
     for key in _REMOTE_KEYS:
         definition += [(key, value) for value in config.values(f"remote.{remote}.{key}")]
-    return [(f"remote.{_NAME}.{key}", value) for key, value in definition]
+    return _under_our_name(definition)
+
+
+def _under_our_name(settings: Config) -> Config:
+    return [(f"remote.{_NAME}.{key}", value) for key, value in settings]
 
 
 def _require_url(remote: str) -> str:
