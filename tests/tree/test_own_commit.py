@@ -1,18 +1,22 @@
 """`refcoord commit`, with real git and real processes."""
 
 import os
+import shlex
+import shutil
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.support.servers import script
 from tests.support.sharing import TEXT, dirty, install_hook, owners, sharing, stored, suggested
 from tests.support.systems import needs_signals
 from tests.support.world import Checkout, eventually
 
 ONLY_FIRST, ONLY_SECOND = TEXT.replace("one", "ONE"), TEXT.replace("two", "TWO")
 BOTH = "ONE\nTWO\nthree\nfour\n"
+PAUSE = "touch .git/waiting; until [ -e .git/go ]; do sleep 0.05; done"
 # What the pre-commit framework does around its checks.
 SETS_ASIDE = """
 git diff --binary > .git/aside.patch && git checkout -- .
@@ -21,12 +25,13 @@ git apply .git/aside.patch
 """
 
 
-def start_commit(agent):
+def start_commit(agent, **options):
     return subprocess.Popen(
         ["refcoord", "commit", "-m", "Work"],
         cwd=agent.checkout.path,
         env=agent.checkout.machine.env | agent.env,
         start_new_session=True,
+        **options,
     )
 
 
@@ -139,8 +144,7 @@ def test_racing_commits_all_land(solo):
 
 def test_a_plain_commit_that_lands_meanwhile_is_not_undone(solo):
     first, _ = sharing(solo)
-    wait = "touch .git/waiting; until [ -e .git/go ]; do sleep 0.05; done"
-    install_hook(solo, "pre-commit", f"[ -e .git/waiting ] || {{ {wait}; }}")
+    install_hook(solo, "pre-commit", f"[ -e .git/waiting ] || {{ {PAUSE}; }}")
     process = start_commit(first)
     try:
         eventually((solo.path / ".git/waiting").exists)
@@ -152,44 +156,59 @@ def test_a_plain_commit_that_lands_meanwhile_is_not_undone(solo):
     assert dirty(solo) == " M notes\n"
 
 
+def pause_at(checkout, step):
+    """Hold `refcoord commit` in a hook, or just before or after one of its git commands."""
+    when, name = step.split()
+    if when == "in":
+        install_hook(checkout, name, PAUSE)
+        return
+    git = f'{shlex.quote(shutil.which("git"))} "$@"'
+    paused = f"{PAUSE}; exec {git}" if when == "before" else f"{git} || exit; {PAUSE}; exit"
+    body = f'case " $* " in *" {name} "*) {paused};; esac\nexec {git}'
+    wrapper = script(checkout.machine.home / "bin/git", body)
+    checkout.machine.env["PATH"] = f"{wrapper.parent}{os.pathsep}{checkout.machine.env['PATH']}"
+
+
 @pytest.mark.parametrize(
-    ("hook", "stop", "expected"),
+    ("step", "stop", "lands"),
     [
-        ("pre-commit", "SIGKILL", TEXT),
-        ("reference-transaction", "SIGKILL", ONLY_FIRST),
-        ("reference-transaction", "SIGINT", ONLY_FIRST),
+        ("after write-tree", "SIGKILL", False),
+        ("in pre-commit", "SIGKILL", False),
+        ("in commit-msg", "SIGKILL", False),
+        ("before commit-tree", "SIGKILL", False),
+        ("after commit-tree", "SIGKILL", False),
+        ("before update-ref", "SIGKILL", True),
+        ("in reference-transaction", "SIGKILL", True),
+        ("in reference-transaction", "SIGINT", True),
+        ("after update-ref", "SIGKILL", True),
+        ("in post-commit", "SIGKILL", True),
     ],
-    ids=["in a hook", "as HEAD moves", "interrupted as HEAD moves"],
 )
 @needs_signals
-def test_a_kill_leaves_head_and_index_in_step(solo, hook, stop, expected):
-    first, _ = sharing(solo)
-    install_hook(solo, hook, "touch .git/waiting; until [ -e .git/go ]; do sleep 0.05; done")
-    process = start_commit(first)
+def test_a_kill_at_any_step_leaves_all_or_nothing(solo, step, stop, lands):
+    first, second = sharing(solo)
+    head = solo.head()
+    pause_at(solo, step)
+    # A test run that a shell put in the background would hand down an ignored SIGINT.
+    process = start_commit(first, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     try:
         eventually((solo.path / ".git/waiting").exists)
         os.killpg(process.pid, signal.Signals[stop])
-        process.wait()
+        code = process.wait(60)
     finally:
         solo.write(".git/go", "")
+    assert code in (-signal.Signals[stop], 128 + signal.Signals[stop])
     eventually(lambda: not (solo.path / ".git/index.lock").exists())
+    expected = ONLY_FIRST if lands else TEXT
+    assert solo.head("HEAD~" if lands else "HEAD") == head
     assert (stored(solo), stored(solo, revision="")) == (expected, expected)
-    assert solo.read("notes") == BOTH
+    assert (solo.read("notes"), dirty(solo)) == (BOTH, " M notes\n")
 
-
-@pytest.mark.parametrize("seconds", [0.2, 0.35, 0.5])
-@needs_signals
-def test_a_kill_at_any_moment_leaves_all_or_nothing(solo, seconds):
-    first, second = sharing(solo)
-    process = start_commit(first)
-    try:
-        process.wait(seconds)
-    except subprocess.TimeoutExpired:
-        os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
     second.refcoord("commit", "-m", "Two")
-    assert stored(solo) == stored(solo, revision="") in (ONLY_SECOND, BOTH)
-    assert solo.read("notes") == BOTH
+    assert stored(solo) == (BOTH if lands else ONLY_SECOND)
+    if not lands:
+        first.refcoord("commit", "-m", "One")
+    assert (stored(solo), dirty(solo)) == (BOTH, "")
 
 
 def test_the_first_commit_of_a_repository(world):
