@@ -28,6 +28,7 @@ jobs:
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
+        with: { fetch-depth: 0 } # the upgrade test installs an earlier commit
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
