@@ -1,7 +1,7 @@
 """Runs the benchmarks named on the command line, or all, and prints Markdown tables.
 
 `interfaces` takes filters after colons: a shape, words of a case's name, or both, as in
-`interfaces:large:peers`.
+`interfaces:large:peers`. `release` takes a number of rounds, as in `release:20`.
 """
 
 import importlib
@@ -13,7 +13,7 @@ from pathlib import Path
 
 from tests.bench.stage import install_refcoord
 
-BENCHMARKS = ["write_hook", "interfaces", "commit", "network", "replay", "inbox"]
+BENCHMARKS = ["write_hook", "interfaces", "commit", "network", "replay", "inbox", "release"]
 
 scripts = install_refcoord()
 print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
