@@ -2,7 +2,7 @@
 
 import sys
 
-from refcoord.startup import run_and_exit
+from refcoord.system.startup import run_and_exit
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ typer, dulwich, cryptography, `re`, `json`, `typing` or `subprocess` before it n
 import os
 import sys
 
-from refcoord.startup import run_and_exit
+from refcoord.system.startup import run_and_exit
 
 
 def main() -> None:
@@ -15,7 +15,7 @@ def main() -> None:
 
 
 def _answer(job: str | None) -> int:
-    from refcoord.errors import DONE, REFUSED
+    from refcoord.core.errors import DONE, REFUSED
 
     if probe := os.environ.get("REFCOORD_PROBE"):
         # `doctor` only wants to know that we were called.
@@ -23,14 +23,14 @@ def _answer(job: str | None) -> int:
             file.write(f"{job or 'client'}\n")
         return REFUSED if job else DONE
     if job == "await":
-        from refcoord.clients.agent import wake_client
+        from refcoord.clients.dispatch import wake_client
 
         return wake_client(sys.stdin.buffer.read())
     if job:
         from refcoord.clients.git import answer_git
 
         return answer_git(job)
-    from refcoord.clients.agent import answer_client
+    from refcoord.clients.dispatch import answer_client
 
     sys.stdout.write(answer_client(sys.stdin.buffer.read()))
     return DONE

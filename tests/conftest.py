@@ -4,7 +4,7 @@ from contextlib import suppress
 import pytest
 from hypothesis import settings
 
-from refcoord.storage.clone import OFF
+from refcoord.clone.clone import OFF
 from tests.support.simulation import Host, Peer
 from tests.support.world import World
 

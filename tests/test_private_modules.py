@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from refcoord.storage.system import fast
+from refcoord.system import fast
 
 PROJECT = Path(__file__).parents[1]
 

@@ -1,7 +1,7 @@
 import os
 import sys
 
-from refcoord.storage.system.process import run
+from refcoord.system.process import run
 
 
 def test_large_input_and_output_on_every_pipe_do_not_deadlock():

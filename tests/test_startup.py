@@ -39,7 +39,7 @@ def test_it_is_made_by_the_first_hook_and_serves_the_next(package):
 
 def test_an_upgrade_takes_effect_at_once(package):
     complaint(package)
-    source = package / "clients" / "payloads.py"
+    source = package / "clients" / "base.py"
     source.write_text(source.read_text().replace("not a JSON object", "upgraded"))
     assert "upgraded" in complaint(package)
     assert b"upgraded" in cache_of(package).read_bytes()
@@ -59,6 +59,6 @@ def test_a_cache_from_another_release_of_its_reader_is_not_read(package):
     cache = cache_of(package)
     cache.write_bytes(cache.read_bytes().replace(b"not a JSON object", b"from an old cache"))
     assert complaint(package) != first
-    with (package / "startup.py").open("a") as source:
+    with (package / "system" / "startup.py").open("a") as source:
         source.write("# changed\n")
     assert complaint(package) == first

@@ -15,17 +15,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from refcoord.errors import DONE, ERROR, RefcoordError
-from refcoord.ops.agents.sessions import attend, caller_from_environment, recognise
-from refcoord.rules import limits
-from refcoord.rules.model import Actor
-from refcoord.storage.clone import Clone, is_coordinated
-from refcoord.storage.repository.worktree import Worktree, find_worktree
-from refcoord.storage.system.locations import real_path
+from refcoord.clone.clone import Clone, is_coordinated
+from refcoord.clone.sessions import caller_from_environment, recognise, touch_session
+from refcoord.core import limits
+from refcoord.core.errors import DONE, ERROR, RefcoordError
+from refcoord.core.model import Actor
+from refcoord.git.worktree import Worktree, find_worktree
+from refcoord.system.paths import real_path
 
 if TYPE_CHECKING:
-    from refcoord.rules.messages import Shell
-    from refcoord.storage.refs.transport import Attendance
+    from refcoord.core.hints import Hints
+    from refcoord.git.transport import NetworkOptions
 
 SessionOption = Annotated[
     str | None, typer.Option("--session", metavar="NAME", help="Act as this session.")
@@ -78,30 +78,30 @@ class Call:
         return recognise(self.clone, self.caller)
 
     @property
-    def shell(self) -> Shell:
-        from refcoord.rules.messages import Shell
+    def hints(self) -> Hints:
+        from refcoord.core.hints import Hints
 
         session = f" --session {self.actor.session}" if self.session_option else ""
-        return Shell(program="refcoord" + session, at_root=self.folder == self.tree.root)
+        return Hints(program="refcoord" + session, at_root=self.folder == self.tree.root)
 
-    def attend(self) -> Actor:
+    def touch_session(self) -> Actor:
         """The calling session, marked as at work."""
-        self.actor = attend(self.clone, self.caller, time.time())
+        self.actor = touch_session(self.clone, self.caller, time.time())
         self.has_begun_work = True
         return self.actor
 
     @contextmanager
-    def network(self, activity: str = "Talking to the remote") -> Iterator[Attendance]:
+    def network(self, activity: str = "Talking to the remote") -> Iterator[NetworkOptions]:
         """Shows a spinner on a terminal."""
-        from refcoord.storage.refs.transport import Attendance
+        from refcoord.git.transport import NetworkOptions
 
         if not sys.stderr.isatty():
-            yield Attendance(_REMOTE_TIMEOUT)
+            yield NetworkOptions(_REMOTE_TIMEOUT)
             return
         from rich.console import Console
 
         with Console(stderr=True).status(activity) as spinner:
-            yield Attendance(
+            yield NetworkOptions(
                 _REMOTE_TIMEOUT, before_prompt=spinner.stop if sys.stdin.isatty() else None
             )
 
@@ -115,8 +115,8 @@ class Call:
             self.notes += clone.sessions.take_notices(self.actor.session, limits.CONTEXT_CHARS)
             session = clone.sessions.named(self.actor.session)
             # An agent gets directives from its hooks, whose output it cannot redirect.
-            if clone.has_messages(now) and not (session and session.client):
-                from refcoord.ops.peers.receiving import deliver
+            if clone.has_directives(now) and not (session and session.client):
+                from refcoord.peers.deliver import deliver
 
                 self.notes += deliver(clone, self.actor, now)
         return list(dict.fromkeys(self.notes))
@@ -175,7 +175,7 @@ def outcome_of(call: Call, function: Callable[..., Result], **arguments: Any) ->
     try:
         return _with_a_sound_view(call, lambda: function(call, **arguments))
     except Exception as error:
-        from refcoord.ops.faults import describe
+        from refcoord.clone.faults import describe
 
         code, text = error.exit_code if isinstance(error, RefcoordError) else ERROR, describe(error)
         return Result(text, {"error": text}, code, failed=True)
@@ -187,7 +187,7 @@ def _with_a_sound_view(call: Call, run: Callable[[], Result]) -> Result:
     except RefcoordError:
         raise
     except Exception as error:
-        from refcoord.ops.replication.recovery import recover_around
+        from refcoord.sync.rebuild import recover_around
 
         call.close()
         if not recover_around(error, call.folder):

@@ -10,21 +10,21 @@ from typing import Any
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
-from refcoord.cli import present
-from refcoord.ops.peers.overview import Overview, Peer
-from refcoord.ops.peers.sending import spelling_of
-from refcoord.rules.lines.tree_messages import file_list
-from refcoord.rules.messages import Shell, target_name
-from refcoord.rules.model import HERE, Owned
-from refcoord.rules.peers.activities import CLOSING, IDLE
-from refcoord.rules.peers.collisions import SAME_PATHS, Collision
-from refcoord.rules.peers.summaries import Summary
-from refcoord.rules.text import count, plain, shell_word, span
+from refcoord.cli import output
+from refcoord.core.hints import Hints
+from refcoord.core.messages import target_name
+from refcoord.core.model import HERE, Owned
+from refcoord.core.text import count, file_list, plain, shell_word, span
+from refcoord.peers.activities import CLOSING, IDLE
+from refcoord.peers.conflicts import SAME_PATHS, Conflict
+from refcoord.peers.overview import Overview, Peer
+from refcoord.peers.send import spelling_of
+from refcoord.peers.summary import Summary
 
 # How much is said of each session.
 ROW, SUMMARY, HOLDINGS = range(3)
 
-_COLLISIONS_SHOWN = {ROW: 3, SUMMARY: 10, HOLDINGS: 10}
+_CONFLICTS_SHOWN = {ROW: 3, SUMMARY: 10, HOLDINGS: 10}
 _PATHS_IN_A_STOP = 5
 _FEW_SESSIONS = 12
 _NAME_COLUMNS, _NARROWEST_NAME = 3, 6
@@ -34,7 +34,7 @@ _NAME_COLUMNS, _NARROWEST_NAME = 3, 6
 class Dashboard:
     found: Overview
     root: Path
-    shell: Shell
+    hints: Hints
     width: int
     now: float
 
@@ -47,7 +47,7 @@ class Dashboard:
         lines = self._sessions(detail)
         for line in lines:
             line.truncate(self.width, overflow="ellipsis")
-        return self._conflicts(_COLLISIONS_SHOWN[detail]) + lines
+        return self._conflicts(_CONFLICTS_SHOWN[detail]) + lines
 
     def screen(self, height: int) -> list[Text]:
         """In as much detail as fits."""
@@ -58,19 +58,19 @@ class Dashboard:
         return [*lines[: height - 1], Text(more, "bold")]
 
     def _conflicts(self, most: int) -> list[Text]:
-        collisions = self.found.collisions
-        if not collisions:
+        conflicts = self.found.conflicts
+        if not conflicts:
             return []
-        lines = [Text(count(len(collisions), "conflict"), "bold red")]
-        for collision in collisions[:most]:
-            headline = wrap(_headline(collision), self.width - 2, break_on_hyphens=False)
+        lines = [Text(count(len(conflicts), "conflict"), "bold red")]
+        for conflict in conflicts[:most]:
+            headline = wrap(_headline(conflict), self.width - 2, break_on_hyphens=False)
             lines += [Text(f"  {line}") for line in headline]
-            if sent := self.found.remedy_sent(collision):
+            if sent := self.found.remedy_sent(conflict):
                 advice = f"{sent.kind} {sent.id} was sent {span(self.now - sent.at)} ago"
             else:
-                advice = remedy(collision, self.shell)
+                advice = remedy(conflict, self.hints)
             lines.append(Text(f"    {advice}", "dim" if sent else "yellow"))
-        if hidden := len(collisions[most:]):
+        if hidden := len(conflicts[most:]):
             lines.append(Text(f"  And {hidden} more; --json has all."))
         return [*lines, Text()]
 
@@ -128,37 +128,37 @@ class Dashboard:
         return [Text(f"    {line}", "dim") for line in held]
 
 
-def _headline(collision: Collision) -> str:
+def _headline(conflict: Conflict) -> str:
     first, second = (
-        f"{p.session} ({plain(p.person, 30) or 'you'})" for p in (collision.first, collision.second)
+        f"{p.session} ({plain(p.person, 30) or 'you'})" for p in (conflict.first, conflict.second)
     )
-    phase = f" ({plain(collision.phase)})" if collision.phase else ""
-    return f"{collision.kind.capitalize()}: {first} and {second} on {collision.subject}{phase}"
+    phase = f" ({plain(conflict.phase)})" if conflict.phase else ""
+    return f"{conflict.kind.capitalize()}: {first} and {second} on {conflict.subject}{phase}"
 
 
-def stopped_paths(collision: Collision) -> list[str]:
-    return collision.subjects[:_PATHS_IN_A_STOP] if collision.kind == SAME_PATHS else []
+def stopped_paths(conflict: Conflict) -> list[str]:
+    return conflict.subjects[:_PATHS_IN_A_STOP] if conflict.kind == SAME_PATHS else []
 
 
-def remedy(collision: Collision, shell: Shell) -> str:
-    words = f"send {spelling_of(collision.second)} {collision.remedy} "
-    words += shell_word(collision.reason)
-    if collision.kind != SAME_PATHS:
-        return shell.command(f"{words} --feature {shell_word(collision.subjects[0])}")
-    return shell.command(
-        words + "".join(f" --path {shell.path(path)}" for path in stopped_paths(collision))
+def remedy(conflict: Conflict, hints: Hints) -> str:
+    words = f"send {spelling_of(conflict.second)} {conflict.remedy} "
+    words += shell_word(conflict.reason)
+    if conflict.kind != SAME_PATHS:
+        return hints.command(f"{words} --feature {shell_word(conflict.subjects[0])}")
+    return hints.command(
+        words + "".join(f" --path {hints.path(path)}" for path in stopped_paths(conflict))
     )
 
 
-def data(found: Overview, shell: Shell, now: float) -> dict[str, Any]:
+def data(found: Overview, hints: Hints, now: float) -> dict[str, Any]:
     conflicts = [
         {
-            "kind": collision.kind,
-            "sessions": [present.owner_data(collision.first), present.owner_data(collision.second)],
-            "subjects": collision.subjects,
-            "suggestion": remedy(collision, shell),
+            "kind": conflict.kind,
+            "sessions": [output.owner_data(conflict.first), output.owner_data(conflict.second)],
+            "subjects": conflict.subjects,
+            "suggestion": remedy(conflict, hints),
         }
-        for collision in found.collisions
+        for conflict in found.conflicts
     ]
     return {"conflicts": conflicts, "sessions": [peer_data(peer, now) for peer in found.peers]}
 
@@ -166,11 +166,11 @@ def data(found: Overview, shell: Shell, now: float) -> dict[str, Any]:
 def peer_data(peer: Peer, now: float) -> dict[str, Any]:
     session, summary = peer.session, peer.summary
     return {
-        **present.owner_data(peer.owner),
+        **output.owner_data(peer.owner),
         "address": spelling_of(peer.owner),
         "client": (session and session.client) or None,
         "live": session is not None and now < session.live_until,
-        "seen": session and present.timestamp(session.seen),
+        "seen": session and output.timestamp(session.seen),
         "summary": summary and summary.line,
         **(vars(summary) if summary else dict.fromkeys(("activity", "context", "status", "doc"))),
         "features": session.features.split() if session else [],

@@ -6,19 +6,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from refcoord.cli import present
+from refcoord.claims.arguments import path_target, resolve_targets
+from refcoord.cli import output
 from refcoord.cli.call import Call, Result
-from refcoord.cli.claiming import Reason, checked_reason, shared
-from refcoord.cli.looking import Cached, freshen
-from refcoord.errors import DONE, REFUSED, UsageError
-from refcoord.ops.targets import path_target, resolve_targets
-from refcoord.rules import limits
-from refcoord.rules.inbox.folds import FOLDED
-from refcoord.rules.model import Fragment
-from refcoord.rules.text import count, plain, quoted, shell_word, span
+from refcoord.cli.claims import Cached, Reason, checked_reason, freshen, shared
+from refcoord.core import limits
+from refcoord.core.errors import DONE, REFUSED, UsageError
+from refcoord.core.fragment_states import FOLDED
+from refcoord.core.model import Fragment
+from refcoord.core.text import count, plain, quoted, shell_word, span
 
 if TYPE_CHECKING:
-    from refcoord.ops.inbox.merge import Folding
+    from refcoord.actions.inbox_merge import Folding
 
 File = Annotated[str, typer.Argument(metavar="TARGET", help="A Markdown file.")]
 Ids = Annotated[list[str], typer.Argument(metavar="ID...", help="As `inbox list` shows it.")]
@@ -44,10 +43,10 @@ def add(
 
 
 def queue_fragment(call: Call, target: str, text: str) -> Result:
-    from refcoord.ops.inbox import queue
+    from refcoord.inbox import queue
 
     path = path_target(call.tree, target).text
-    fragment, notes = queue.add(call.clone, call.attend(), path, text, time.time())
+    fragment, notes = queue.add(call.clone, call.touch_session(), path, text, time.time())
     call.notes += notes
     return shared(
         call, f"Queued fragment {fragment.id} for {plain(path)}", {"id": fragment.id, "path": path}
@@ -59,7 +58,7 @@ def list_fragments(call: Call, cached: Cached = False) -> Result:
     now, rows = freshen(call, cached), []
     fragments = call.clone.fragments.unfinished()
     for fragment in fragments:
-        fold, cells = fragment.fold, present.owner_cells(fragment)
+        fold, cells = fragment.fold, output.owner_cells(fragment)
         place = (
             f"{fold.commit_id[:10] or 'unpushed'} on {fold.branch} by {fold.person}"
             if fold and (fold.commit_id or fold.state == FOLDED)
@@ -78,14 +77,14 @@ def list_fragments(call: Call, cached: Cached = False) -> Result:
             }
         )
     data = {"fragments": list(map(_fragment_data, fragments))}
-    return Result(present.table(rows) if rows else "The inbox is empty.", data)
+    return Result(output.table(rows) if rows else "The inbox is empty.", data)
 
 
 def show(
     call: Call, name: Annotated[str, typer.Argument(metavar="ID", help="As `inbox list` shows it.")]
 ) -> Result:
     """Print a fragment."""
-    from refcoord.ops.inbox.queue import named
+    from refcoord.inbox.queue import named
 
     [fragment] = named(call.clone, [name])
     lines = [plain(line.expandtabs(), limits.FRAGMENT_CHARS) for line in fragment.text.splitlines()]
@@ -103,12 +102,12 @@ def merge(
     ] = "",
 ) -> Result:
     """Fold the pending fragments into one commit for each file; exit 3 if any is skipped."""
-    from refcoord.ops.inbox.merge import merge as merge_pending
+    from refcoord.actions.inbox_merge import merge as merge_pending
 
-    chosen, actor = resolve_targets(call.tree, targets or [], []), call.attend()
-    with call.network("Folding") as attendance:
+    chosen, actor = resolve_targets(call.tree, targets or [], []), call.touch_session()
+    with call.network("Folding") as network:
         merged = merge_pending(
-            call.clone, actor, chosen, branch, call.shell, attendance, dry_run=dry_run
+            call.clone, actor, chosen, branch, call.hints, network, dry_run=dry_run
         )
     call.notes += merged.notes
     lines = [line for folding in merged.foldings for line in _outcome(folding, merged.branch)]
@@ -131,7 +130,7 @@ def drop(
     reason: Reason = "",
 ) -> Result:
     """Withdraw fragments of your own."""
-    from refcoord.ops.inbox import queue
+    from refcoord.inbox import queue
 
     now, because = freshen(call, cached=False), checked_reason(reason) if force else None
     queue.drop(call.clone, call.actor, queue.named(call.clone, ids), because, now)
@@ -140,7 +139,7 @@ def drop(
 
 def requeue(call: Call, ids: Ids) -> Result:
     """Queue folded or reserved fragments again, if their commit is never going to land."""
-    from refcoord.ops.inbox import queue
+    from refcoord.inbox import queue
 
     now = freshen(call, cached=False)
     queue.requeue(call.clone, call.actor, queue.named(call.clone, ids), now)
@@ -153,10 +152,10 @@ def restructure(
     message: Annotated[str, typer.Option("--message", "-m", metavar="MSG", help="The commit's.")],
 ) -> Result:
     """Commit an inbox file that a person has edited by hand, on purpose."""
-    from refcoord.ops.inbox import file_commit
+    from refcoord.actions import commit_builder
 
     path = path_target(call.tree, target).text
-    commit = file_commit.restructure(call.clone, call.actor, path, message, call.shell)
+    commit = commit_builder.restructure(call.clone, call.actor, path, message, call.hints)
     if call.clone.fragments.unfinished(path):
         call.notes.append(
             "To see whether the queued fragments still fit: refcoord inbox merge --dry-run"
@@ -202,8 +201,8 @@ def _fragment_data(fragment: Fragment) -> dict[str, Any]:
         "id": fragment.id,
         "path": fragment.path,
         "state": fragment.state,
-        **present.owner_data(fragment),
-        "since": present.timestamp(fragment.at),
+        **output.owner_data(fragment),
+        "since": output.timestamp(fragment.at),
         "text": fragment.text,
         "cause": (fold and fold.cause) or None,
         "commit": (fold and fold.commit_id) or None,

@@ -8,38 +8,38 @@ import typer
 
 from refcoord import __version__
 from refcoord.cli.call import JsonOption, SessionOption, command, print_json
-from refcoord.errors import DONE, USAGE
-from refcoord.storage.system.locations import native
-from refcoord.streams import prepare_output
+from refcoord.core.errors import DONE, USAGE
+from refcoord.system.paths import native
+from refcoord.system.streams import prepare_output
 
 # Each function is named, not imported, so that a run pays for its own command alone.
 COMMANDS = {
-    "init": "setting_up.init",
-    "uninstall": "setting_up.uninstall",
-    "doctor": "setting_up.doctor",
-    "key": "setting_up.key",
-    "claim": "claiming.claim",
-    "release": "claiming.release",
-    "sync": "claiming.sync",
-    "prune": "claiming.prune",
-    "who": "looking.who",
-    "list": "looking.list_claims",
-    "log": "looking.log",
-    "check": "gate.check",
-    "status": "sharing.status",
-    "diff": "sharing.diff",
-    "commit": "sharing.commit",
-    "adopt": "sharing.adopt",
-    "rescue": "sharing.rescue",
-    "worktree": "sharing.worktree",
-    "hotspots": "contention.hotspots",
+    "init": "setup.init",
+    "uninstall": "setup.uninstall",
+    "doctor": "setup.doctor",
+    "key": "setup.key",
+    "claim": "claims.claim",
+    "release": "claims.release",
+    "sync": "claims.sync",
+    "prune": "claims.prune",
+    "who": "claims.who",
+    "list": "claims.list_claims",
+    "log": "claims.log",
+    "check": "check.check",
+    "status": "lines.status",
+    "diff": "lines.diff",
+    "commit": "lines.commit",
+    "adopt": "lines.adopt",
+    "rescue": "lines.rescue",
+    "worktree": "lines.worktree",
+    "hotspots": "hotspots.hotspots",
     "peers": "peers.peers",
     "announce": "peers.announce",
-    "send": "steering.send",
-    "messages": "steering.messages",
-    "reply": "steering.reply",
-    "lift": "steering.lift",
-    "mcp": "setting_up.mcp",
+    "send": "directives.send",
+    "messages": "directives.messages",
+    "reply": "directives.reply",
+    "lift": "directives.lift",
+    "mcp": "setup.mcp",
 }
 INBOX_COMMANDS = {
     "add": "inbox.add",

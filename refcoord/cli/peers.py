@@ -8,26 +8,25 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from refcoord.claims.arguments import path_target, resolve_targets
 from refcoord.cli.call import Call, Result
-from refcoord.cli.claiming import checked_reason, shared
-from refcoord.cli.looking import Cached, Features, freshen
-from refcoord.errors import UsageError
-from refcoord.ops.targets import path_target, resolve_targets
-from refcoord.rules.model import HERE
-from refcoord.rules.peers.collisions import who
-from refcoord.rules.text import plain, span
+from refcoord.cli.claims import Cached, Features, checked_reason, freshen, shared
+from refcoord.core.errors import UsageError
+from refcoord.core.model import HERE
+from refcoord.core.text import plain, span
+from refcoord.peers.conflicts import session_key
 
 if TYPE_CHECKING:
     from rich.console import Console
 
     from refcoord.cli.dashboard import Dashboard
-    from refcoord.ops.peers.overview import Overview
+    from refcoord.peers.overview import Overview
 
 PathOptions = Annotated[
     list[str] | None, typer.Option("--path", metavar="PATH", help="A file, folder or glob.")
 ]
 
-_REDRAW, _FETCH_PATIENCE = 1, 10
+_REDRAW, _FETCH_TIMEOUT = 1, 10
 # Widths. What goes into a pipe may be searched, so it is not cut.
 _NARROWEST, _UNCUT = 20, 10_000
 _OFFERS = 5
@@ -54,7 +53,7 @@ def peers(
         console.print(*board.lines(), sep="\n", soft_wrap=True)
         if sys.stdout.isatty() and sys.stdin.isatty():
             _offer_remedies(call, board.found)
-    return Result("", dashboard.data(board.found, call.shell, now))
+    return Result("", dashboard.data(board.found, call.hints, now))
 
 
 def announce(
@@ -74,19 +73,21 @@ def announce(
     ] = False,
 ) -> Result:
     """Set this session's summary by hand."""
-    from refcoord.ops.peers import by_hand
-    from refcoord.rules.peers.summaries import summary_of
+    from refcoord.peers import announce as announcing
+    from refcoord.peers.summary import summary_of
+    from refcoord.sync.retraction import retract
 
-    targets, actor = resolve_targets(call.tree, paths or [], features or []), call.attend()
+    targets, actor = resolve_targets(call.tree, paths or [], features or []), call.touch_session()
     texts = {
         name: text and checked_reason(text)
         for name, text in (("context", context), ("status", status))
     }
     document = doc and path_target(call.tree, doc).text
     now = freshen(call, cached=False, edits=True)  # so that a conflict is told at once
+    retract(call.clone, time.time())  # first, lest it take what is announced for a prompt
     if clear:
-        by_hand.clear(call.clone, actor)
-    session = by_hand.announce(
+        announcing.clear(call.clone, actor)
+    session = announcing.announce(
         call.clone, actor, activity and activity.lower(), texts, document, targets, now
     )
     summary = summary_of(session, call.clone.edits.of_session(actor.session))
@@ -97,29 +98,32 @@ def announce(
 
 def _dashboard(call: Call, console: "Console", now: float) -> "Dashboard":
     from refcoord.cli.dashboard import Dashboard
-    from refcoord.ops.peers.overview import overview
+    from refcoord.peers.overview import overview
 
     width = max(console.width, _NARROWEST) if console.is_terminal else _UNCUT
-    return Dashboard(overview(call.clone, now), Path(call.tree.root), call.shell, width, now)
+    return Dashboard(overview(call.clone, now), Path(call.tree.root), call.hints, width, now)
 
 
 def _offer_remedies(call: Call, found: "Overview") -> None:
-    from refcoord.cli import dashboard, steering
-    from refcoord.ops.peers.sending import spelling_of
+    from refcoord.cli import dashboard
+    from refcoord.cli import directives as directive_commands
+    from refcoord.peers.send import spelling_of
 
     own = (HERE, call.actor.session)
     unsettled = [
-        collision
-        for collision in found.collisions
-        if not found.remedy_sent(collision) and who(collision.second) != own
+        conflict
+        for conflict in found.conflicts
+        if not found.remedy_sent(conflict) and session_key(conflict.second) != own
     ]
     with suppress(typer.Abort):
-        for collision in unsettled[:_OFFERS]:
-            to, kind = collision.second, collision.remedy
-            if typer.confirm(f"Send {to.session} a {kind} about {collision.subject}?"):
-                paths = [f":/{path}" for path in dashboard.stopped_paths(collision)]
-                features = [] if paths else collision.subjects
-                sent = steering.send(call, spelling_of(to), kind, collision.reason, paths, features)
+        for conflict in unsettled[:_OFFERS]:
+            to, kind = conflict.second, conflict.remedy
+            if typer.confirm(f"Send {to.session} a {kind} about {conflict.subject}?"):
+                paths = [f":/{path}" for path in dashboard.stopped_paths(conflict)]
+                features = [] if paths else conflict.subjects
+                sent = directive_commands.send(
+                    call, spelling_of(to), kind, conflict.reason, paths, features
+                )
                 print(sent.text)
 
 
@@ -127,7 +131,7 @@ def _watch(call: Call, console: "Console", cached: bool) -> Result:
     from rich.live import Live
     from rich.text import Text
 
-    from refcoord.ops.replication import freshness
+    from refcoord.sync import trigger
 
     clone, page = call.clone, Text("\n", no_wrap=True, overflow="ellipsis")
     with (
@@ -139,7 +143,7 @@ def _watch(call: Call, console: "Console", cached: bool) -> Result:
             lines = _dashboard(call, console, now).screen(console.height - 1)
             live.update(page.join([*lines, Text(_footer(call, now), "dim")]), refresh=True)
             if not cached:
-                freshness.refresh(clone, now, clone.settings.sync.poll_seconds, _FETCH_PATIENCE)
+                trigger.refresh(clone, now, clone.settings.sync.poll_seconds, _FETCH_TIMEOUT)
             time.sleep(_REDRAW)
     return Result("", {})
 

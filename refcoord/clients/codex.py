@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from refcoord.clients import claude, payloads
-from refcoord.clients.payloads import Reply, text_of
-from refcoord.ops.agents import events
-from refcoord.ops.agents.events import Answer, Event
-from refcoord.rules.model import CODEX
-from refcoord.rules.shell.patches import read_patch
+from refcoord.agent import events
+from refcoord.agent.events import Answer, Event
+from refcoord.clients import base, claude
+from refcoord.clients.base import HookReply, text_of
+from refcoord.core.model import CODEX
+from refcoord.shell.patches import read_patch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ def parse(payload: Any) -> Event | None:
     kind = claude.EVENTS.get(text_of(payload, "hook_event_name"))
     if kind is None:
         return None
-    event = payloads.event_of(payload, kind, CODEX)
+    event = base.event_of(payload, kind, CODEX)
     event.caller.name = ""  # its daemon hands the first terminal's variables to every session
     if kind not in events.AS_COMMAND:
         return event
@@ -30,14 +30,14 @@ def parse(payload: Any) -> Event | None:
     elif tool == "apply_patch":
         _read_patch(event, text_of(arguments, "command"))
         return event if event.files else None
-    elif kind == events.BEFORE_WRITE and payloads.is_our_tool(tool) and isinstance(arguments, dict):
+    elif kind == events.BEFORE_WRITE and base.is_our_tool(tool) and isinstance(arguments, dict):
         event.kind = events.OUR_TOOL
     else:
         return None
     return event
 
 
-def render(payload: Any, answer: Answer) -> Reply:
+def render(payload: Any, answer: Answer) -> HookReply:
     reply = claude.render(payload, answer)
     said = reply.get("hookSpecificOutput")
     if answer.refusal:
@@ -49,6 +49,6 @@ def render(payload: Any, answer: Answer) -> Reply:
 
 def _read_patch(event: Event, patch: str) -> None:
     paths, moves = read_patch(patch)
-    event.files = tuple(dict.fromkeys(payloads.resolved(event.folder, *paths)))
-    resolved_moves = (payloads.resolved(event.folder, *move) for move in moves)
+    event.files = tuple(dict.fromkeys(base.resolved(event.folder, *paths)))
+    resolved_moves = (base.resolved(event.folder, *move) for move in moves)
     event.moves = tuple((old, new) for old, new in resolved_moves)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 
-from refcoord.clients import payloads
-from refcoord.clients.payloads import PayloadError, Reply, text_of
-from refcoord.ops.agents import events
-from refcoord.ops.agents.events import Answer, Event
-from refcoord.rules.model import GEMINI
+from refcoord.agent import events
+from refcoord.agent.events import Answer, Event
+from refcoord.clients import base
+from refcoord.clients.base import HookReply, PayloadError, text_of
+from refcoord.core.model import GEMINI
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,24 +29,24 @@ def parse(payload: Any) -> Event | None:
     kind = _EVENTS.get(text_of(payload, "hook_event_name"))
     if kind is None:
         return None
-    event = payloads.event_of(payload, kind, GEMINI)
+    event = base.event_of(payload, kind, GEMINI)
     event.prompt = event.prompt.rpartition("</hook_context>")[2].strip()
     event.runs_git_hooks = False
     event.hears_notes = kind != events.BEFORE_WRITE
-    if payloads.is_cleared(payload):
+    if base.is_cleared(payload):
         event.relay = f"cleared gemini {event.folder[-80:]}"
     return _tool_event(event, payload) if kind in events.AS_COMMAND else event
 
 
-def render(payload: Any, answer: Answer) -> Reply:
+def render(payload: Any, answer: Answer) -> HookReply:
     reply, text, name = (
-        payloads.warnings_of(answer),
-        payloads.words_of(answer),
+        base.warnings_of(answer),
+        base.words_of(answer),
         payload["hook_event_name"],
     )
     if answer.refusal or (text and name == "AfterAgent"):
         return reply | {"decision": "deny", "reason": text}
-    said: Reply = {"additionalContext": text} if text else {}
+    said: HookReply = {"additionalContext": text} if text else {}
     if answer.session:
         said["tool_input"] = payload["tool_input"] | {"session": answer.session}
     elif name == "BeforeTool" and (command := _introduced(payload)):
@@ -58,15 +58,13 @@ def _tool_event(event: Event, payload: Any) -> Event | None:
     tool, arguments = text_of(payload, "tool_name"), payload.get("tool_input")
     if tool == _SHELL:
         event.kind, event.script = events.AS_COMMAND[event.kind], text_of(arguments, "command")
-        [event.folder] = payloads.resolved(event.folder, str(arguments.get("dir_path") or "."))
+        [event.folder] = base.resolved(event.folder, str(arguments.get("dir_path") or "."))
     elif tool in ("write_file", "replace"):
         return _write_event(event, arguments, payload.get("tool_response") or {})
     elif event.kind == events.BEFORE_WRITE and tool == "activate_skill":
         event.kind, event.prompt = events.SKILL, "/" + text_of(arguments, "name")
     elif (
-        event.kind == events.BEFORE_WRITE
-        and payloads.is_our_tool(tool)
-        and isinstance(arguments, dict)
+        event.kind == events.BEFORE_WRITE and base.is_our_tool(tool) and isinstance(arguments, dict)
     ):
         event.kind = events.OUR_TOOL
     else:
@@ -84,11 +82,11 @@ def _write_event(event: Event, arguments: Any, response: Any) -> Event | None:
     shown = response.get("returnDisplay")
     done = shown if isinstance(shown, dict) else {}
     if done.get("filePath"):
-        event.files = payloads.resolved(event.folder, text_of(done, "filePath"))
+        event.files = base.resolved(event.folder, text_of(done, "filePath"))
     else:
         event.files = _files_meant(event.folder, arguments)
     if not arguments.get("modified_by_user"):
-        event.intent = payloads.intent_of(
+        event.intent = base.intent_of(
             arguments,
             done.get("originalContent") or None,
             everywhere=bool(arguments.get("allow_multiple")),
@@ -107,15 +105,15 @@ def _files_meant(folder: str, arguments: Any) -> tuple[str, ...]:
         path = unquote(path)
     is_missing = not os.path.exists(os.path.join(folder, path))
     may_search = is_missing and arguments.get("old_string") and not os.path.isabs(path)
-    return payloads.resolved(folder, *((may_search and _files_ending_in(folder, path)) or [path]))
+    return base.resolved(folder, *((may_search and _files_ending_in(folder, path)) or [path]))
 
 
 def _files_ending_in(folder: str, path: str) -> list[str]:
     from contextlib import suppress
 
-    from refcoord.errors import RefcoordError
-    from refcoord.storage.repository.git import Git
-    from refcoord.storage.repository.status import files_under
+    from refcoord.core.errors import RefcoordError
+    from refcoord.git.run import Git
+    from refcoord.git.status import files_under
 
     with suppress(RefcoordError):  # outside a repository there is nothing to guard
         ending = "/" + path.replace("\\", "/")

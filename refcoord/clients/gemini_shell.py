@@ -1,9 +1,9 @@
 """Telling refcoord who calls it from Gemini CLI's shell, which knows no session id."""
 
-from refcoord.ops.agents.sessions import GEMINI_PREFIX, GEMINI_SESSION
-from refcoord.rules.shell.tools import effect_of, program_name
-from refcoord.rules.text import shell_word
-from refcoord.storage.bash import Command, steps_of, with_option
+from refcoord.clone.sessions import GEMINI_PREFIX, GEMINI_SESSION
+from refcoord.core.text import shell_word
+from refcoord.shell.bash import Command, steps_of, with_option
+from refcoord.shell.tools import effect_of, program_name
 
 _PROGRAM = "refcoord"
 

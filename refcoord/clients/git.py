@@ -6,15 +6,18 @@ import os
 import sys
 import time
 
-from refcoord.errors import DONE, ERROR, REFUSED, USAGE
-from refcoord.ops.agents.sessions import attend, caller_from_environment
-from refcoord.ops.guards import commit_hooks, commits
-from refcoord.ops.guards.aftermath import after_commit
-from refcoord.rules import limits, messages
-from refcoord.rules.model import Verdict
-from refcoord.storage.clone import open_around
-from refcoord.storage.repository.git import Git, inherited_locators
-from refcoord.streams import prepare_output
+from refcoord.clone.clone import open_around
+from refcoord.clone.sessions import caller_from_environment, touch_session
+from refcoord.core import limits, messages
+from refcoord.core.errors import DONE, ERROR, REFUSED, USAGE
+from refcoord.core.hints import Hints
+from refcoord.core.model import Verdict
+from refcoord.git.run import Git, inherited_locators
+from refcoord.guards import commit as commit_guard
+from refcoord.guards.commit import after_commit
+from refcoord.guards.findings import describe_finding
+from refcoord.guards.push import Update, before_push
+from refcoord.system.streams import prepare_output
 
 _LOCAL_HOOKS = ("pre-commit", "prepare-commit-msg", "post-commit", "pre-push")
 
@@ -30,7 +33,7 @@ def answer_git(hook: str) -> int:
     try:
         verdict = _in_a_sound_clone(hook, lines)
     except Exception as error:
-        from refcoord.ops.faults import could_not_check
+        from refcoord.clone.faults import could_not_check
 
         verdict = could_not_check(error, os.getcwd(), may_refuse=hook != "post-commit")
     _say([verdict.refusal, *verdict.notes])
@@ -41,7 +44,7 @@ def _in_a_sound_clone(hook: str, lines: list[list[str]]) -> Verdict:
     try:
         return _in_a_clone(hook, lines, time.time())
     except Exception as error:
-        from refcoord.ops.replication.recovery import recover_around
+        from refcoord.sync.rebuild import recover_around
 
         if not recover_around(error, os.getcwd()):
             raise
@@ -52,16 +55,16 @@ def _in_a_clone(hook: str, lines: list[list[str]], now: float) -> Verdict:
     clone = open_around(os.getcwd())
     if clone is None:
         return Verdict(notes=[])
-    actor = attend(clone, caller_from_environment(), now)
-    shell = messages.Shell(at_root=not os.environ.get("GIT_PREFIX"))
+    actor = touch_session(clone, caller_from_environment(), now)
+    hints = Hints(at_root=not os.environ.get("GIT_PREFIX"))
     git = Git(clone.tree.root, inherited_locators())
     if hook == "pre-commit":
-        verdict = commit_hooks.first_check(clone, actor, git, shell, now)
+        verdict = commit_guard.first_check(clone, actor, git, hints, now)
     elif hook == "prepare-commit-msg":
-        verdict = commit_hooks.last_check(clone, actor, git, shell, now)
+        verdict = commit_guard.last_check(clone, actor, git, hints, now)
     elif hook == "pre-push":
-        updates = [commits.Update(ref=ref, old=old, new=new) for *_, new, ref, old in lines]
-        verdict = commits.before_push(clone, actor, updates, shell, now)
+        updates = [Update(ref=ref, old=old, new=new) for *_, new, ref, old in lines]
+        verdict = before_push(clone, actor, updates, hints, now)
     else:
         after_commit(clone, actor, now)
         verdict = Verdict(notes=[])
@@ -74,16 +77,16 @@ def _in_a_clone(hook: str, lines: list[list[str]], now: float) -> Verdict:
 
 
 def _on_the_server() -> int:
-    from refcoord.ops.faults import describe
-    from refcoord.ops.guards.check import check_received
+    from refcoord.clone.faults import describe
+    from refcoord.guards.ci import check_received
 
     try:
-        updates = [commits.Update(ref=ref, old=old, new=new) for old, new, ref in _input()]
+        updates = [Update(ref=ref, old=old, new=new) for old, new, ref in _input()]
         report = check_received(Git(os.getcwd(), inherited_locators()), updates)
     except Exception as error:
         _say([f"cannot check this push: {describe(error)}"])
         return ERROR
-    facts = [messages.finding(finding, time.time()) for finding in report.findings]
+    facts = [describe_finding(finding, time.time()) for finding in report.findings]
     _say([*messages.listing(facts, most=50), *report.warnings])
     if report.violations:
         _say(

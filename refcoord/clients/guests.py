@@ -8,11 +8,11 @@ from __future__ import annotations
 
 import os
 
-from refcoord.clients import payloads
-from refcoord.clients.payloads import Reply
-from refcoord.ops.agents import events
-from refcoord.ops.agents.events import Answer, Event
-from refcoord.rules.model import COPILOT, CURSOR, Caller
+from refcoord.agent import events
+from refcoord.agent.events import Answer, Event
+from refcoord.clients import base
+from refcoord.clients.base import HookReply
+from refcoord.core.model import COPILOT, CURSOR, Caller
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def parse(payload: Any) -> Event | None:
         return None
     arguments = _first(payload, "tool_input", "toolArgs")
     if isinstance(arguments, str) and arguments.startswith("{"):
-        arguments = payloads.object_in(arguments)
+        arguments = base.object_in(arguments)
     file, folder = _first(arguments, "file_path", "path"), str(_first(payload, "cwd"))
     conversation = str(_first(payload, "conversation_id", "session_id", "sessionId"))
     is_located = file and isinstance(file, str) and os.path.isabs(os.path.join(folder, file))
@@ -45,16 +45,16 @@ def parse(payload: Any) -> Event | None:
         caller=Caller(
             name=os.environ.get("REFCOORD_SESSION", ""), client=client, conversation=conversation
         ),
-        folder=payloads.location(folder),
-        files=payloads.resolved(folder, file),
+        folder=base.location(folder),
+        files=base.resolved(folder, file),
         hears_notes=kind == events.AFTER_WRITE,
     )
 
 
-def render(payload: Any, answer: Answer) -> Reply:
+def render(payload: Any, answer: Answer) -> HookReply:
     # Neither is known to have a channel to the person, so the agent gets the warnings.
     notes = answer.notes or answer.warnings
-    text = payloads.words_of(Answer(refusal=answer.refusal, notes=notes, warnings=[]))
+    text = base.words_of(Answer(refusal=answer.refusal, notes=notes, warnings=[]))
     if _is_cursor(payload):
         if answer.refusal:
             return {"permission": "deny", "agent_message": text}

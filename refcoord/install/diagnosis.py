@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from refcoord.errors import REFUSED
-from refcoord.rules.model import NAMED, TERMINAL, Claim
-from refcoord.rules.paths import FILE
-from refcoord.rules.protocol.records import Signer
-from refcoord.storage.clone import Clone
-from refcoord.storage.repository.git import Git
-from refcoord.storage.tables.ledger import Ledger
+from refcoord.clone.clone import Clone
+from refcoord.core.errors import REFUSED
+from refcoord.core.model import NAMED, TERMINAL, Claim
+from refcoord.core.paths import FILE
+from refcoord.git.run import Git
+from refcoord.protocol.records import Signer
+from refcoord.view.records import Ledger
 
 OK, NOTE, PROBLEM = "ok", "note", "problem"
 DECOY_PATH = "refcoord-doctor-probe"

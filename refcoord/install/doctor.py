@@ -6,9 +6,13 @@ import stat
 import sys
 import tempfile
 
-from refcoord.errors import OldGitError, RefcoordError
-from refcoord.install import adoption
-from refcoord.install.client_doctor import examine_clients
+from refcoord.clone.clone import OBSERVER, Clone, is_coordinated
+from refcoord.core.errors import OldGitError, RefcoordError
+from refcoord.git.config import GitConfig
+from refcoord.git.run import require_recent_git
+from refcoord.git.transport import NetworkOptions
+from refcoord.git.worktree import Worktree
+from refcoord.install import team_config
 from refcoord.install.diagnosis import (
     DECOY_PATH,
     NOTE,
@@ -19,22 +23,18 @@ from refcoord.install.diagnosis import (
     decoy_claim,
     run_in_shell,
 )
+from refcoord.install.doctor_clients import examine_clients
 from refcoord.install.git_hooks import git_hook_problems
-from refcoord.ops.replication.sync import NO_REMOTE, READ_ONLY, Plan, sync
-from refcoord.storage.clone import OBSERVER, Clone, is_coordinated
-from refcoord.storage.refs.transport import Attendance
-from refcoord.storage.repository.git import require_recent_git
-from refcoord.storage.repository.git_config import GitConfig
-from refcoord.storage.repository.worktree import Worktree
-from refcoord.storage.state.account import account_path
-from refcoord.storage.state.keys import account_key
-from refcoord.storage.system.interpreter import python_command
+from refcoord.sync.identity import account_key
+from refcoord.sync.run import NO_REMOTE, READ_ONLY, SyncOptions, sync
+from refcoord.system.installation import python_command
+from refcoord.system.paths import account_path
 
 # Writing any index, even a scratch one, would set off post-index-change.
 _WITHOUT_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 
 
-def examine(tree: Worktree, attendance: Attendance) -> list[Diagnosis]:
+def examine(tree: Worktree, network: NetworkOptions) -> list[Diagnosis]:
     try:
         require_recent_git()
     except OldGitError as error:
@@ -45,7 +45,7 @@ def examine(tree: Worktree, attendance: Attendance) -> list[Diagnosis]:
     examinations = {
         "settings": _settings(clone),
         "identity": _identity(clone),
-        "remote": _remote(clone, attendance),
+        "remote": _remote(clone, network),
         "git hooks": _git_hooks(clone),
         **examine_clients(clone),
     }
@@ -73,8 +73,8 @@ def _settings(clone: Clone) -> Findings:
     if clone.config_error:
         raise clone.config_error
     yield OK, "The settings are valid."
-    if files := adoption.as_typed(adoption.never_committed(clone.tree), os.getcwd()):
-        yield NOTE, f"The set-up is not committed. Run: {adoption.commit_command(files)}"
+    if files := team_config.as_typed(team_config.never_committed(clone.tree), os.getcwd()):
+        yield NOTE, f"The set-up is not committed. Run: {team_config.commit_command(files)}"
 
 
 def _identity(clone: Clone) -> Findings:
@@ -88,8 +88,8 @@ def _identity(clone: Clone) -> Findings:
     yield OK, f"Records are signed as {name} <{email}>."
 
 
-def _remote(clone: Clone, attendance: Attendance) -> Findings:
-    outcome = sync(clone, Plan(thorough=True), attendance)
+def _remote(clone: Clone, network: NetworkOptions) -> Findings:
+    outcome = sync(clone, SyncOptions(thorough=True), network)
     if outcome.failure:
         yield (
             PROBLEM,

@@ -8,11 +8,11 @@ import shlex
 import tempfile
 from pathlib import Path
 
-from refcoord.errors import RefcoordError
+from refcoord.core.errors import RefcoordError
+from refcoord.git.run import Git
+from refcoord.git.worktree import Worktree
 from refcoord.install import hook_scripts, hooks_path
-from refcoord.install.user_files import content_of
-from refcoord.storage.repository.git import Git
-from refcoord.storage.repository.worktree import Worktree
+from refcoord.install.files import content_of
 
 EVENTS = ("pre-commit", "prepare-commit-msg", "post-commit", "pre-push")
 

@@ -7,8 +7,7 @@ import os
 import re
 from pathlib import Path
 
-from refcoord.install.templates import template
-from refcoord.install.user_files import content_of, rewrite
+from refcoord.install.files import content_of, rewrite, template
 
 _BEGIN = "# >>> refcoord: `refcoord init` writes this block and `refcoord uninstall` removes it\n"
 _END = "# <<< refcoord\n"

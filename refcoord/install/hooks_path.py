@@ -8,9 +8,9 @@ import os
 import re
 from pathlib import Path
 
-from refcoord.install.user_files import rewrite
-from refcoord.storage.repository.git import Git
-from refcoord.storage.repository.worktree import Worktree
+from refcoord.git.run import Git
+from refcoord.git.worktree import Worktree
+from refcoord.install.files import rewrite
 
 _FOLDER = "refcoord/forwarding-hooks"
 _OVERRIDE = "refcoord/hooks-path.config"

@@ -1,14 +1,22 @@
 """Setting a clone or an account up, and undoing it."""
 
 import os
+import shlex
 import time
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from refcoord.errors import RefcoordError
-from refcoord.install import adoption
-from refcoord.install.client_settings import (
+from refcoord.claims.local import end_claims
+from refcoord.clone.clone import ID, JOURNAL, OBSERVER, OFF, STORE, VIEW, Clone, read_settings
+from refcoord.core.errors import RefcoordError
+from refcoord.git.config import GitConfig
+from refcoord.git.run import Git
+from refcoord.git.transport import NetworkOptions
+from refcoord.git.worktree import TEAM_CONFIG, Worktree
+from refcoord.inbox import files as fragment_files
+from refcoord.install import team_config
+from refcoord.install.client_hooks import (
     CLIENTS,
     Scope,
     folder_of,
@@ -19,23 +27,19 @@ from refcoord.install.client_settings import (
     scopes_of,
     uninstall_client,
 )
+from refcoord.install.files import keep_checked_out, template
 from refcoord.install.git_hooks import install_git_hooks, uninstall_git_hooks
-from refcoord.install.launcher import install_launcher
-from refcoord.install.leftovers import folders_with_work
-from refcoord.install.sparse import keep_checked_out
-from refcoord.ops.claims.endings import end_claims
-from refcoord.ops.replication.enrol import identify
-from refcoord.ops.replication.sync import Outcome, Plan, sync
-from refcoord.storage.clone import ID, JOURNAL, OBSERVER, OFF, STORE, VIEW, Clone, read_settings
-from refcoord.storage.refs.transport import Attendance
-from refcoord.storage.repository.git import Git
-from refcoord.storage.repository.git_config import GitConfig
-from refcoord.storage.repository.worktree import TEAM_CONFIG, Worktree
-from refcoord.storage.state.keys import account_key
-from refcoord.storage.system.files import remove, remove_tree, write_atomically
+from refcoord.lines.ownership import examine
+from refcoord.sync.identity import account_key, identify
+from refcoord.sync.run import Outcome, SyncOptions, sync
+from refcoord.system.files import remove, remove_tree, write_atomically
+from refcoord.system.installation import package_folder, python_command
+from refcoord.system.paths import account_path
 
 # What can be made again. The user's own settings are not among them.
 _DISPOSABLE = (f"{VIEW}*", f"{STORE}*", JOURNAL, f"{ID}*", "*.lock", OBSERVER)
+
+_SET_ASIDE = "rescued"
 
 
 class Departure(NamedTuple):
@@ -45,7 +49,7 @@ class Departure(NamedTuple):
     kept: dict[str, str]
 
 
-def set_up_clone(tree: Worktree, clients: list[str], attendance: Attendance) -> list[str]:
+def set_up_clone(tree: Worktree, clients: list[str], network: NetworkOptions) -> list[str]:
     """Returns the files that are to be committed."""
     # Whatever can be wrong with the user's files is found before any is changed.
     config = GitConfig(Git(tree.root))
@@ -57,7 +61,7 @@ def set_up_clone(tree: Worktree, clients: list[str], attendance: Attendance) -> 
         for scope in set(scopes_of(client)) - {Scope.USER}:
             installed_command(client, scope, tree)
 
-    shared = [] if has_id else [adoption.write_team_config(tree, config, attendance)]
+    shared = [] if has_id else [team_config.write_team_config(tree, config, network)]
     for marker in (OBSERVER, OFF):
         remove(tree.state_path(marker))
     identify(Clone(tree), config, time.time())
@@ -68,7 +72,7 @@ def set_up_clone(tree: Worktree, clients: list[str], attendance: Attendance) -> 
             shared.append(str(changed))
         if Scope.CLONE in scopes_of(client):
             install_client(client, Scope.CLONE, tree)
-    return shared + adoption.never_committed(tree)
+    return shared + team_config.never_committed(tree)
 
 
 def set_up_account(clients: list[str]) -> list[Path]:
@@ -76,14 +80,14 @@ def set_up_account(clients: list[str]) -> list[Path]:
     return [path for client in clients if (path := install_client(client, Scope.USER, None))]
 
 
-def observe(tree: Worktree, attendance: Attendance) -> Outcome | None:
+def observe(tree: Worktree, network: NetworkOptions) -> Outcome | None:
     """Keep enforcing others' claims, publish nothing, and stop the reminders."""
     keep_checked_out(tree, [os.path.dirname(TEAM_CONFIG)])
     if not os.path.exists(tree.absolute(TEAM_CONFIG)):
         raise RefcoordError(
             f"there is no {TEAM_CONFIG}, so nothing to observe. Pull it, or run: refcoord init"
         )
-    outcome = _withdraw(tree, attendance)
+    outcome = _withdraw(tree, network)
     for marker in (ID, OFF):
         remove(tree.state_path(marker))
     write_atomically(tree.state_path(OBSERVER), b"")
@@ -94,7 +98,7 @@ def take_down_account() -> list[Path]:
     return [path for client in CLIENTS if (path := uninstall_client(client, Scope.USER, None))]
 
 
-def take_down_clone(tree: Worktree, attendance: Attendance, *, team: bool) -> Departure:
+def take_down_clone(tree: Worktree, network: NetworkOptions, *, team: bool) -> Departure:
     """The team's files go only on request, or if they have never been committed."""
     # Whatever can be wrong with the user's files is found before any is changed.
     for client in CLIENTS:
@@ -106,16 +110,16 @@ def take_down_clone(tree: Worktree, attendance: Attendance, *, team: bool) -> De
         with closing(clone.db):
             work = folders_with_work(clone)
 
-    outcome = _withdraw(tree, attendance)
+    outcome = _withdraw(tree, network)
     uninstall_git_hooks(tree)
-    is_committed = adoption.is_config_committed(tree)
+    is_committed = team_config.is_config_committed(tree)
     for client in CLIENTS:
         if Scope.CLONE in scopes_of(client):
             uninstall_client(client, Scope.CLONE, tree)
         if team or not is_shared_with_team(client, tree):
             uninstall_client(client, Scope.TEAM, tree)
     config = tree.absolute(TEAM_CONFIG)
-    if (team and is_committed) or (not is_committed and adoption.is_as_written(tree)):
+    if (team and is_committed) or (not is_committed and team_config.is_as_written(tree)):
         remove(config)
     # First, since it ends the background sync, whose open files Windows will not delete.
     write_atomically(tree.state_path(OFF), b"")
@@ -130,7 +134,31 @@ def take_down_clone(tree: Worktree, attendance: Attendance, *, team: bool) -> De
     return Departure(outcome, {tree.state_path(name): what for name, what in work.items()})
 
 
-def _withdraw(tree: Worktree, attendance: Attendance) -> Outcome | None:
+def install_launcher() -> None:
+    """Point every hook of this account at the running installation."""
+    interpreter, *arguments = python_command("refcoord.hook")
+    fragment = template("launcher.sh").format(
+        interpreter=shlex.quote(interpreter),
+        # Not the folder itself: a `__pycache__` can keep it there after the package is removed.
+        package=shlex.quote(Path(package_folder(), "__init__.py").as_posix()),
+        arguments=shlex.join(arguments),
+    )
+    write_atomically(account_path("launcher"), os.fsencode(fragment))
+
+
+def folders_with_work(clone: Clone) -> dict[str, str]:
+    """What each holds, by its name in the state folder."""
+    found = {}
+    if _has_lost_work(clone):
+        found[JOURNAL] = "copies of lost work (refcoord init && refcoord rescue --list)"
+    if os.path.isdir(clone.tree.state_path(_SET_ASIDE)):
+        found[_SET_ASIDE] = "the copies that `rescue` set aside"
+    if fragment_files.saved_ids(clone.tree):
+        found[fragment_files.FOLDER] = "queued fragments (refcoord init && refcoord inbox list)"
+    return found
+
+
+def _withdraw(tree: Worktree, network: NetworkOptions) -> Outcome | None:
     """Release every claim and end every session, so that nobody waits for this clone."""
     if not os.path.exists(tree.state_path(ID)):
         return None
@@ -139,6 +167,16 @@ def _withdraw(tree: Worktree, attendance: Attendance) -> Outcome | None:
     with clone.db:
         clone.db.run("UPDATE sessions SET ended = 1, live_until = 0 WHERE clone = ''")
         clone.db.run("DELETE FROM edits WHERE clone = '' AND state != 'released'")
-    outcome = sync(clone, Plan(), attendance)
+    outcome = sync(clone, SyncOptions(), network)
     clone.db.close()
     return outcome
+
+
+def _has_lost_work(clone: Clone) -> bool:
+    """Without a loss, the journal holds no line that the working trees lack."""
+    names = clone.db.column("SELECT name FROM trees")
+    return any(
+        file.ownership and file.ownership.losses
+        for seen_from in filter(None, map(clone.in_worktree, names))
+        for file in examine(seen_from, time.time()).values()
+    )

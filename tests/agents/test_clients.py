@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from refcoord.clients.gemini_shell import introduced
-from refcoord.rules.shell.patches import read_patch
-from refcoord.storage.system.locations import with_slashes
+from refcoord.shell.patches import read_patch
+from refcoord.system.paths import with_slashes
 from tests.install.support import path_without_refcoord
 from tests.support.clients import Codex, Gemini
 from tests.support.world import PAYLOADS

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from refcoord.storage.system import fast
+from refcoord.system import fast
 from tests.fuzz.targets import payload as payloads
 
 PROJECT = str(Path(__file__).parents[2])
@@ -94,7 +94,7 @@ def test_a_write_loads_no_heavy_module(solo):
         program = f"import sys; sys.path.append({PROJECT!r}); import refcoord.hook as h; h.main()"
         log = solo.run(sys.executable, "-ISXimporttime", "-c", program, stdin=json.dumps(payload))
         loaded = {line.rpartition("|")[2].strip() for line in log.err.splitlines()}
-        assert "refcoord.ops.guards.writes" in loaded
+        assert "refcoord.guards.write" in loaded
         assert not loaded & heavy
 
 

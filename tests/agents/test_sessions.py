@@ -1,6 +1,6 @@
 """A session from its start to its end."""
 
-from refcoord.rules.limits import CONTEXT_CHARS
+from refcoord.core.limits import CONTEXT_CHARS
 from tests.support.world import eventually
 
 

@@ -4,10 +4,10 @@ import random
 import shlex
 import time
 
-from refcoord.ops.hotspots import LOG
-from refcoord.ops.inbox.queue import enqueue
-from refcoord.rules.model import NAMED, Actor
-from refcoord.storage.clone import open_around
+from refcoord.clone.clone import open_around
+from refcoord.core.model import NAMED, Actor
+from refcoord.inbox.hotspots import LOG
+from refcoord.inbox.queue import enqueue
 from tests.bench.timing import Case, race, report
 from tests.support.world import World
 

@@ -5,8 +5,8 @@ import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from refcoord.storage.clone import read_settings
-from refcoord.storage.repository.worktree import find_worktree
+from refcoord.clone.clone import read_settings
+from refcoord.git.worktree import find_worktree
 from tests.bench.stage import claimed_target
 from tests.bench.timing import Case, race, report
 from tests.real.harness.gitea import running_gitea

@@ -6,8 +6,8 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from refcoord.storage.clone import read_settings
-from refcoord.storage.repository.worktree import find_worktree
+from refcoord.clone.clone import read_settings
+from refcoord.git.worktree import find_worktree
 from tests.bench.stage import claimed_target
 from tests.support.crowd import publish_crowd
 from tests.support.world import World

@@ -7,8 +7,8 @@ import sys
 import time
 from pathlib import Path
 
-from refcoord.storage.clone import read_settings
-from refcoord.storage.repository.worktree import find_worktree
+from refcoord.clone.clone import read_settings
+from refcoord.git.worktree import find_worktree
 from tests.bench.timing import Case
 from tests.support.crowd import publish_crowd
 from tests.support.world import World

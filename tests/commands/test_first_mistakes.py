@@ -2,12 +2,11 @@
 
 import pytest
 
-from refcoord.errors import RefcoordError
-from refcoord.ops.slips import likely_slips
-from refcoord.ops.targets import resolve_targets
-from refcoord.rules.config import parse_settings
-from refcoord.rules.messages import target_name
-from refcoord.storage.repository.worktree import find_worktree
+from refcoord.claims.arguments import likely_typos, resolve_targets
+from refcoord.core.config import parse_settings
+from refcoord.core.errors import RefcoordError
+from refcoord.core.messages import target_name
+from refcoord.git.worktree import find_worktree
 
 SHARED = [".refcoord/config.toml", ".claude/settings.json"]
 
@@ -75,7 +74,7 @@ def test_a_usual_file_is_no_folder_before_it_exists(tree):
 )
 def test_a_slip_in_a_path_is_pointed_out(tree, monkeypatch, folder, typed, hint):
     monkeypatch.chdir(folder)
-    [note] = likely_slips(tree, resolve_targets(tree, [typed], []))
+    [note] = likely_typos(tree, resolve_targets(tree, [typed], []))
     assert note.endswith(hint)
 
 
@@ -85,7 +84,7 @@ def test_claim_passes_the_hint_on(solo):
 
 def test_a_new_file_is_no_slip(tree):
     names = ["src/auth.py", "src/search.py", "lib/new.py", "src/auth2.py", "src/*.p"]
-    assert likely_slips(tree, resolve_targets(tree, names, [])) == []
+    assert likely_typos(tree, resolve_targets(tree, names, [])) == []
 
 
 @pytest.mark.parametrize(

@@ -69,7 +69,7 @@ def test_readers_even_when_killed_never_disturb_the_index(solo):
 
     def read_and_get_killed():
         while not done.is_set():
-            for command, patience in (("who", 0.1), ("list", 0.3), ("log", 0.5), ("who", 60)):
+            for command, timeout in (("who", 0.1), ("list", 0.3), ("log", 0.5), ("who", 60)):
                 with subprocess.Popen(
                     ["refcoord", command],
                     cwd=solo.path,
@@ -77,7 +77,7 @@ def test_readers_even_when_killed_never_disturb_the_index(solo):
                     stdout=subprocess.DEVNULL,
                 ) as reader:
                     try:
-                        reader.wait(patience)
+                        reader.wait(timeout)
                     except subprocess.TimeoutExpired:
                         reader.kill()
 

@@ -5,10 +5,10 @@ import re
 import pytest
 
 from refcoord import __version__
-from refcoord.rules.config import Settings, known_settings, parse_settings
-from refcoord.rules.protocol import records
-from refcoord.storage.state import journal
-from refcoord.storage.tables import database
+from refcoord.core.config import Settings, known_settings, parse_settings
+from refcoord.lines import journal
+from refcoord.protocol import records
+from refcoord.view import database
 from tests.docs.manual import MANUAL, PROJECT, code_in, page, pages
 from tests.support.world import Checkout
 

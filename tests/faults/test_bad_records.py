@@ -6,9 +6,9 @@ import time
 import pytest
 from cryptography.hazmat.primitives.serialization import load_ssh_private_key
 
-from refcoord.rules import limits
-from refcoord.rules.protocol import records, sshsig
-from refcoord.storage.state.identity import Identity
+from refcoord.core import limits
+from refcoord.protocol import records, sshsig
+from refcoord.sync.identity import Identity
 from tests.support.forgery import (
     FILE,
     FOLDER,

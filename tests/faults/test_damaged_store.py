@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from refcoord.storage.refs.store import DamagedStoreError, Store
+from refcoord.sync.store import DamagedStoreError, Store
 
 
 @pytest.fixture

@@ -2,10 +2,10 @@
 
 import pytest
 
-from refcoord.rules import limits
-from refcoord.rules.protocol.quotas import Seats
-from refcoord.rules.protocol.records import BadRecordError
-from refcoord.rules.protocol.roster import parse_roster, roster_line
+from refcoord.core import limits
+from refcoord.protocol.quotas import Seats
+from refcoord.protocol.records import BadRecordError
+from refcoord.protocol.roster import parse_roster, roster_line
 from tests.support.forgery import FILE, Forger, capped, claim_entry, clone_of, skipped
 from tests.support.simulation import Host, Peer, identity_of
 

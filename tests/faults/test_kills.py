@@ -9,12 +9,12 @@ from unittest.mock import patch
 
 import pytest
 
-from refcoord.errors import RemoteError
-from refcoord.storage.refs.remote import GitRemote
-from refcoord.storage.refs.store import Store
-from refcoord.storage.refs.transport import Attendance, Transport
-from refcoord.storage.repository.git import Git
-from refcoord.storage.repository.git_config import GitConfig
+from refcoord.core.errors import RemoteError
+from refcoord.git.config import GitConfig
+from refcoord.git.run import Git
+from refcoord.git.transport import NetworkOptions, Transport
+from refcoord.sync.remote import GitRemote
+from refcoord.sync.store import Store
 from tests.inbox.support import TARGET, TRACKER, hook, queue, row, states
 from tests.support.systems import needs_signals
 from tests.support.world import eventually
@@ -80,7 +80,7 @@ def test_a_stray_fetch_into_the_store_does_not_move_the_lease(world, alice, bob)
     path = str(bob.path / ".git/refcoord/store")
     with patch.dict(os.environ, bob.machine.env, clear=True), closing(Store(path, "sha1")) as store:
         config = GitConfig(Git(str(bob.path)))
-        transport = Transport(str(bob.path), config, Attendance(timeout=60))
+        transport = Transport(str(bob.path), config, NetworkOptions(timeout=60))
         remote = GitRemote(store, transport, config, "origin", "refs/coord")
         alice.refcoord("claim", "src")
         bob.git(f"--git-dir={path}", "fetch", world.url, "+refs/coord/*:refs/fetched/*")

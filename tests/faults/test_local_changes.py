@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import refcoord
-from refcoord.storage.system.locks import FileLock, LockTimeoutError
+from refcoord.system.locks import FileLock, LockTimeoutError
 from tests.install.support import path_without_refcoord
 from tests.support.world import Checkout, eventually
 
@@ -86,7 +86,7 @@ def installed(alice):
 
 def is_watched(checkout):
     try:
-        with FileLock(str(checkout.path / ".git/refcoord/watch.lock"), patience=0):
+        with FileLock(str(checkout.path / ".git/refcoord/watch.lock"), timeout=0):
             return False
     except LockTimeoutError:
         return True

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
-from refcoord.rules.protocol import records
-from refcoord.storage.tables import database
+from refcoord.protocol import records
+from refcoord.view import database
 from tests.support.simulation import key_of
 from tests.support.world import Agent, Checkout, World
 

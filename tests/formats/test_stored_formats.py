@@ -6,8 +6,8 @@ import tarfile
 
 import pytest
 
-from refcoord.rules.protocol import records
-from refcoord.storage.tables import database
+from refcoord.protocol import records
+from refcoord.view import database
 from tests.formats.capture import ARCHIVES, CONVERSATION, give_key
 from tests.support.world import Checkout
 

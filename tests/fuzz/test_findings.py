@@ -6,11 +6,11 @@ import sys
 
 import pytest
 
-from refcoord.rules import limits
-from refcoord.rules.inbox.fragments import applied, parse_fragment
-from refcoord.rules.inbox.markdown import Document
-from refcoord.rules.shell.tools import UNKNOWN
-from refcoord.storage.bash import steps_of
+from refcoord.core import limits
+from refcoord.inbox.fragments import apply_instructions, parse_fragment
+from refcoord.inbox.markdown import Document
+from refcoord.shell.bash import steps_of
+from refcoord.shell.tools import UNKNOWN
 from tests.fuzz.targets import payload
 
 REFUSING_A_QUEUE = """
@@ -35,7 +35,10 @@ def words_of(script):
 
 def test_a_carriage_return_that_ends_a_file_is_kept():
     document = Document("# A\n# B\nb\r")
-    assert applied(document, parse_fragment("@@ section: A\na")).text() == "# A\n\na\n# B\nb\r"
+    assert (
+        apply_instructions(document, parse_fragment("@@ section: A\na")).text()
+        == "# A\n\na\n# B\nb\r"
+    )
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs resource limits")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from refcoord.install.templates import template
+from refcoord.install.files import template
 
 CONFIG = ".refcoord/config.toml"
 

@@ -4,8 +4,8 @@ import os
 import shlex
 import shutil
 
+from refcoord.git.worktree import find_worktree
 from refcoord.install.git_hooks import git_hook_problems, install_git_hooks, uninstall_git_hooks
-from refcoord.storage.repository.worktree import find_worktree
 from tests.support.world import Checkout
 
 STAND_IN = """\

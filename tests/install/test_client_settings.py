@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from refcoord.errors import RefcoordError
-from refcoord.install.client_settings import (
+from refcoord.core.errors import RefcoordError
+from refcoord.install.client_hooks import (
     Scope,
     hooks_disabled_by,
     install_client,
@@ -14,7 +14,7 @@ from refcoord.install.client_settings import (
     settings_path,
     uninstall_client,
 )
-from refcoord.install.json_text import with_member, without_member
+from refcoord.install.settings_json import with_member, without_member
 from tests.install.support import snapshot
 from tests.support.systems import needs_permissions
 

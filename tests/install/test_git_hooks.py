@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from refcoord.errors import RefcoordError
+from refcoord.core.errors import RefcoordError
 from tests.install.support import (
     OURS,
     HookedCheckout,

@@ -8,8 +8,8 @@ import sys
 import pytest
 
 import refcoord
-from refcoord.install.launcher import install_launcher
-from refcoord.install.templates import template
+from refcoord.install.files import template
+from refcoord.install.setup import install_launcher
 from tests.install.support import path_without_refcoord, write_script
 
 COMMANDS = {

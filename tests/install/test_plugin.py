@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 
-from refcoord.install.templates import template
+from refcoord.install.files import template
 
 
 def through_the_plugin(agent):

@@ -5,7 +5,7 @@ import textwrap
 
 import pytest
 
-from refcoord.install.templates import template
+from refcoord.install.files import template
 from tests.install.support import path_without_refcoord, write_script
 
 AWKWARD = "$(id) 'x'"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from refcoord.rules.claim_log import read_log
+from refcoord.claims.markdown_log import read_log
 from tests.support.world import Agent
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from refcoord.rules import limits
+from refcoord.core import limits
 from tests.peers.support import adopt_roster, say, send, states, sync
 from tests.support.world import eventually
 

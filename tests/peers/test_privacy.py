@@ -4,7 +4,7 @@ import socket
 
 import pytest
 
-from refcoord.rules import limits
+from refcoord.core import limits
 from tests.peers.support import overview, say, send, sync
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from refcoord.rules.config import Peers
-from refcoord.rules.peers import activities
+from refcoord.core.config import Peers
+from refcoord.peers import activities
 from tests.peers.support import overview, say, sync
 
 PHASES = "ideate discover design review release research debug tdd security bootstrap adopt context"

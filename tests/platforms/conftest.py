@@ -10,27 +10,25 @@ from types import SimpleNamespace
 
 import pytest
 
-from refcoord import streams
-from refcoord.clients import payloads
-from refcoord.install import client_doctor, doctor
-from refcoord.ops import targets
-from refcoord.ops.replication import freshness
-from refcoord.ops.tree import shell_plan
-from refcoord.storage import bash, clone
-from refcoord.storage.repository import worktree
-from refcoord.storage.state import account
-from refcoord.storage.system import files, locations
+from refcoord.claims import arguments
+from refcoord.clients import base
+from refcoord.clone import clone
+from refcoord.git import worktree
+from refcoord.install import doctor, doctor_clients
+from refcoord.shell import bash, plan
+from refcoord.sync import trigger
+from refcoord.system import files, paths, streams
 
-_ASK_THE_PLATFORM = (account, client_doctor, doctor, files, freshness, locations, streams)
+_ASK_THE_PLATFORM = (paths, doctor_clients, doctor, files, trigger, paths, streams)
 _WORK_WITH_PATHS = (
-    account,
+    paths,
     bash,
     clone,
     doctor,
-    locations,
-    payloads,
-    shell_plan,
-    targets,
+    paths,
+    base,
+    plan,
+    arguments,
     worktree,
 )
 
@@ -119,4 +117,4 @@ def macos(pretend, monkeypatch, tmp_path):
     pretend("darwin")
     path = changed(posixpath, lexists=lambda path: os.path.lexists(on_disk(path)))
     lenient = changed(os, path=path, listdir=lambda folder: os.listdir(on_disk(folder)))
-    monkeypatch.setattr(locations, "os", lenient)
+    monkeypatch.setattr(paths, "os", lenient)

@@ -4,10 +4,10 @@ import unicodedata
 
 import pytest
 
-from refcoord.clients.payloads import resolved
-from refcoord.ops.targets import path_target
-from refcoord.ops.tree.shell_plan import plans_by_worktree
-from refcoord.storage.repository.worktree import find_worktree
+from refcoord.claims.arguments import path_target
+from refcoord.clients.base import resolved
+from refcoord.git.worktree import find_worktree
+from refcoord.shell.plan import plans_by_worktree
 
 COMPOSED = "src/Café.py"
 DECOMPOSED = unicodedata.normalize("NFD", COMPOSED)

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from refcoord.storage.system import files
+from refcoord.system import files
 
 
 @pytest.fixture

@@ -4,15 +4,15 @@ import sys
 
 import pytest
 
+from refcoord.claims.arguments import path_target
 from refcoord.clients import claude
-from refcoord.errors import UsageError
+from refcoord.core.errors import UsageError
+from refcoord.git.worktree import find_worktree
 from refcoord.install.diagnosis import NOTE
 from refcoord.install.doctor import key_exposure
-from refcoord.ops.targets import path_target
-from refcoord.ops.tree.shell_plan import plans_by_worktree
-from refcoord.storage.repository.worktree import find_worktree
-from refcoord.storage.state.account import account_path
-from refcoord.storage.system.interpreter import python_command
+from refcoord.shell.plan import plans_by_worktree
+from refcoord.system.installation import python_command
+from refcoord.system.paths import account_path
 
 pytestmark = pytest.mark.usefixtures("drives")
 

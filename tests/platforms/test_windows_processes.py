@@ -8,11 +8,11 @@ from contextlib import closing
 
 import pytest
 
-from refcoord.install.client_doctor import examine_clients
+from refcoord.clone.clone import open_around
 from refcoord.install.diagnosis import NOTE, PROBLEM
-from refcoord.ops.replication.freshness import keep_syncing
-from refcoord.storage.clone import open_around
-from refcoord.streams import prepare_output
+from refcoord.install.doctor_clients import examine_clients
+from refcoord.sync.trigger import keep_syncing
+from refcoord.system.streams import prepare_output
 
 NO_WINDOW, OWN_GROUP = 0x08000000, 0x200
 

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from refcoord.errors import RefcoordError
-from refcoord.rules.config import parse_settings
+from refcoord.core.config import parse_settings
+from refcoord.core.errors import RefcoordError
 
 TEAM = '[guard]\noverlap = "refuse"\non_error = "refuse"\n[claims]\nmax_ttl = "2h"\n'
 

@@ -4,10 +4,10 @@ import random
 
 import pytest
 
-from refcoord.rules.inbox.fragments import FragmentError, applied, parse_fragment
-from refcoord.rules.inbox.markdown import Document, structure
-from refcoord.rules.inbox.proposals import fragment_for
-from refcoord.rules.lines.diffs import hunks
+from refcoord.inbox.fragments import FragmentError, apply_instructions, parse_fragment
+from refcoord.inbox.from_edit import fragment_for
+from refcoord.inbox.markdown import Document, structure
+from refcoord.lines.diff import hunks
 
 TRACKER = """\
 # Work
@@ -39,7 +39,7 @@ ROW, ITEM = "| 1 | a \\| b |\n", "- first\n"
 
 
 def fold(fragment, text=TRACKER):
-    return applied(Document(text), parse_fragment(fragment)).text()
+    return apply_instructions(Document(text), parse_fragment(fragment)).text()
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,7 @@ def test_a_section_ends_after_its_subsections():
         ("@@ section: Open\nx\n@@ note: why\nloose", 4, "no anchor"),
         ("@@ section: Open\n", 1, "no text follows"),
         ("@@ section Open\nx", 1, "incomplete"),
-        ("@@ append: Open\nx", 1, "no directive"),
+        ("@@ append: Open\nx", 1, "no instruction"),
         ("@@ note: only", 1, "changes nothing"),
         ("@@ section: Café notes\n```", 1, "swallow a heading"),
         ("@@ section: Open\n\x1b[2J", 2, "control character"),
@@ -147,7 +147,9 @@ def test_a_fragment_lands_whole_or_not_at_all_and_disturbs_nothing_else(seed):
         added.add(new)
         replaced |= {anchor} if kind == "replace" else set()
     try:
-        result = applied(document, parse_fragment("\n".join(fragment))).text().split("\n")
+        result = (
+            apply_instructions(document, parse_fragment("\n".join(fragment))).text().split("\n")
+        )
     except FragmentError:
         result, added, replaced = text.split("\n"), set(), set()
     old = text.split("\n")
@@ -157,7 +159,7 @@ def test_a_fragment_lands_whole_or_not_at_all_and_disturbs_nothing_else(seed):
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "directive"),
+    ("old", "new", "instruction"),
     [
         (ROW, ROW + "| 2 | c |\n", "@@ row: ## Open"),
         (ITEM, ITEM + "- second\n", "@@ section: ## Café notes"),
@@ -166,9 +168,9 @@ def test_a_fragment_lands_whole_or_not_at_all_and_disturbs_nothing_else(seed):
         (ITEM, "- zeroth\n" + ITEM, "@@ replace:"),
     ],
 )
-def test_an_edit_is_offered_as_the_fragment_that_does_the_same(old, new, directive):
+def test_an_edit_is_offered_as_the_fragment_that_does_the_same(old, new, instruction):
     fragment = fragment_for(TRACKER, TRACKER.replace(old, new))
-    assert fragment.startswith(directive)
+    assert fragment.startswith(instruction)
     assert fold(fragment).split() == TRACKER.replace(old, new).split()
 
 

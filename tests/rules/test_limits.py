@@ -1,7 +1,7 @@
 import re
 from pathlib import Path
 
-from refcoord.rules import limits
+from refcoord.core import limits
 
 UNITS = {"s": 1, "min": limits.MINUTE, "h": limits.HOUR, "d": limits.DAY}
 UNITS |= {"": 1, "KiB": 1 << 10, "MiB": 1 << 20}

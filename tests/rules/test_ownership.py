@@ -5,11 +5,11 @@ from itertools import count
 
 import pytest
 
-from refcoord.rules.lines.diffs import merge
-from refcoord.rules.lines.losses import restored
-from refcoord.rules.lines.rebasing import carried, staged_with
-from refcoord.rules.lines.sheets import Sheet, Step, fold, seeded
-from refcoord.rules.lines.weave import ADDED, REMOVED, clashes, only, unchanged
+from refcoord.lines.diff import merge
+from refcoord.lines.losses import restore_loss
+from refcoord.lines.rebase import owners_of_staged, staged_with
+from refcoord.lines.replay import FileOwnership, Step, credit_written_lines, replay
+from refcoord.lines.weave import ADDED, REMOVED, clashes, only, unchanged
 from tests.support.interleaving import Source, functions
 
 A, B = frozenset("a"), frozenset("b")
@@ -21,7 +21,7 @@ class File:
     def __init__(self, text):
         self.base = text.split("\n")
         self.work = list(self.base)
-        self.sheet = Sheet(weave=unchanged(self.base), losses=[])
+        self.ownership = FileOwnership(weave=unchanged(self.base), losses=[])
         self.steps = []
 
     def change(self, author, text, deliberate=True):
@@ -38,9 +38,9 @@ class File:
 
     @property
     def weave(self):
-        fold(self.sheet, self.steps, self.base, self.work, "", 0)
+        replay(self.ownership, self.steps, self.base, self.work, "", 0)
         self.steps = []
-        return self.sheet.weave
+        return self.ownership.weave
 
     def only(self, names):
         return "\n".join(only(self.weave, names))
@@ -57,7 +57,7 @@ def test_no_commit_holds_a_foreign_line_and_none_is_lost(seed):
         new = only(file.weave, frozenset(session))
         assert {added[t] for t in set(new) - set(file.base) - {""}} <= {session}
         assert {removed[t] for t in set(file.base) - set(new) - {""}} <= {session}
-        assert carried(file.weave, new) in ((), (session,))
+        assert owners_of_staged(file.weave, new) in ((), (session,))
         file.base = new
 
     for _ in range(40):
@@ -89,7 +89,7 @@ def test_functions_that_end_alike_stay_whole_and_their_owners(seed):
         file.change(session, source.text())
         share = file.only(frozenset(session))
         assert functions(share) == functions(source.text([session]))
-        assert file.sheet.losses == []
+        assert file.ownership.losses == []
         if chance.random() < 0.3:
             file.base = share.split("\n")
             source.commit(session)
@@ -108,7 +108,7 @@ def test_overwriting_more_than_a_few_lines_is_a_loss():
     file.change("a", "top\nalpha\nbeta\ngamma\n")
     file.change(None, "top\nsomething\nelse\nand\nmuch longer\n")
     assert file.weave
-    assert [loss.session for loss in file.sheet.losses] == ["a"]
+    assert [loss.session for loss in file.ownership.losses] == ["a"]
 
 
 def test_blocks_that_begin_alike_stay_whole():
@@ -137,7 +137,7 @@ def test_a_formatter_keeps_each_line_with_its_owner(formatter):
     file.change(formatter, 'import m\nf(\n    "a",\n    1,\n)\ng(2)\n', deliberate=False)
     assert file.only(A) == 'import m\nf(\n    "a",\n    1,\n)\n'
     assert file.only(B) == "import m\ng(2)\n"
-    assert file.sheet.losses == []
+    assert file.ownership.losses == []
 
 
 def test_ownership_survives_being_set_aside_and_brought_back():
@@ -146,9 +146,9 @@ def test_ownership_survives_being_set_aside_and_brought_back():
     hidden = file.work
     file.change(None, file.base)
     assert file.only(A) == "one\ntwo\n"
-    assert [loss.session for loss in file.sheet.losses] == ["a"]
+    assert [loss.session for loss in file.ownership.losses] == ["a"]
     file.change(None, hidden)
-    assert (file.only(A), file.sheet.losses) == ("ONE\ntwo\n", [])
+    assert (file.only(A), file.ownership.losses) == ("ONE\ntwo\n", [])
 
 
 def test_writes_that_overlap_in_time_keep_their_owners():
@@ -158,7 +158,7 @@ def test_writes_that_overlap_in_time_keep_their_owners():
     file.work = start
     file.replace("b", "two", "TWO")
     file.work = ["ONE", "TWO", ""]
-    assert (file.only(A), file.only(B), file.sheet.losses) == ("ONE\ntwo\n", "one\nTWO\n", [])
+    assert (file.only(A), file.only(B), file.ownership.losses) == ("ONE\ntwo\n", "one\nTWO\n", [])
 
 
 def test_ownership_survives_a_pull_of_the_same_file():
@@ -167,7 +167,7 @@ def test_ownership_survives_a_pull_of_the_same_file():
     assert file.weave
     file.base = ["zero", "ONE", "two", "three", ""]
     file.change(None, "zero\nONE\ntwo\nTHREE\n")
-    assert (file.only(A), file.sheet.losses) == ("zero\nONE\ntwo\nTHREE\n", [])
+    assert (file.only(A), file.ownership.losses) == ("zero\nONE\ntwo\nTHREE\n", [])
 
 
 def test_a_stale_overwrite_is_a_loss_that_merges_back():
@@ -175,8 +175,8 @@ def test_a_stale_overwrite_is_a_loss_that_merges_back():
     file.change("a", "one\nmine\ntwo\n")
     file.change("b", "one\ntwo\ntheirs\n")
     assert file.only(A) == "one\ntwo\n"
-    [loss] = file.sheet.losses
-    assert restored(loss, file.work) == ["one", "mine", "two", "theirs", ""]
+    [loss] = file.ownership.losses
+    assert restore_loss(loss, file.work) == ["one", "mine", "two", "theirs", ""]
 
 
 def test_anothers_staged_line_stays_staged_beside_ours():
@@ -185,7 +185,7 @@ def test_anothers_staged_line_stays_staged_beside_ours():
     staged = file.work
     file.replace("a", "three", "THREE")
     file.replace("b", "two", "TWO")
-    assert carried(file.weave, staged) == ("a",)
+    assert owners_of_staged(file.weave, staged) == ("a",)
     assert staged_with(file.weave, staged, B) == ["ONE", "TWO", "three", ""]
 
 
@@ -211,4 +211,4 @@ def test_making_a_file_binary_clashes_with_anothers_removal():
 def test_a_transcript_gives_a_session_only_what_shows_its_text():
     file = File("one\n")
     file.change(None, "the person's {\n}\none\n")
-    assert only(seeded(file.weave, "a", "undone {\n}"), A) == file.base
+    assert only(credit_written_lines(file.weave, "a", "undone {\n}"), A) == file.base

@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from refcoord.rules.config import Sync
-from refcoord.rules.limits import HOUR, MINUTE, SESSION_LAPSES
-from refcoord.rules.protocol.pacing import Pace, Team, Told
+from refcoord.core.config import Sync
+from refcoord.core.limits import HOUR, MINUTE, SESSION_LAPSES
+from refcoord.protocol.pacing import Pace, Team, Told
 
 NOW = 1_800_000_000
 

@@ -6,15 +6,15 @@ from itertools import combinations, product
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from refcoord.rules.model import Target
-from refcoord.rules.paths import (
+from refcoord.core.model import Target
+from refcoord.core.paths import (
     FILE,
     FOLDER,
     GLOB,
     covered,
     covers,
-    fold,
     index_key,
+    normalize,
     overlap,
     overlapping_pairs,
 )
@@ -80,7 +80,7 @@ def test_the_sweep_finds_exactly_the_pairs_that_overlap(many):
 
 @given(st.text(), st.sampled_from(["NFC", "NFD"]))
 def test_a_name_is_the_same_in_any_unicode_form(name, form):
-    assert fold(unicodedata.normalize(form, name)) == fold(name)
+    assert normalize(unicodedata.normalize(form, name)) == normalize(name)
 
 
 def test_a_pattern_built_to_backtrack_is_answered():

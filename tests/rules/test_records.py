@@ -7,9 +7,9 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 from hypothesis import given
 from hypothesis import strategies as st
 
-from refcoord.rules.protocol import records, sshsig
-from refcoord.rules.protocol.records import CLAIMS, BadRecordError, ClaimsDocument, Record
-from refcoord.rules.protocol.roster import roster_line
+from refcoord.protocol import records, sshsig
+from refcoord.protocol.records import CLAIMS, BadRecordError, ClaimsDocument, Record
+from refcoord.protocol.roster import roster_line
 from tests.support.simulation import identity_of
 
 ANN = identity_of("ann")

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from refcoord.rules.protocol.roster import parse_roster, roster_line
+from refcoord.protocol.roster import parse_roster, roster_line
 from tests.support.simulation import identity_of
 
 EMAIL, KEY = "ann@example.com", identity_of("ann").signer.key

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from refcoord.errors import UsageError
-from refcoord.rules.text import parse_duration, plain, quoted, shell_word, span
+from refcoord.core.errors import UsageError
+from refcoord.core.text import parse_duration, plain, quoted, shell_word, span
 
 
 @given(st.text(st.characters()), st.integers(1, 40))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from refcoord.rules.urls import same_repository
+from refcoord.git.urls import same_repository
 
 WEB = "https://github.com/team/shop.git"
 SAME = [

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from refcoord.rules import paths
-from refcoord.rules.model import Claim, Target
-from refcoord.rules.protocol import clocks, records
-from refcoord.rules.protocol.contests import contest
+from refcoord.claims.contests import contest
+from refcoord.core import paths
+from refcoord.core.model import Claim, Target
+from refcoord.protocol import clocks, records
 
 VECTORS = Path(__file__).parents[2] / "spec" / "vectors"
 

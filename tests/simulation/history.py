@@ -7,10 +7,10 @@ from contextlib import suppress
 from functools import cache
 from unittest.mock import patch
 
-from refcoord.errors import RefusedError
-from refcoord.rules.decisions import barrier, is_live, is_pending
-from refcoord.rules.limits import DAY, HOUR, MINUTE
-from refcoord.rules.protocol import sshsig
+from refcoord.core.errors import RefusedError
+from refcoord.core.limits import DAY, HOUR, MINUTE
+from refcoord.core.policy import blocking_claim, is_live, is_pending
+from refcoord.protocol import sshsig
 from tests.simulation.member import SESSIONS, Member
 from tests.simulation.model import FILES_OF, Model, ViolationError
 from tests.simulation.network import DAMAGE, Killed
@@ -233,7 +233,7 @@ class History:
             self.note(f"{member.name}: sync")
             quiet = 0 if member.run_sync().pushes else quiet + 1
             member.listen()
-            if member.view.has_messages(member.now()) and member.run_sync(fetch=False).pushes:
+            if member.view.has_directives(member.now()) and member.run_sync(fetch=False).pushes:
                 quiet = 0
             if quiet == len(self.members):
                 break
@@ -243,7 +243,7 @@ class History:
         claims, now = member.view.claims, member.now()
         standing = {c.id: is_live(c, now) and not is_pending(c, now) for c in claims.all()}
         self.model.judge_view(
-            member.name, standing, lambda path: barrier(claims.covering(path), None, now).id
+            member.name, standing, lambda path: blocking_claim(claims.covering(path), None, now).id
         )
 
     def _fault(self, fault, detail):

@@ -4,20 +4,23 @@ import os
 from contextlib import suppress
 from functools import cache, partial
 
-from refcoord.errors import RemoteError
-from refcoord.ops.claims import settle
-from refcoord.ops.claims.claim import secure
-from refcoord.ops.claims.stake import ClaimConflictError, Request, conflicts_of, stake
-from refcoord.ops.inbox import queue, reserving
-from refcoord.ops.peers import receiving, sending
-from refcoord.ops.replication import housekeeping
-from refcoord.ops.replication.exchange import Exchange
-from refcoord.ops.replication.sync import PUBLISHING, Outcome
-from refcoord.rules.inbox.folds import LANDED, WAITING, FoldCommit, repeated
-from refcoord.rules.limits import HOUR
-from refcoord.rules.model import HERE, NAMED, Actor
-from refcoord.rules.paths import guess_target
-from refcoord.storage.tables.database import MEMORY, Database
+from refcoord.actions.claim import secure
+from refcoord.claims import settle
+from refcoord.claims.local import ClaimConflictError, Request, claim_locally, conflicts_of
+from refcoord.core.errors import RemoteError
+from refcoord.core.fragment_states import LANDED, WAITING
+from refcoord.core.limits import HOUR
+from refcoord.core.model import HERE, NAMED, Actor
+from refcoord.core.paths import guess_target
+from refcoord.inbox import queue
+from refcoord.inbox import reservations as reserving
+from refcoord.inbox.folds import FoldCommit, repeated
+from refcoord.peers import deliver as delivery
+from refcoord.peers import send as sending
+from refcoord.sync import housekeeping
+from refcoord.sync.exchange import Exchange
+from refcoord.sync.run import PUBLISHING, Outcome
+from refcoord.view.database import MEMORY, Database
 from tests.simulation.network import FaultyLink
 from tests.support.simulation import Peer
 
@@ -98,7 +101,9 @@ class Member(Peer):
     def stake_only(self, actor, paths, lifetime):
         """As a hook does, which leaves the push to a later sync."""
         with suppress(ClaimConflictError):
-            staked = stake(self.view, actor, self._request(paths, lifetime, False), self.now())
+            staked = claim_locally(
+                self.view, actor, self._request(paths, lifetime, False), self.now()
+            )
             self.model.staked(self.name, staked)
 
     def let_go(self, claims):
@@ -165,7 +170,7 @@ class Member(Peer):
             for notice in self.view.sessions.take_notices(actor.session, 1 << 20):
                 self.history.note(f"{self.name}/{actor.session} is told: {notice}")
                 self.model.told(self.name, actor.session, notice)
-            while self.view.has_messages(self.now()) and (due := self._deliver(actor)):
+            while self.view.has_directives(self.now()) and (due := self._deliver(actor)):
                 self.model.delivered(self.name, actor.session, due)
 
     def lose_view(self, *, and_store):
@@ -179,9 +184,9 @@ class Member(Peer):
         return Request(targets=targets, lifetime=lifetime, force=force, reason="urgent" * force)
 
     def _deliver(self, actor):
-        waiting = {m.id for m in receiving.undelivered(self.view, actor.session, self.now())}
-        if waiting and receiving.deliver(self.view, actor, self.now()):
-            waiting -= {m.id for m in receiving.undelivered(self.view, actor.session, self.now())}
+        waiting = {m.id for m in delivery.undelivered(self.view, actor.session, self.now())}
+        if waiting and delivery.deliver(self.view, actor, self.now()):
+            waiting -= {m.id for m in delivery.undelivered(self.view, actor.session, self.now())}
         return sorted(waiting)
 
     def _fold(self, actor):

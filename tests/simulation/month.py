@@ -21,9 +21,9 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from statistics import median
 
-from refcoord.rules.config import Sync
-from refcoord.rules.limits import DAY, HOUR, MINUTE
-from refcoord.rules.protocol.records import CLAIMS, PRESENCE
+from refcoord.core.config import Sync
+from refcoord.core.limits import DAY, HOUR, MINUTE
+from refcoord.protocol.records import CLAIMS, PRESENCE
 from tests.simulation.month_clones import Host, Member, Observer
 from tests.simulation.month_team import DAY_ENDS, DAY_STARTS, MONDAY, Agenda, working_day
 

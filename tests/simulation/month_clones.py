@@ -5,20 +5,21 @@ import os
 import random
 from collections import deque
 
-from refcoord.ops.claims import settle
-from refcoord.ops.replication import compose, housekeeping, turns
-from refcoord.ops.replication.exchange import Exchange
-from refcoord.ops.replication.receive import BODY, SIGNATURE, ref_of
-from refcoord.rules import limits
-from refcoord.rules.model import HERE
-from refcoord.rules.protocol import clocks, pacing, records
-from refcoord.rules.protocol.records import CLAIMS, PRESENCE
-from refcoord.storage.refs.store import Store
-from refcoord.storage.repository.git import Git
-from refcoord.storage.tables import projection
-from refcoord.storage.tables.database import MEMORY, Database
-from refcoord.storage.tables.ledger import Ledger
-from refcoord.storage.tables.view import View
+from refcoord.claims import settle
+from refcoord.core import limits
+from refcoord.core.model import HERE
+from refcoord.git.run import Git
+from refcoord.protocol import clocks, pacing, records
+from refcoord.protocol.records import CLAIMS, PRESENCE
+from refcoord.sync import background, housekeeping
+from refcoord.sync import send as outgoing
+from refcoord.sync.exchange import Exchange
+from refcoord.sync.receive import BODY, SIGNATURE, ref_of
+from refcoord.sync.store import Store
+from refcoord.view import projection
+from refcoord.view.database import MEMORY, Database
+from refcoord.view.records import Ledger
+from refcoord.view.view import View
 from tests.support.simulation import identity_of
 
 REPOSITORY = "shop"
@@ -132,7 +133,7 @@ class Member:
             self._polling_since = self._fetched_at = now
         self._fetched_at += (now - self._fetched_at + 1e-3) // poll * poll
         self._look()
-        pressing = turns.has_pressing_news(self.view, pace.told)
+        pressing = background.has_pressing_news(self.view, pace.told)
         due = pace.due_at(live, now, pressing=pressing)
         if due <= now:
             self._send(PRESENCE)
@@ -161,7 +162,7 @@ class Member:
         if self.host.keeps_documents:
             documents = self._publish(kinds)
             kinds = documents.keys()
-            told = turns.told_by(documents.get(PRESENCE))
+            told = background.told_by(documents.get(PRESENCE))
         else:
             self.view.db.run("UPDATE claims SET confirmed_until = expires WHERE clone = ''")
             running = {name: s.seen for name, s in self._live.items() if not s.ended}
@@ -187,10 +188,10 @@ class Member:
     def _publish(self, kinds):
         """Push the documents that are news, and return them by their kind."""
         view, identity, now = self.view, self.identity, self.agenda.now
-        documents = [compose.presence_document(view, identity, REPOSITORY, now)]
+        documents = [outgoing.presence_document(view, identity, REPOSITORY, now)]
         if CLAIMS in kinds:
-            documents.append(compose.claims_document(view, identity, REPOSITORY, [], now))
-        news = {d.kind: d for d in documents if compose.is_news(d, self._last_records.get(d.kind))}
+            documents.append(outgoing.claims_document(view, identity, REPOSITORY, [], now))
+        news = {d.kind: d for d in documents if outgoing.is_news(d, self._last_records.get(d.kind))}
         changes = {}
         for kind, document in news.items():
             document.sequence = 1 + view.db.get("sequence", document.issued)

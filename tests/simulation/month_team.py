@@ -6,12 +6,12 @@ Each activity is a generator that yields how long it pauses.
 import heapq
 import itertools
 
-from refcoord.ops.claims.stake import Request, stake
-from refcoord.rules import limits
-from refcoord.rules.decisions import is_due_for_renewal
-from refcoord.rules.limits import DAY, HOUR, MINUTE
-from refcoord.rules.model import AGENT, CLAUDE, OPEN, RELEASED, UNMERGED, Actor, Edit, Session
-from refcoord.rules.paths import guess_target
+from refcoord.claims.local import Request, claim_locally
+from refcoord.core import limits
+from refcoord.core.limits import DAY, HOUR, MINUTE
+from refcoord.core.model import AGENT, CLAUDE, OPEN, RELEASED, UNMERGED, Actor, Edit, Session
+from refcoord.core.paths import guess_target
+from refcoord.core.policy import is_due_for_renewal
 
 MONDAY = 1_799_020_800
 DAY_STARTS, DAY_ENDS = 9 * HOUR, 17 * HOUR
@@ -109,7 +109,7 @@ class Work:
 
     def _claim(self):
         request = Request(targets=[guess_target(self.folder + "/")], lifetime=limits.AGENT_CLAIM)
-        stake(self.view, self.actor, request, self.now)
+        claim_locally(self.view, self.actor, request, self.now)
         self.member.note(self.session, claims=True)
         self.claims = self.view.claims.of_session(self.actor.session)
 

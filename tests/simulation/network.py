@@ -1,6 +1,6 @@
 """A connection that fails as real ones do, and a remote whose refs get damaged."""
 
-from refcoord.errors import RemoteError
+from refcoord.core.errors import RemoteError
 from tests.support.simulation import Link
 
 

@@ -2,16 +2,19 @@
 
 import pytest
 
-from refcoord.ops.claims.claim import secure
-from refcoord.ops.claims.stake import ClaimConflictError, Request, stake
-from refcoord.ops.inbox import queue, reserving
-from refcoord.ops.peers import receiving, sending
-from refcoord.ops.replication.sync import PUBLISHING, Outcome
-from refcoord.rules.inbox.folds import FOLDED, FoldCommit
-from refcoord.rules.limits import DAY, HOUR, MINUTE
-from refcoord.rules.model import NAMED, Actor
-from refcoord.rules.paths import guess_target
-from refcoord.storage.tables.database import MEMORY, Database
+from refcoord.actions.claim import secure
+from refcoord.claims.local import ClaimConflictError, Request, claim_locally
+from refcoord.core.fragment_states import FOLDED
+from refcoord.core.limits import DAY, HOUR, MINUTE
+from refcoord.core.model import NAMED, Actor
+from refcoord.core.paths import guess_target
+from refcoord.inbox import queue
+from refcoord.inbox import reservations as reserving
+from refcoord.inbox.folds import FoldCommit
+from refcoord.peers import deliver as delivery
+from refcoord.peers import send as sending
+from refcoord.sync.run import PUBLISHING, Outcome
+from refcoord.view.database import MEMORY, Database
 from tests.support.simulation import ACTOR, Peer
 
 APP = "src/app.py"
@@ -32,7 +35,7 @@ def holdings(peer):
 def test_a_claim_staked_after_a_lost_view_yields_to_another_sessions_earlier_one(ann):
     ann.claim(APP)
     lose_view(ann)
-    stake(ann.view, Actor(session="late", kind=NAMED), request_for("src"), ann.now())
+    claim_locally(ann.view, Actor(session="late", kind=NAMED), request_for("src"), ann.now())
     ann.sync()
     assert holdings(ann) == [(ACTOR.session, APP)]
     assert "You do not hold src" in ann.view.sessions.take_notices("late", 999)[0]
@@ -54,7 +57,7 @@ def test_a_lost_view_and_a_rewind_bring_no_released_claim_back(host, ann, ben):
 def test_a_lost_view_neither_withdraws_a_message_nor_delivers_it_again(ann, ben):
     def told(peer):
         peer.sync()
-        return receiving.deliver(peer.view, ACTOR, peer.now())
+        return delivery.deliver(peer.view, ACTOR, peer.now())
 
     sending.send(ann.view, ACTOR, sending.Address(), "info", "hello", [], None, ann.now())
     ann.sync()
@@ -148,11 +151,11 @@ def test_receipts_stay_on_the_remote_for_as_long_as_their_messages(host, ann, be
     sending.send(ann.view, ACTOR, to, "info", "hello", [], None, ann.now())
     ann.sync()
     ben.sync()
-    assert receiving.deliver(ben.view, ACTOR, ben.now())
+    assert delivery.deliver(ben.view, ACTOR, ben.now())
     ben.sync()
     ann.sync()
     host.now += 3 * DAY
     ann.sync(prune=True)
     lose_view(ben)
     ben.sync()
-    assert not receiving.deliver(ben.view, ACTOR, ben.now())
+    assert not delivery.deliver(ben.view, ACTOR, ben.now())

@@ -8,10 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from refcoord.ops.claims import settle
-from refcoord.ops.inbox import reserving
-from refcoord.ops.replication import exchange
-from refcoord.rules.protocol import contests
+from refcoord.claims import contests, settle
+from refcoord.inbox import reservations as reserving
+from refcoord.sync import exchange
 from tests.simulation import member
 from tests.simulation.history import EVENTS, MISHAPS, History, play
 from tests.simulation.network import FaultyLink

@@ -2,9 +2,9 @@
 
 from statistics import median
 
-from refcoord.rules.config import Sync
-from refcoord.rules.limits import MINUTE
-from refcoord.rules.protocol.records import CLAIMS, PRESENCE
+from refcoord.core.config import Sync
+from refcoord.core.limits import MINUTE
+from refcoord.protocol.records import CLAIMS, PRESENCE
 from tests.simulation.month import simulate
 
 

@@ -4,8 +4,8 @@ import os
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from refcoord.rules.protocol import records, sshsig
-from refcoord.storage.refs.store import Store
+from refcoord.protocol import records, sshsig
+from refcoord.sync.store import Store
 
 
 def _one_note(number):

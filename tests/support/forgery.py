@@ -7,7 +7,7 @@ import time
 import tomllib
 import zlib
 
-from refcoord.rules.protocol import records, sshsig
+from refcoord.protocol import records, sshsig
 from tests.support.simulation import identity_of
 
 FILE, LINK, FOLDER, SUBMODULE = b"100644", b"120000", b"40000", b"160000"

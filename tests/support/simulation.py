@@ -7,20 +7,20 @@ from hashlib import sha256
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from refcoord.errors import RemoteError
-from refcoord.ops.claims.stake import Request, stake
-from refcoord.ops.replication.exchange import Exchange
-from refcoord.rules.decisions import barrier
-from refcoord.rules.limits import HOUR
-from refcoord.rules.model import HERE, NAMED, Actor
-from refcoord.rules.paths import guess_target
-from refcoord.rules.protocol.records import Signer, key_prefix
-from refcoord.rules.protocol.roster import parse_roster, roster_line
-from refcoord.rules.protocol.sshsig import public_key_line
-from refcoord.storage.state.identity import Identity
-from refcoord.storage.tables.database import MEMORY, Database
-from refcoord.storage.tables.ledger import Ledger
-from refcoord.storage.tables.view import View
+from refcoord.claims.local import Request, claim_locally
+from refcoord.core.errors import RemoteError
+from refcoord.core.limits import HOUR
+from refcoord.core.model import HERE, NAMED, Actor
+from refcoord.core.paths import guess_target
+from refcoord.core.policy import blocking_claim
+from refcoord.protocol.records import Signer, key_prefix
+from refcoord.protocol.roster import parse_roster, roster_line
+from refcoord.protocol.sshsig import public_key_line
+from refcoord.sync.exchange import Exchange
+from refcoord.sync.identity import Identity
+from refcoord.view.database import MEMORY, Database
+from refcoord.view.records import Ledger
+from refcoord.view.view import View
 
 ACTOR = Actor(session="work", kind=NAMED)
 
@@ -133,7 +133,7 @@ class Peer:
 
     def stake(self, *paths, lifetime=HOUR, **options):
         request = Request(targets=[*map(guess_target, paths)], lifetime=lifetime, **options)
-        return stake(self.view, ACTOR, request, self.now())
+        return claim_locally(self.view, ACTOR, request, self.now())
 
     def claim(self, *paths, **options):
         """Whether the remote confirmed all of them. Like the command, pushes without a fetch."""
@@ -147,7 +147,7 @@ class Peer:
         self.exchange().publish()
 
     def holder(self, path):
-        claim = barrier(self.view.claims.covering(path), None, self.now())
+        claim = blocking_claim(self.view.claims.covering(path), None, self.now())
         return claim and claim.person
 
     def notices(self):

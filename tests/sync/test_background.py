@@ -5,10 +5,10 @@ import sqlite3
 import time
 from contextlib import closing
 
-from refcoord.ops.replication import background, housekeeping, turns
-from refcoord.ops.replication.sync import PUBLISHING, Fetch, Outcome
-from refcoord.rules.limits import HISTORY_KEPT, HOUR
-from refcoord.storage.clone import open_around
+from refcoord.clone.clone import open_around
+from refcoord.core.limits import HISTORY_KEPT, HOUR
+from refcoord.sync import background, housekeeping
+from refcoord.sync.run import PUBLISHING, Fetch, Outcome
 from tests.support.simulation import Host, Peer
 from tests.support.systems import needs_open_files_to_move
 from tests.support.world import eventually
@@ -101,7 +101,7 @@ def test_the_first_edit_does_not_wait_for_the_turn_that_the_start_took(world, al
 def test_a_push_counts_against_the_team_unless_it_carried_claims(alice, bob):
     def pushers():
         bob.refcoord("sync")
-        team = turns.team(open_around(str(bob.path)), HOUR, time.time())
+        team = background.team(open_around(str(bob.path)), HOUR, time.time())
         return team.active, len(team.pushes)
 
     agent = alice.agent()

@@ -4,9 +4,9 @@ import time
 
 import pytest
 
-from refcoord.rules.protocol.backoff import Backoff
-from refcoord.storage.clone import read_settings
-from refcoord.storage.repository.worktree import find_worktree
+from refcoord.clone.clone import read_settings
+from refcoord.git.worktree import find_worktree
+from refcoord.protocol.pacing import Backoff
 from tests.support.crowd import publish_crowd
 from tests.support.simulation import Host, Peer
 from tests.support.tally import tally

@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from refcoord.errors import RefcoordError, RemoteError
-from refcoord.ops.claims.stake import ClaimConflictError
-from refcoord.rules import limits
-from refcoord.rules.limits import DAY, HOUR, MINUTE
-from refcoord.rules.paths import overlap
-from refcoord.rules.protocol import sshsig
+from refcoord.claims.local import ClaimConflictError
+from refcoord.core import limits
+from refcoord.core.errors import RefcoordError, RemoteError
+from refcoord.core.limits import DAY, HOUR, MINUTE
+from refcoord.core.paths import overlap
+from refcoord.protocol import sshsig
 from tests.support.simulation import Host, Peer
 
 APP = "src/app.py"

@@ -2,7 +2,7 @@
 
 from base64 import b64encode
 
-from refcoord.rules.limits import COMMITS_PER_ROOT
+from refcoord.core.limits import COMMITS_PER_ROOT
 from tests.support.observing import count_pushes, holders, remote_refs
 from tests.support.servers import http_remote, script, silent_remote
 

@@ -8,13 +8,13 @@ from unittest.mock import patch
 
 import pytest
 
-from refcoord.errors import RefcoordError
-from refcoord.ops.agents.sessions import attend
-from refcoord.ops.tree.commit import commit_own
-from refcoord.ops.tree.recording import after_edit, before_edit
-from refcoord.rules.messages import Shell
-from refcoord.rules.model import Caller
-from refcoord.storage.clone import open_around
+from refcoord.actions.commit import commit_own
+from refcoord.clone.clone import open_around
+from refcoord.clone.sessions import touch_session
+from refcoord.core.errors import RefcoordError
+from refcoord.core.hints import Hints
+from refcoord.core.model import Caller
+from refcoord.lines.record import after_edit, before_edit
 from tests.support.interleaving import Source, functions
 from tests.support.sharing import dirty, stored
 
@@ -27,11 +27,11 @@ def test_each_commit_holds_exactly_its_sessions_lines(solo, seed):
     with patch.dict(os.environ, solo.machine.env, clear=True):
         clone = open_around(str(solo.path))
         callers = [Caller(name=name, client="claude") for name in "abcdef"[: 2 + seed % 5]]
-        actors = [attend(clone, caller, time.time()) for caller in callers]
+        actors = [touch_session(clone, caller, time.time()) for caller in callers]
 
         def commit(actor):
             with suppress(RefcoordError):  # it may have nothing to commit
-                commit_own(clone, actor, "Work", [], "", Shell())
+                commit_own(clone, actor, "Work", [], "", Hints())
             for path, source in sources.items():
                 assert functions(stored(solo, path)) == functions(source.text([actor.session]))
                 assert solo.read(path) == source.text()

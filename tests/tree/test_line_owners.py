@@ -5,9 +5,9 @@ import os
 
 import pytest
 
-from refcoord.rules import limits
-from refcoord.storage.repository.worktree import find_worktree
-from refcoord.storage.state.sheet_files import trim_journal
+from refcoord.core import limits
+from refcoord.git.worktree import find_worktree
+from refcoord.lines.journal_files import trim_journal
 from tests.support.sharing import TEXT, dirty, owners, sharing, stored, suggested
 from tests.support.systems import needs_permissions
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from refcoord.ops.tree.shell_plan import plans_by_worktree
+from refcoord.shell.plan import plans_by_worktree
 from tests.support.world import World
 
 APP, AUTH, GUIDE = "src/app.py", "src/auth.py", "docs/guide.md"

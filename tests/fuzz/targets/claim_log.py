@@ -1,6 +1,6 @@
 """A claim log. No line is invented, and no later text but a release hides a claim."""
 
-from refcoord.rules.claim_log import read_log
+from refcoord.claims.markdown_log import read_log
 
 WORDS = ["CLAIM: ", "RELEASE: ", "**", "`", " — ", " | ", " -- ", "./", ", ", "claimed", "\r\n"]
 

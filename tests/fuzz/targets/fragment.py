@@ -1,7 +1,7 @@
 """A fragment, a form feed, and its Markdown target. It applies whole and loses no other line."""
 
-from refcoord.rules.inbox.fragments import REPLACE, FragmentError, applied, parse_fragment
-from refcoord.rules.inbox.markdown import Document, structure
+from refcoord.inbox.fragments import REPLACE, FragmentError, apply_instructions, parse_fragment
+from refcoord.inbox.markdown import Document, structure
 
 WORDS = ["@@ section: ", "@@ row: ", "@@ replace: ", "@@ note: ", "\n## ", "\n|---|\n", "\n---\n"]
 WORDS += [
@@ -40,7 +40,7 @@ def check(data):
     assert document.text() == text
     try:
         directives = parse_fragment(fragment)
-        result = applied(document, directives)
+        result = apply_instructions(document, directives)
     except FragmentError as error:
         assert str(error).isprintable()  # noqa: PT017
         return

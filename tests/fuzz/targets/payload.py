@@ -5,9 +5,9 @@ import os
 from pathlib import Path
 from unittest.mock import patch
 
-from refcoord.clients import agent, claude, codex, gemini, guests  # noqa: F401 (to instrument)
-from refcoord.ops.agents.events import Answer
-from refcoord.storage.system import fast
+from refcoord.agent.events import Answer
+from refcoord.clients import dispatch
+from refcoord.system import fast
 
 PAYLOADS = Path(__file__).parents[2] / "fixtures/payloads"
 WORDS = [r"\u0000", r"\ud800", "null", "[]", "{}", "true", "1e999", '"sessionId":"s",']
@@ -35,11 +35,11 @@ def event_of(data):
         return Answer(refusal="no", notes=["note"], warnings=[])
 
     with (
-        patch.object(agent, "_answer", refuse),
-        patch.object(agent, "_reply_despite", _raise),
+        patch.object(dispatch, "_answer", refuse),
+        patch.object(dispatch, "_reply_despite", _raise),
         patch.object(claude, "is_responder", lambda *_: True),
     ):
-        reply = agent.answer_client(data)
+        reply = dispatch.answer_client(data)
     assert not reply or (reply.isascii() and isinstance(json.loads(reply), dict))
     return events[0] if events else None
 

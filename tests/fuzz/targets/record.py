@@ -7,13 +7,13 @@ from pathlib import Path
 
 import msgspec
 
-from refcoord.rules import limits, messages
-from refcoord.rules.paths import is_repository_path, overlap
-from refcoord.rules.protocol import records, sshsig
-from refcoord.storage.tables import projection
-from refcoord.storage.tables.database import MEMORY, Database
-from refcoord.storage.tables.ledger import Ledger
-from refcoord.storage.tables.view import View
+from refcoord.core import limits, messages
+from refcoord.core.paths import is_repository_path, overlap
+from refcoord.protocol import records, sshsig
+from refcoord.view import projection
+from refcoord.view.database import MEMORY, Database
+from refcoord.view.records import Ledger
+from refcoord.view.view import View
 
 NOW, OWN_ID = 1_800_000_000, "2" * 32
 VECTORS = json.loads((Path(__file__).parents[3] / "spec/vectors/records.json").read_text())

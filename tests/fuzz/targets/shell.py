@@ -5,8 +5,7 @@ import shlex
 from pathlib import Path
 from unittest.mock import patch
 
-from refcoord.ops.tree import shell_plan
-from refcoord.storage import bash, expansion
+from refcoord.shell import bash, globs, plan
 
 PAYLOADS = Path(__file__).parents[2] / "fixtures/payloads"
 FOLDER = "/nowhere/shop"
@@ -28,11 +27,11 @@ def check(data):
     script = data.decode(errors="replace")
     # The fuzzer must not wander over this machine's files, or ask git about its aliases.
     with (
-        patch.object(expansion.glob, "iglob", lambda *_, **__: ()),
-        patch.object(shell_plan, "_files_under", lambda _: []),
-        patch.object(shell_plan, "_unaliased", lambda *_: ""),
+        patch.object(globs.glob, "iglob", lambda *_, **__: ()),
+        patch.object(plan, "_files_under", lambda _: []),
+        patch.object(plan, "_unaliased", lambda *_: ""),
     ):
-        shell_plan.plans_by_worktree(script, FOLDER)
+        plan.plans_by_worktree(script, FOLDER)
         if script.isprintable():
             # However odd a word is, quoting makes it one word that stands for itself.
             [command] = bash.steps_of(f"rm {shlex.quote(script)}", FOLDER)

@@ -7,7 +7,7 @@ from itertools import combinations, pairwise
 
 from dulwich.repo import Repo
 
-from refcoord.rules.protocol import records
+from refcoord.protocol import records
 
 
 @dataclass

@@ -1,0 +1,1 @@
+"""The commands that need guards or the remote."""

@@ -1,0 +1,125 @@
+"""Giving a session a worktree and branch of its own (spec L14)."""
+
+import os
+import shutil
+import time
+from dataclasses import dataclass
+
+from refcoord.actions import claim as claiming
+from refcoord.actions.commit import commit_lock, require_settled
+from refcoord.claims.edits import review
+from refcoord.clone.clone import Clone
+from refcoord.clone.sessions import touch_session
+from refcoord.core.errors import RefcoordError, UsageError
+from refcoord.core.hints import Hints
+from refcoord.core.model import PERSON, TERMINAL, Actor, Caller, Target
+from refcoord.core.paths import file_target, is_storable, overlap
+from refcoord.core.text import plain, session_name
+from refcoord.git import commits as committing
+from refcoord.git.blobs import is_large
+from refcoord.git.branches import require_branch_name
+from refcoord.git.snapshots import take_snapshot
+from refcoord.git.transport import NetworkOptions
+from refcoord.git.worktree import Worktree, find_worktree
+from refcoord.lines import share as shares
+from refcoord.lines.journal import FileJournal, ObservedChange
+from refcoord.lines.ownership import converter_for, examine
+from refcoord.lines.share import Share, withdraw
+
+
+@dataclass
+class Opened:
+    root: str
+    session: str
+    carried: list[str]
+    grant: claiming.Grant | None
+    notes: list[str]
+
+
+def open_worktree(
+    clone: Clone,
+    actor: Actor,
+    name: str,
+    targets: list[Target],
+    hints: Hints,
+    network: NetworkOptions,
+) -> Opened:
+    """The worktree is a named session. It holds the claim and the lines for all who work there."""
+    now, git, session = time.time(), clone.git, session_name(name)
+    require_branch_name(git, name)
+    require_settled(clone)
+    root = f"{clone.tree.root}-{session}"
+    if os.path.lexists(root) or git.succeeds("rev-parse", "-q", "--verify", f"refs/heads/{name}"):
+        raise RefcoordError(
+            f"the branch {plain(name)} or the folder {plain(root)} exists. Choose another name."
+        )
+    if session == TERMINAL or (session != actor.session and clone.claims.of_session(session)):
+        raise UsageError(f"a session is already called {session}. Choose another name.")
+    with commit_lock(clone):
+        share = Share(names=actor.names, parts={}, files={})
+        if targets or actor.kind != PERSON:
+            share = shares.share_of(clone, actor, targets, now)
+            shares.require_separable(clone, actor, share, targets, hints, now)
+        targets = targets or [file_target(path) for path in share.parts if is_storable(path)]
+        try:
+            committing.add_worktree(git, name, root)
+            there = Clone(_marked(root, session))
+            _copy(clone, there, session, share)
+            grant = _claim_for(there, actor, session, targets, network)
+        except BaseException:
+            # Either may be missing, if making it is what failed.
+            git.succeeds("worktree", "remove", "--force", root)
+            git.succeeds("branch", "-D", name)
+            raise
+        examine(there, time.time(), list(share.parts))
+        notes = withdraw(clone, actor, share, time.time())
+    review(clone)
+    return Opened(root, session, list(share.parts), grant, notes)
+
+
+def _marked(root: str, session: str) -> Worktree:
+    tree = find_worktree(os.path.realpath(root))
+    assert tree
+    tree.dedicate_to(session)
+    return tree
+
+
+def _claim_for(
+    there: Clone, actor: Actor, session: str, targets: list[Target], network: NetworkOptions
+) -> claiming.Grant | None:
+    holder = touch_session(there, Caller(name=session), time.time())
+    if not targets:
+        return None
+    # What the caller holds of these paths goes with them.
+    moving = [
+        c
+        for c in there.claims.of_session(actor.session)
+        if any(overlap(c.target, t) for t in targets)
+    ]
+    if actor.kind == PERSON:
+        moving = [c for c in moving if c.target in targets]
+    before = [type(claim)(**vars(claim)) for claim in moving]
+    for claim in moving:
+        claim.session, claim.session_kind = holder.session, holder.kind
+        claim.tree, claim.branch = there.tree.name, there.branch
+    there.claims.put(moving)
+    try:
+        request = claiming.make_request(there, holder, targets, f"worktree {there.branch}", None)
+        return claiming.claim(there, holder, request, network)
+    except RefcoordError:
+        there.claims.put(before)
+        raise
+
+
+def _copy(clone: Clone, there: Clone, session: str, share: Share) -> None:
+    converter = converter_for(there, list(share.parts))
+    for path, part in share.parts.items():
+        location = there.tree.absolute(path)
+        if is_large(part.lines):
+            os.makedirs(os.path.dirname(location), exist_ok=True)
+            shutil.copy(clone.tree.absolute(path), location)
+        else:
+            converter.write(path, part.lines, part.mode, there.tree.root)
+        FileJournal(there.tree, path).add(
+            ObservedChange(author=session, before=None, after=take_snapshot(location))
+        )

@@ -1,0 +1,1 @@
+"""What each event in a coding agent's session sets off."""

@@ -1,0 +1,58 @@
+"""Waiting beside an idle session until a directive comes for it (spec D4)."""
+
+import os
+import time
+
+from refcoord.clone.clone import VIEW, Clone
+from refcoord.clone.conversations import visited_trees
+from refcoord.clone.sessions import recognise
+from refcoord.core import limits
+from refcoord.core.model import Caller
+from refcoord.peers.deliver import undelivered
+from refcoord.peers.directives import INFO
+from refcoord.system.installation import is_replaced
+
+_TICK = 1
+
+
+def await_directive(caller: Caller, folder: str) -> bool:
+    """True if the session should be woken. It gets the directive itself from its next hook."""
+    client, token = os.getppid(), os.urandom(6).hex()
+    clones = [Clone(tree) for tree in visited_trees(caller.conversation, folder)]
+    watched = [(clone, recognise(clone, caller).session) for clone in clones]
+    for clone, name in watched:
+        clone.db.set({f"waiter {name}": token})
+    while watched and not is_replaced():
+        time.sleep(_TICK)
+        now = time.time()
+        watched = [
+            (c, n) for c, n in watched if os.getppid() == client and _is_waiting(c, n, token, now)
+        ]
+        if any(_is_due(clone, name, now) for clone, name in watched):
+            return True
+    return False
+
+
+def _is_waiting(clone: Clone, name: str, token: str, now: float) -> bool:
+    session = clone.sessions.named(name)
+    return (
+        session is not None
+        and now < session.live_until
+        and clone.db.get(f"waiter {name}") == token
+        and os.path.exists(clone.tree.state_path(VIEW))
+    )
+
+
+def _is_due(clone: Clone, name: str, now: float) -> bool:
+    """A session that is not idle, as while its stop hook still runs, hears from its own hooks."""
+    session = clone.sessions.named(name)
+    if not (session and session.idle):
+        return False
+    # Information can wait, and two agents that wake each other must run out of turns.
+    is_urgent = any(m.kind != INFO and not m.lifted for m in undelivered(clone, name, now))
+    return is_urgent and _has_turn(clone, name, now)
+
+
+def _has_turn(clone: Clone, name: str, now: float) -> bool:
+    topics = (f"woken {name} {now // limits.HOUR} {turn}" for turn in range(limits.WAKES_PER_HOUR))
+    return any(clone.sessions.first_time(topic, now) for topic in topics)

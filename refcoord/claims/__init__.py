@@ -1,0 +1,1 @@
+"""Claims and edits: making, settling, following and looking up."""

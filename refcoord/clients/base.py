@@ -1,0 +1,99 @@
+"""What the adapters for all coding clients share."""
+
+from __future__ import annotations
+
+import os
+
+from refcoord.agent.events import Answer, Event
+from refcoord.core.model import Caller
+from refcoord.lines.record import Intent
+from refcoord.system import fast
+from refcoord.system.paths import real_path
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+HookReply = dict[str, object]
+
+
+class PayloadError(Exception):
+    """The client sent something malformed. Any other exception is a fault of ours."""
+
+
+def object_in(text: str) -> dict[str, Any]:
+    """Decode a JSON object. Raises `PayloadError` for anything else."""
+    try:
+        value = fast.loads(text)
+    except ValueError as error:
+        raise PayloadError(str(error)) from None
+    if not isinstance(value, dict):
+        raise PayloadError("not a JSON object")
+    return value
+
+
+def text_of(fields: Any, name: str) -> str:
+    """Raises `PayloadError` if the field is not there."""
+    value = fields.get(name) if isinstance(fields, dict) else None
+    if not isinstance(value, str) or not value:
+        raise PayloadError(f"it has no {name}")
+    return value
+
+
+def event_of(payload: Any, kind: str, client: str) -> Event:
+    """From the fields that the clients name alike."""
+    caller = Caller(
+        name=os.environ.get("REFCOORD_SESSION", ""),
+        client=client,
+        conversation=text_of(payload, "session_id"),
+        subagent=str(payload.get("agent_id") or ""),
+    )
+    return Event(
+        kind=kind,
+        caller=caller,
+        folder=location(text_of(payload, "cwd")),
+        prompt=str(payload.get("prompt") or ""),
+        is_repeat=bool(payload.get("stop_hook_active")),
+    )
+
+
+def location(*parts: str) -> str:
+    """The real path of the parts joined. Raises `PayloadError` if no file can have that name."""
+    try:
+        names = [*map(os.fsencode, parts)]
+    except UnicodeEncodeError:
+        raise PayloadError("a path is not valid text") from None
+    if any(b"\0" in name for name in names):
+        raise PayloadError("a path holds a null character")
+    return real_path(*parts)
+
+
+def resolved(folder: str, *paths: str) -> tuple[str, ...]:
+    return tuple(location(folder, path) for path in paths)
+
+
+def is_cleared(payload: Any) -> bool:
+    return "clear" in (payload.get("source"), payload.get("reason"))
+
+
+def is_our_tool(name: str) -> bool:
+    """Each client puts its own prefix before an MCP server's tools."""
+    return name.startswith("mcp_") and "refcoord" in name
+
+
+def intent_of(arguments: Any, original: str | None, *, everywhere: bool) -> Intent | None:
+    new = arguments.get("content", arguments.get("new_string"))
+    old = arguments.get("old_string")
+    if not (isinstance(new, str) and all(isinstance(t, str | None) for t in (old, original))):
+        return None
+    return Intent(new=new, old=old, everywhere=everywhere, original=original)
+
+
+def words_of(answer: Answer) -> str:
+    """All that the agent is to read, or ""."""
+    text = "\n".join(filter(None, [answer.refusal, *answer.notes]))
+    return text and f"refcoord: {text}"
+
+
+def warnings_of(answer: Answer) -> HookReply:
+    return {"systemMessage": "refcoord: " + " ".join(answer.warnings)} if answer.warnings else {}

@@ -1,0 +1,1 @@
+"""A coordinated clone, and the sessions at work in it."""

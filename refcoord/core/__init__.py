@@ -1,0 +1,1 @@
+"""The words that every feature shares: the model, the policy, paths, limits and messages."""

@@ -1,0 +1,227 @@
+"""Which files a target covers, and when two targets overlap (spec P1-P7)."""
+
+from __future__ import annotations
+
+from refcoord.core.limits import PATH_CHARS
+from refcoord.core.model import Target
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Iterator, Sequence
+    from typing import TypeVar
+
+    Thing = TypeVar("Thing")
+
+FILE = "file"  # one name, taken to be a file
+FOLDER = "folder"  # one name and everything beneath it
+GLOB = "glob"  # `*` and `?` within a name, `**` across folders; nothing else is special
+FEATURE = "feature"  # an id that is no path
+
+EVERYTHING = Target(kind=GLOB, text="**")
+
+# After a key, it bounds all keys that start with that one.
+LAST_CHARACTER = "\U0010ffff"
+
+# Stand-ins for wildcards, so that a `*` in a real name stays an ordinary character.
+_ANY_RUN, _ANY_ONE, _ANY_DEPTH = "\0", "\1", "\0\0"
+_KEY_CHARS = 128
+
+
+def normalize(text: str) -> str:
+    """The spelling that all machines compare: no letter case, one Unicode form."""
+    if text.isascii():
+        return text.lower()
+    import unicodedata
+
+    text = text.encode(errors="replace").decode()  # a file's name need not be Unicode at all
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", text).casefold())
+
+
+def file_target(path: str) -> Target:
+    return Target(kind=FILE, text=path)
+
+
+def guess_target(text: str) -> Target:
+    """What a spelling means when no file of that name exists to say."""
+    name = text.rstrip("/")
+    if "*" in name or "?" in name:
+        return Target(kind=GLOB, text=name + "/**" if name != text else name)
+    return Target(kind=FILE if _has_extension(text) else FOLDER, text=name)
+
+
+def covers(target: Target, path: str) -> bool:
+    if target.kind == GLOB:
+        return _meet(_segments(target), normalize(path).split("/"), _ANY_DEPTH, _names_meet)
+    return target.kind != FEATURE and _is_within(path, target.text)
+
+
+def matches_any(patterns: Iterable[str], path: str) -> bool:
+    return any(covers(guess_target(pattern), path) for pattern in patterns)
+
+
+def overlap(one: Target, other: Target) -> bool:
+    """Whether some file could be under both."""
+    return _Normalized(one).overlaps(_Normalized(other))
+
+
+def same_target(one: Target, other: Target) -> bool:
+    return (one.kind == FEATURE) == (other.kind == FEATURE) and normalize(one.text) == normalize(
+        other.text
+    )
+
+
+def wildcard_match(pattern: str, text: str) -> bool:
+    """Match text that is no path, such as an email address, against `*` and `?`."""
+    return _names_meet(_with_wildcards(normalize(pattern)), normalize(text))
+
+
+def index_key(target: Target) -> str:
+    """The fixed start of a target. Two targets overlap only if one's key starts the other's."""
+    text = normalize(target.text)
+    if target.kind == FEATURE:
+        text = "/" + text
+    elif target.kind == GLOB:
+        text = text.replace("?", "*").partition("*")[0].rstrip("/")
+    return text[:_KEY_CHARS]
+
+
+def fixed_run(target: Target) -> str:
+    """The longest text that every path under a glob holds, after the start that `index_key` has."""
+    if target.kind != GLOB:
+        return ""
+    _, *runs = normalize(target.text).replace("?", "*").split("*")
+    # Beside `**`, which may be no name at all, a slash need not be there.
+    return max((run.strip("/") for run in runs), key=len, default="")
+
+
+def overlapping_pairs(
+    things: Iterable[tuple[Thing, Target]], matter: Callable[[Thing, Thing], bool]
+) -> Iterator[tuple[tuple[Thing, Target], tuple[Thing, Target]]]:
+    """Each pair that matters and whose targets overlap, without comparing all with all."""
+    enclosing: list[tuple[str, str, _Normalized, tuple[Thing, Target]]] = []
+    # In key order, a target can only overlap earlier ones whose key starts its own.
+    for key, later in sorted(((index_key(t[1]), t) for t in things), key=lambda keyed: keyed[0]):
+        while enclosing and not key.startswith(enclosing[-1][0]):
+            enclosing.pop()
+        thing, target = later
+        normalized, name = _Normalized(target), sole_path(target) if enclosing else None
+        for start, run, other, earlier in enclosing:
+            may_overlap = name is None or run in name or start == key
+            if may_overlap and matter(earlier[0], thing) and other.overlaps(normalized):
+                yield earlier, later
+        enclosing.append((key, fixed_run(target), normalized, later))
+
+
+def covered(paths: list[str], targets: list[Target]) -> list[str]:
+    """The paths that any of the targets covers, without comparing all with all."""
+    from bisect import bisect_left
+
+    names, found = sorted((normalize(path), path) for path in paths), set()
+    for target in targets:
+        key, run = index_key(target), fixed_run(target)
+        start, end = (bisect_left(names, (bound,)) for bound in (key, key + LAST_CHARACTER))
+        found |= {path for name, path in names[start:end] if run in name and covers(target, path)}
+    return sorted(found)
+
+
+def sole_path(target: Target) -> str | None:
+    """A file's folded name. A glob with a shorter key overlaps the file only by matching that."""
+    is_plain = target.kind == FILE and "*" not in target.text and "?" not in target.text
+    return normalize(target.text) if is_plain else None
+
+
+def is_repository_path(text: str) -> bool:
+    return "\0" not in text and all(part not in ("", ".", "..") for part in text.split("/"))
+
+
+def is_storable(path: str) -> bool:
+    """Whether a file's name can go into a record: Unicode text, and not too long."""
+    return len(path) <= PATH_CHARS and path.encode(errors="replace").decode() == path
+
+
+class _Normalized:
+    """A target, ready to be compared with many."""
+
+    __slots__ = ("_segments", "_start", "_target")
+
+    def __init__(self, target: Target) -> None:
+        self._target, self._start = target, normalize(target.text) + "/"
+        self._segments: list[str] = []
+
+    def overlaps(self, other: _Normalized) -> bool:
+        kinds = self._target.kind, other._target.kind
+        if FEATURE in kinds:
+            return same_target(self._target, other._target)
+        if self._encloses(other) or other._encloses(self):
+            return True
+        return GLOB in kinds and _meet(self._split(), other._split(), _ANY_DEPTH, _names_meet)
+
+    def _encloses(self, other: _Normalized) -> bool:
+        return self._target.kind != GLOB and other._start.startswith(self._start)
+
+    def _split(self) -> list[str]:
+        self._segments = self._segments or _segments(self._target)
+        return self._segments
+
+
+def _is_within(path: str, folder: str) -> bool:
+    return (normalize(path) + "/").startswith(normalize(folder) + "/")
+
+
+def _has_extension(text: str) -> bool:
+    stem, _, extension = text.rpartition("/")[2].rpartition(".")
+    return bool(stem) and extension.isalnum() and not extension.isdigit()
+
+
+def _with_wildcards(pattern: str) -> str:
+    return pattern.replace("*", _ANY_RUN).replace("?", _ANY_ONE)
+
+
+def _segments(target: Target) -> list[str]:
+    if target.kind == GLOB:
+        text, files_only = _with_wildcards(target.text), _has_extension(target.text)
+    else:
+        text, files_only = target.text, target.kind == FILE
+    segments = normalize(text).split("/")
+    return segments if files_only else [*segments, _ANY_DEPTH]
+
+
+def _names_meet(one: str, other: str) -> bool:
+    return one == other or _meet(one, other, _ANY_RUN, _characters_meet)
+
+
+def _characters_meet(one: str, other: str) -> bool:
+    return one == other or _ANY_ONE in (one, other)
+
+
+def _meet(
+    one: Sequence[str], other: Sequence[str], star: str, agree: Callable[[str, str], bool]
+) -> bool:
+    """Whether two patterns share a match, where `star` stands for any run of items.
+
+    Takes at most the product of their lengths, so no pattern is slow.
+    """
+    if star not in one:
+        one, other = other, one
+    if star not in one:
+        return len(one) == len(other) and all(map(agree, one, other))
+    if star in other:
+        # Whatever either has between its stars fits into a star of the other.
+        head = min(one.index(star), other.index(star))
+        tail = min(one[::-1].index(star), other[::-1].index(star))
+        return all(map(agree, one[:head], other)) and all(map(agree, one[::-1][:tail], other[::-1]))
+    # On a mismatch, the last star that was passed takes one more item.
+    i = j = taken_to = 0
+    after_star = None
+    while j < len(other):
+        if i < len(one) and one[i] == star:
+            i = after_star = i + 1
+            taken_to = j
+        elif i < len(one) and agree(one[i], other[j]):
+            i, j = i + 1, j + 1
+        elif after_star is None:
+            return False
+        else:
+            taken_to += 1
+            i, j = after_star, taken_to
+    return all(item == star for item in one[i:])

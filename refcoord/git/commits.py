@@ -1,0 +1,58 @@
+"""The steps of `git commit`, one at a time: the user's hooks, the message, and signing."""
+
+import os
+import subprocess
+import sys
+
+from refcoord.core.errors import GitError, RefcoordError, UsageError
+from refcoord.git.run import Git, failure_line, neutral_environment, require_recent_git
+from refcoord.system.files import read_bytes, write_atomically
+from refcoord.system.tether import run_tethered
+
+
+def run_hook(git: Git, name: str, *args: str, may_fail: bool = False) -> None:
+    # The second tells refcoord's own hooks that their checks have been made.
+    variables = {"GIT_EDITOR": ":", "REFCOORD_OWN_COMMIT": "1"}
+    environment = neutral_environment() | git.variables | variables
+    command = ["git", "-C", git.folder, "hook", "run", "--ignore-missing", name, "--", *args]
+    done = subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, stdout=sys.stderr)
+    if done.returncode and not may_fail:
+        require_recent_git()
+        raise RefcoordError(
+            f"the {name} hook failed, so nothing was committed. Fix what it reports."
+        )
+
+
+def final_message(git: Git, git_dir: str, message: str, trailers: list[str]) -> bytes:
+    """The message with its trailers, as the user's hooks leave it."""
+    options = [f"--trailer={trailer}" for trailer in trailers]
+    text = git.raw("stripspace", stdin=os.fsencode(message))
+    if not text:
+        raise UsageError("the message is empty. Give one with -m.")
+    file = os.path.join(git_dir, "REFCOORD_EDITMSG")
+    write_atomically(file, git.raw("interpret-trailers", "--no-divider", *options, stdin=text))
+    run_hook(git, "prepare-commit-msg", file, "message")
+    run_hook(git, "commit-msg", file)
+    return git.raw("stripspace", stdin=read_bytes(file) or b"")
+
+
+def make_commit(git: Git, tree: str, parent: str | None, message: bytes) -> str:
+    signs = git.maybe("config", "--bool", "commit.gpgSign") == "true"
+    return git.text(
+        "commit-tree", tree, *(["-p", parent] if parent else []), *["-S"] * signs, stdin=message
+    )
+
+
+def move_ref(git: Git, ref: str, commit: str, old: str | None, message: bytes) -> bool:
+    """Compare-and-swap. Tethered, because a git that is killed with us leaves the ref locked."""
+    subject = message.partition(b"\n")[0].decode(errors="replace")
+    command = ["git", "update-ref", "-m", f"commit: {subject}", ref, commit, old or ""]
+    return run_tethered(command, git.folder, neutral_environment() | git.variables).returncode == 0
+
+
+def add_worktree(git: Git, branch: str, root: str) -> None:
+    """In the user's own environment, since it checks files out and runs their hooks."""
+    command = ["git", "-C", git.folder, "worktree", "add", "--quiet", "-b", branch, root, "HEAD"]
+    done = subprocess.run(command, env=neutral_environment(), capture_output=True)
+    if done.returncode:
+        raise GitError(f"git worktree failed: {failure_line(os.fsdecode(done.stderr))}")

@@ -1,0 +1,116 @@
+"""Git commands that reach the network: bounded in time, and silent unless someone is watching."""
+
+import os
+import re
+import subprocess
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from refcoord.core.errors import RemoteError
+from refcoord.git.config import GitConfig
+from refcoord.git.run import failure_line, neutral_environment
+from refcoord.system.tether import run_tethered
+
+Config = list[tuple[str, str]]
+
+_WANTS_A_PROMPT = re.compile(
+    r"terminal prompts disabled|Permission denied \(|Host key verification failed"
+)
+_NO_HOUSEKEEPING: Config = [
+    ("core.hooksPath", os.devnull),
+    ("gc.auto", "0"),
+    ("maintenance.auto", "false"),
+]
+# Where git does outlive a killed refcoord, a stalled connection must not keep it for ever.
+_GIVE_UP_ON_SILENCE: Config = [("http.lowSpeedLimit", "1"), ("http.lowSpeedTime", "600")]
+_AFTER_A_TIMEOUT = 5
+
+
+@dataclass
+class NetworkOptions:
+    """How long to wait for the remote, and whether anyone could answer a prompt."""
+
+    timeout: float
+    background: bool = False
+    # Given on a terminal. Called to clear the way before git may prompt there.
+    before_prompt: Callable[[], None] | None = None
+
+
+@dataclass(frozen=True)
+class GitOutput:
+    ok: bool
+    out: bytes
+    err: str
+
+    @property
+    def cause(self) -> str:
+        return re.sub(r"(?<=://)[^/@\s]*@", "", failure_line(self.err))  # no URL's password
+
+
+class Transport:
+    def __init__(self, folder: str, config: GitConfig, network: NetworkOptions) -> None:
+        self._folder = folder
+        self._config = config
+        self._network = network
+        self._timeout = network.timeout
+        self._prompting = False
+
+    def output(self, *args: str, config: Config | None = None) -> bytes:
+        reply = self.run(*args, config=config)
+        if not reply.ok:
+            raise RemoteError(reply.cause)
+        return reply.out
+
+    def run(self, *args: str, config: Config | None = None) -> GitOutput:
+        reply = self._run(args, config or [])
+        before_prompt = self._network.before_prompt
+        if (
+            before_prompt
+            and not (reply.ok or self._prompting)
+            and _WANTS_A_PROMPT.search(reply.err)
+        ):
+            before_prompt()
+            self._prompting = True
+            return self._run(args, config or [])
+        return reply
+
+    def _run(self, args: tuple[str, ...], config: Config) -> GitOutput:
+        # In the worktree, because a relative remote URL starts from there.
+        command, folder, environment = ["git", *args], self._folder, self._environment(config)
+        try:
+            if self._prompting:
+                done = subprocess.run(
+                    command, cwd=folder, env=environment, input=b"", capture_output=True
+                )
+            else:
+                done = run_tethered(command, folder, environment, self._timeout)
+        except subprocess.TimeoutExpired:
+            waited, self._timeout = self._timeout, min(self._timeout, _AFTER_A_TIMEOUT)
+            raise RemoteError(f"the remote did not answer within {waited:g}s") from None
+        return GitOutput(done.returncode == 0, done.stdout, done.stderr.decode(errors="replace"))
+
+    def _environment(self, config: Config) -> dict[str, str]:
+        environment = neutral_environment() | {"LC_ALL": "C"}
+        hooks = {key.rpartition(".")[0] for key, _ in self._config.entries if key[:5] == "hook."}
+        config = [*config, *_NO_HOUSEKEEPING, *_GIVE_UP_ON_SILENCE]
+        config += [(f"{hook}.enabled", "false") for hook in hooks]
+        if not self._prompting:
+            environment["GIT_TERMINAL_PROMPT"] = "0"
+        if self._network.background:
+            config.append(("credential.interactive", "false"))
+            environment |= self._no_windows()
+        # Through the environment, because a command line would show tokens to every user.
+        first = int(environment.get("GIT_CONFIG_COUNT") or 0)
+        for index, (key, value) in enumerate(config, start=first):
+            environment[f"GIT_CONFIG_KEY_{index}"] = key
+            environment[f"GIT_CONFIG_VALUE_{index}"] = value
+        return environment | {"GIT_CONFIG_COUNT": str(first + len(config))}
+
+    def _no_windows(self) -> dict[str, str]:
+        variables = {"GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never"}
+        ssh = os.environ.get("GIT_SSH_COMMAND") or self._config.get("core.sshcommand")
+        if not ssh and "GIT_SSH" not in os.environ:
+            ssh = "ssh"
+        if re.match(r"(\S*[/\\])?ssh(\.exe)?(\s|$)", ssh):
+            variables["GIT_SSH_COMMAND"] = f"{ssh} -o BatchMode=yes"
+        return variables

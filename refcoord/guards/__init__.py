@@ -1,0 +1,1 @@
+"""What a write, a shell command, a commit, a push and CI meet."""

@@ -1,0 +1,149 @@
+"""The guard on `git commit`, and what a commit settles once it is made (spec G6-G9)."""
+
+from __future__ import annotations
+
+import os
+
+from refcoord.clone.clone import Clone
+from refcoord.core import limits, messages
+from refcoord.core.hints import Hints
+from refcoord.core.model import MERGE_CONFLICT, PERSON, UNMERGED, Actor, Claim, Edit, Verdict
+from refcoord.core.policy import blocking_claim
+from refcoord.git import history
+from refcoord.git.history import fork_point
+from refcoord.git.run import Git
+from refcoord.git.status import conflicted_files, dirty_files
+from refcoord.guards import foreign_commits
+from refcoord.guards.exemptions import CheckContext
+from refcoord.guards.findings import findings_in, judge, less_shared, verdict_on
+from refcoord.sync import trigger
+from refcoord.system.files import file_version
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+# What the hook may wait for the remote, less the time that it needs itself.
+_COMMIT_TIMEOUT = 1.8
+
+
+def first_check(clone: Clone, actor: Actor, git: Git, hints: Hints, now: float) -> Verdict:
+    """At pre-commit, ahead of the user's own hooks."""
+    verdict = before_commit(clone, actor, git, hints, now)
+    if not verdict.refusal:
+        clone.db.set({"commit_began": now, "commit_checked": _subject(clone, actor, git)})
+    return verdict
+
+
+def last_check(clone: Clone, actor: Actor, git: Git, hints: Hints, now: float) -> Verdict:
+    """At prepare-commit-msg: `--no-verify` does not skip it, and hooks may have staged more."""
+    checked = clone.db.get("commit_checked", "")
+    clone.db.set({"commit_began": None, "commit_checked": None})
+    if actor.kind == PERSON or checked == _subject(clone, actor, git):
+        return Verdict(notes=[])
+    if clone.tree.may_have_conflicts():  # claims on what a rebase replays are checked at the push
+        return guard_foreign_lines(
+            clone, actor, git, history.staged_change(git, clone.tree), hints, now
+        )
+    verdict = before_commit(clone, actor, git, hints, now)
+    return Verdict(refusal=verdict.refusal, notes=[] if checked else verdict.notes)
+
+
+def before_commit(clone: Clone, actor: Actor, git: Git, hints: Hints, now: float) -> Verdict:
+    """`git` must see the index being committed, which may be a temporary one."""
+    change = history.staged_change(git, clone.tree)
+    verdict = guard_claims(clone, actor, git, change, clone.branch, hints, now)
+    if verdict.refusal:
+        return verdict
+    swept = guard_foreign_lines(clone, actor, git, change, hints, now)
+    return Verdict(refusal=swept.refusal, notes=verdict.notes + swept.notes)
+
+
+def guard_foreign_lines(
+    clone: Clone, actor: Actor, git: Git, change: history.Change, hints: Hints, now: float
+) -> Verdict:
+    if not change.paths or (actor.kind == PERSON and not clone.edits.open_here(clone.tree.name)):
+        return Verdict(notes=[])
+    from refcoord.guards.foreign_lines import guard_commit
+    from refcoord.lines.after_command import catch_up
+
+    catch_up(clone, actor, now)
+    return guard_commit(clone, actor, git, sorted(change.paths), hints, now)
+
+
+def guard_claims(
+    clone: Clone,
+    actor: Actor,
+    git: Git,
+    change: history.Change,
+    branch: str,
+    hints: Hints,
+    now: float,
+) -> Verdict:
+    trigger.refresh(clone, now, limits.VIEW_FRESH, _COMMIT_TIMEOUT)
+    report_merge_conflicts(clone, actor, change.resolved, now)
+    findings = findings_in(git, clone, clone.settings, change, actor, now)
+    if findings:
+        default = clone.default_branch()
+        shared = [default.tip, fork_point(git, default.tip, "HEAD")]
+        findings = less_shared(git, findings, history.INDEX, shared)
+        check_context = CheckContext(branch=branch, default_branch=default.name, actor=actor)
+        findings = judge(clone, clone.settings, findings, check_context)
+    verdict = verdict_on(findings, "commit", hints, now)
+    if verdict.refusal:
+        barred = {finding.path for finding in findings if not finding.exemption}
+        verdict.refusal += messages.ways_to_commit_the_rest(
+            hints, sorted(barred), sorted(change.paths - barred)
+        )
+    verdict.notes += trigger.old_view_warning(clone, actor, "commit", now)
+    return verdict
+
+
+def report_merge_conflicts(clone: Clone, actor: Actor, paths: Iterable[str], now: float) -> None:
+    for path in paths:
+        if claim := blocking_claim(clone.claims.covering(path), actor, now):
+            from refcoord.guards.overlap import send_overlap_notice
+
+            send_overlap_notice(clone, actor, claim, path, MERGE_CONFLICT, now)
+            trigger.keep_syncing(clone, now)
+
+
+def after_commit(clone: Clone, actor: Actor, now: float, revision: str = "HEAD") -> None:
+    """Note whose commit it is, and let go of the claims and edits that it carries."""
+    if clone.tree.may_have_conflicts():
+        # A rebase, whose commits are not new, and which runs no hook before them.
+        report_merge_conflicts(clone, actor, conflicted_files(clone.git), now)
+        return
+    commit, here = foreign_commits.credit(clone, actor, revision, now), clone.tree.name
+    if automatic := [c for c in clone.claims.all_here() if c.automatic and c.tree == here]:
+        _release_committed(clone, automatic, commit, now)
+    if edits := clone.edits.open_here(here):
+        _close_edits(clone, edits, commit, now)
+    if automatic or edits:
+        trigger.keep_syncing(clone, now)
+
+
+def _subject(clone: Clone, actor: Actor, git: Git) -> str:
+    index = git.variables.get("GIT_INDEX_FILE") or os.path.join(clone.tree.git_dir, "index")
+    return f"{actor.session} {file_version(os.path.join(git.folder, index))}"
+
+
+def _release_committed(clone: Clone, claims: list[Claim], commit: str, now: float) -> None:
+    from refcoord.claims.local import end_claims
+
+    committed = {p for c in history.committed_changes(clone.git, ["-1", commit]) for p in c.paths}
+    committed -= dirty_files(clone.git, [claim.text for claim in claims])
+    end_claims(clone, [claim for claim in claims if claim.text in committed], "committed", now)
+
+
+def _close_edits(clone: Clone, edits: list[Edit], commit: str, now: float) -> None:
+    """The next sync asks history how far each has come, which would double a commit's time."""
+    from refcoord.lines.ownership import no_longer_open
+
+    closed = no_longer_open(clone, edits, now)
+    with clone.db:
+        for edit in closed:
+            if clone.edits.drop(edit):
+                edit.state, edit.commit_id, edit.subagent = UNMERGED, commit, ""
+                clone.edits.put([edit])
+        clone.db.set({"branches_reviewed": None})

@@ -1,0 +1,95 @@
+"""Keeping one session from committing, pushing or rewriting another's work (spec L8, L9)."""
+
+from __future__ import annotations
+
+from refcoord.clone.clone import Clone
+from refcoord.core.hints import Hints
+from refcoord.core.model import PERSON, Actor, Verdict
+from refcoord.core.policy import is_free
+from refcoord.git.blobs import index_entries, is_large, read_entries
+from refcoord.git.run import Git
+from refcoord.lines import messages as line_messages
+from refcoord.lines.obstacles import Obstacle, obstacles, of_sessions
+from refcoord.lines.owners import UNOWNED, Owners, joint, uncertain
+from refcoord.lines.ownership import File, examine
+from refcoord.lines.rebase import owners_of_staged
+from refcoord.lines.weave import owners_in
+from refcoord.system.files import file_version
+
+
+def in_the_way(clone: Clone, actor: Actor, owners: dict[str, Owners], now: float) -> list[Obstacle]:
+    guarded = {path: found for path, found in owners.items() if not is_free(path, clone.settings)}
+    sessions = {session.session: session for session in clone.sessions.own()}
+    return obstacles(guarded, actor.names, sessions, now)
+
+
+def changes_in_the_way(clone: Clone, actor: Actor, paths: list[str], now: float) -> list[Obstacle]:
+    """Others' changes to these working files."""
+    owners = {path: file.owners for path, file in examine(clone, now, paths).items()}
+    return in_the_way(clone, actor, owners, now)
+
+
+def stopping(
+    clone: Clone,
+    actor: Actor,
+    deed: str,
+    found: list[Obstacle],
+    now: float,
+    blobs: dict[str, str] | None = None,
+) -> list[Obstacle]:
+    """All of them if one is firm; else those that have not stopped this deed yet.
+
+    A change is a new one when its working file has changed, or its blob if one is given.
+    """
+    if any(obstacle.is_firm for obstacle in found):
+        return found
+
+    def topic(obstacle: Obstacle) -> str:
+        version = (blobs or {}).get(obstacle.path) or file_version(
+            clone.tree.absolute(obstacle.path)
+        )
+        return f"{deed} {actor.session} {obstacle.owner} {version} {obstacle.path!a}"
+
+    with clone.db:
+        return [o for o in found if clone.sessions.first_time(topic(o), now)]
+
+
+def staged_owners(git: Git, files: dict[str, File], paths: list[str]) -> dict[str, Owners]:
+    """Whose changes the index that `git` sees holds, for these staged files."""
+    known = [path for path in paths if path in files and files[path].ownership]
+    entries = index_entries(git, known)
+    texts = read_entries(git, entries)
+    owners: dict[str, Owners] = {}
+    for path in paths:
+        file, text = files.get(path), texts.get(path, [])
+        if file is None or file.ownership is None:
+            owners[path] = (UNOWNED,)
+            continue
+        lines = (
+            owners_in(file.ownership.weave)
+            if is_large(text)
+            else owners_of_staged(file.ownership.weave, text)
+        )
+        has_mode = file.committed and path in entries and entries[path].mode != file.committed.mode
+        owners[path] = joint(lines, file.ownership.mode_owners if has_mode else ())
+    return owners
+
+
+def guard_commit(
+    clone: Clone, actor: Actor, git: Git, paths: list[str], hints: Hints, now: float
+) -> Verdict:
+    owners = staged_owners(git, examine(clone, now, paths), paths)
+    found = in_the_way(clone, actor, owners, now)
+    if actor.kind == PERSON:
+        facts = line_messages.whose([obstacle for obstacle in found if obstacle.is_firm], now)
+        return Verdict(notes=["\n".join(["this commit holds agents' work:", *facts])] * bool(facts))
+    session, tree = clone.sessions.named(actor.session), clone.tree
+    # No hook sees what a merge brings, nor anything that a session without a client does.
+    if tree.is_integrating() or not (session and session.client):
+        found = of_sessions(found)
+    # The user's own hooks may rewrite the working files at every attempt.
+    blobs = {p: entry.blob for p, entry in index_entries(git, [o.path for o in found]).items()}
+    if found := stopping(clone, actor, "commit", found, now, blobs):
+        return Verdict(refusal=line_messages.commit_of_foreign_lines(found, hints, now), notes=[])
+    doubtful = [path for path in paths if uncertain(actor.session) in owners[path]]
+    return Verdict(notes=[line_messages.uncertain_included(doubtful)] * bool(doubtful))

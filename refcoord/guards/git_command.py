@@ -1,0 +1,109 @@
+"""What an agent's git commands meet before they run (spec L9, L10)."""
+
+from __future__ import annotations
+
+import os
+
+from refcoord.clone.clone import Clone, open_around
+from refcoord.core.hints import hints_for
+from refcoord.core.model import Actor, Verdict
+from refcoord.git.status import dirty_files
+from refcoord.guards import foreign_commits
+from refcoord.guards.rehearsal import git_for, rehearse, staging_words
+from refcoord.lines import messages as line_messages
+from refcoord.shell.git_threats import DISCARD, STAGE, SWITCH, Threat, is_commit, threat_of
+from refcoord.shell.plan import GitCall
+from refcoord.shell.tools import UNKNOWN
+from refcoord.system.paths import real_path
+
+# What these would harm depends on what is staged.
+_GO_BY_THE_INDEX = ("checkout", "clean", "reset", "restore", "rm", "stash")
+
+
+class GitGuard:
+    """Judges the git calls of one command line in one worktree."""
+
+    def __init__(
+        self, clone: Clone, actor: Actor, dirty: set[str], folder: str, now: float
+    ) -> None:
+        self._clone, self._actor, self._dirty, self._now = clone, actor, dirty, now
+        self._shell = hints_for(folder, clone.tree.root)
+        self.verdicts: list[Verdict] = []
+        # The dirty files that the calls are known to change.
+        self.changed: list[str] = []
+
+    def judge(self, calls: list[GitCall]) -> None:
+        calls = [call for call in calls if os.path.isdir(call.folder)]
+        for number, call in enumerate(calls):
+            earlier, name = calls[:number], call.command.name
+            self._meet_rewrite(call, earlier)
+            if self._dirty and (threat := self._threat(call, earlier)):
+                paths = sorted(self._dirty if threat.paths is None else self._dirty & threat.paths)
+                self._meet(self._clone, name, threat, paths)
+                if threat.harm not in (STAGE, SWITCH) and not threat.spares_unowned:
+                    self.changed += paths
+            if name == "worktree":
+                self._meet_removal(call)
+            if name in ("commit", "push"):
+                from refcoord.guards.hookless import stand_in_for_hooks
+
+                self.verdicts.append(
+                    stand_in_for_hooks(
+                        self._clone, self._actor, earlier, call, self._shell, self._now
+                    )
+                )
+
+    def _threat(self, call: GitCall, earlier: list[GitCall]) -> Threat | None:
+        """`git add -A && git stash` hides more than `git stash` would now."""
+        clone, command = self._clone, call.command
+        if command.name not in _GO_BY_THE_INDEX or not any(map(staging_words, earlier)):
+            return threat_of(command, git_for(call, clone.git), clone.branch)
+        from refcoord.git.index import draft_index
+
+        with draft_index(clone.tree) as draft:
+            rehearse(draft, earlier)
+            return threat_of(command, git_for(call, draft), clone.branch)
+
+    def _meet(self, clone: Clone, name: str, threat: Threat, paths: list[str]) -> None:
+        if not paths:
+            return
+        from refcoord.guards.foreign_lines import changes_in_the_way, stopping
+        from refcoord.lines.obstacles import of_sessions
+
+        actor, hints, now = self._actor, self._shell, self._now
+        found = changes_in_the_way(clone, actor, paths, now)
+        found = of_sessions(found) if threat.spares_unowned else found
+        if threat.harm == STAGE:
+            notes = [line_messages.staging_others(found, hints, now)] if found else []
+            self.verdicts.append(Verdict(notes=notes))
+        elif found := stopping(clone, actor, threat.harm, found, now):
+            advice = line_messages.work_apart(hints, actor.session)
+            if not threat.spares_unowned:
+                advice = f"{line_messages.name_own_files(hints)}\n{advice}"
+            self._refuse(line_messages.threat(f"git {name}", threat.harm, advice, found, now))
+
+    def _meet_removal(self, call: GitCall) -> None:
+        """`git worktree remove --force` destroys the work in another tree."""
+        arguments = call.command.arguments
+        action, place, *_ = [*arguments.all_operands, UNKNOWN, UNKNOWN]
+        if action == "remove" and arguments.has("-f --force") and UNKNOWN not in place:
+            root = real_path(call.folder, place)
+            if (other := open_around(root)) and other.tree.root == root:
+                threat = Threat(harm=DISCARD, paths=None)
+                self._meet(other, "worktree remove", threat, sorted(dirty_files(other.git)))
+
+    def _meet_rewrite(self, call: GitCall, earlier: list[GitCall]) -> None:
+        clone, name, arguments = self._clone, call.command.name, call.command.arguments
+        moves_head = len(arguments.operands) == 1 and not arguments.after_dashes
+        is_head_new = any(step.command.name == "commit" for step in earlier)
+        if name == "commit" and arguments.has("--amend") and not is_head_new:
+            revisions = ["-1", "HEAD"]
+        elif name == "reset" and moves_head and is_commit(clone.git, arguments.operands[0]):
+            revisions = ["HEAD", "--not", arguments.operands[0]]
+        else:
+            return
+        makers = foreign_commits.makers(clone, clone.git, revisions)
+        self._refuse(foreign_commits.stop_once(clone, self._actor, "rewrite", makers, self._now))
+
+    def _refuse(self, refusal: str) -> None:
+        self.verdicts.append(Verdict(refusal=refusal, notes=[]))

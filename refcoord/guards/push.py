@@ -1,0 +1,95 @@
+"""The guard on `git push` (spec G7-G9)."""
+
+from __future__ import annotations
+
+from refcoord.clone.clone import Clone
+from refcoord.core.hints import Hints
+from refcoord.core.model import MERGE_CONFLICT, PERSON, TERMINAL, Actor, Struct, Verdict
+from refcoord.git import history
+from refcoord.git.history import fork_point
+from refcoord.git.run import Git
+from refcoord.guards import foreign_commits
+from refcoord.guards.exemptions import CheckContext
+from refcoord.guards.findings import findings_in, judge, less_shared, verdict_on
+from refcoord.sync import trigger
+
+# What the hook may wait for the remote, less the time that it needs itself.
+_PUSH_TIMEOUT = 4.7
+
+
+class Update(Struct):
+    """One ref that a push moves."""
+
+    ref: str
+    old: str
+    new: str
+
+
+def before_push(
+    clone: Clone, actor: Actor, updates: list[Update], hints: Hints, now: float
+) -> Verdict:
+    from refcoord.git.config import GitConfig
+    from refcoord.guards.inbox import second_folds
+
+    updates = [u for u in updates if carries_code(u, clone.settings.sync.prefix)]
+    if not updates:
+        return Verdict(notes=[])
+    # CI lets a resolved conflict pass only if it has heard of it.
+    has_conflicts = clone.edits.overlap_notices("clone = '' AND cause = ?", MERGE_CONFLICT)
+    job = trigger.SEND if has_conflicts else trigger.FETCH
+    git, config = clone.git, GitConfig(clone.git)
+    if not git.text("for-each-ref", "--count=1", "refs/remotes"):
+        clone.db.set({"trust_refreshed_at": 0})  # only the remote can say what it already has
+    trigger.refresh(clone, now, 0, _PUSH_TIMEOUT, job)
+    default, findings = clone.default_branch(config), []
+    upstream = [default.tip] * default.on_remote
+    unpushed = ["--not", "--remotes", *upstream]
+    made_by: dict[str, str] = {}
+    for update in updates:
+        old = update.old if git.succeeds("cat-file", "-e", update.old) else None
+        changes = _unpushed_changes(git, old, update.new, unpushed)
+        known = foreign_commits.makers(clone, git, [update.new, *unpushed]) if changes else {}
+        made_by |= {c.commit: known[c.commit] for c in changes if c.commit in known}
+        findings += second_folds(git, update.new, changes, upstream)
+        for change in changes:
+            maker = _maker(clone, actor, known.get(change.commit))
+            found = findings_in(git, clone, clone.settings, change, maker, now)
+            check_context = CheckContext(
+                branch=update.ref.removeprefix("refs/heads/"),
+                default_branch=default.name,
+                actor=maker,
+                own_email=config.get("user.email"),
+            )
+            if found := judge(clone, clone.settings, found, check_context):
+                shared = [old]
+                if default.on_remote:
+                    shared += [default.tip, fork_point(git, default.tip, update.new)]
+                findings += less_shared(git, found, update.new, shared)
+    verdict = verdict_on(findings, "push", hints, now)
+    verdict.refusal = verdict.refusal or foreign_commits.stop_once(
+        clone, actor, "push", made_by, now
+    )
+    verdict.notes += trigger.old_view_warning(clone, actor, "push", now)
+    return verdict
+
+
+def carries_code(update: Update, prefix: str) -> bool:
+    is_ours = update.ref.startswith((prefix + "/", "refs/coord/", "refs/notes/"))
+    return not (is_ours or history.is_null(update.new))
+
+
+def _unpushed_changes(
+    git: Git, old: str | None, new: str, unpushed: list[str]
+) -> list[history.Change]:
+    """A commit that was only rebased counts as pushed before."""
+    changes = history.committed_changes(git, [new, *unpushed, *filter(None, [old])])
+    rebased = history.only_rebased(git, old, new) if old and changes else set()
+    return [change for change in changes if change.commit not in rebased]
+
+
+def _maker(clone: Clone, pusher: Actor, name: str | None) -> Actor:
+    """Who answers for a commit being pushed: the session that made it, unless a person pushes."""
+    session = clone.sessions.named(name) if name and pusher.kind != PERSON else None
+    if session is None:
+        return Actor(session=TERMINAL, kind=PERSON)
+    return Actor(session=session.session, kind=session.session_kind)

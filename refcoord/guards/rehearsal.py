@@ -1,0 +1,53 @@
+"""Playing a command line's git calls on a copy of the index, to see what later ones will find."""
+
+from __future__ import annotations
+
+from refcoord.git.run import Git
+from refcoord.shell.plan import GitCall
+from refcoord.shell.tools import UNKNOWN
+
+_INTERACTIVE = "-p --patch -i --interactive -e --edit"
+
+
+def git_for(call: GitCall, index: Git) -> Git:
+    """Git where the call runs, taking pathspecs as a user's does, on the index of `index`."""
+    return Git(call.folder, index.variables | {"GIT_LITERAL_PATHSPECS": "0"})
+
+
+def staging_words(call: GitCall) -> list[str]:
+    """A git command that does to the index what this call will, and nothing else. May be empty."""
+    name, arguments = call.command.name, call.command.arguments
+    if arguments.has(_INTERACTIVE):
+        return []
+    if name in ("add", "stage"):
+        return [name, *call.command.words]
+    if name in ("rm", "mv"):
+        gone = arguments.all_operands[: -1 if name == "mv" else None]
+        return ["rm", "--cached", "-rf", "--ignore-unmatch", "--", *gone]
+    if name == "restore" and arguments.has("-S --staged"):
+        return ["reset", "-q", "HEAD", "--", *arguments.all_operands]
+    if name == "reset" and not arguments.has("--soft"):
+        specs = [word for word in arguments.all_operands if not word.startswith(("HEAD", "@"))]
+        return ["reset", "-q", "HEAD", "--", *(specs or [":/"])]
+    return []
+
+
+def rehearse(draft: Git, calls: list[GitCall]) -> None:
+    for call in calls:
+        if words := staging_words(call):
+            _run(draft, call, words)
+
+
+def rehearse_commit(draft: Git, commit: GitCall) -> None:
+    """Leave in the draft what `git commit` is going to commit."""
+    arguments = commit.command.arguments
+    specs = arguments.all_operands
+    if specs and not arguments.has("-i --include"):
+        _run(draft, commit, ["reset", "-q", "HEAD", "--", ":/", *(f":!{spec}" for spec in specs)])
+    if specs or arguments.has("-a --all"):
+        _run(draft, commit, ["add", "-u", "--", *specs])
+
+
+def _run(draft: Git, call: GitCall, words: list[str]) -> None:
+    """If this fails, so will the real command."""
+    git_for(call, draft).succeeds(*(":/" if UNKNOWN in word else word for word in words))

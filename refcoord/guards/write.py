@@ -1,0 +1,109 @@
+"""What an agent's write meets (spec G1-G6).
+
+A write that meets nothing costs two index look-ups. All else is loaded only when it is needed.
+"""
+
+from __future__ import annotations
+
+from refcoord.clone.clone import Clone
+from refcoord.core.model import MERGE_CONFLICT, Actor, Claim, Verdict
+from refcoord.core.paths import FILE, file_target, is_storable, matches_any
+from refcoord.core.policy import (
+    COMPATIBLE,
+    blocking_claim,
+    edit_relation,
+    is_free,
+    is_left_behind,
+    is_live,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from refcoord.lines.record import Intent
+
+
+def before_write(
+    clone: Clone, actor: Actor, path: str, folder: str, now: float, intent: Intent | None = None
+) -> Verdict:
+    """Judge a write to `path` by an agent whose shell stands in `folder`."""
+    if clone.has_directives(now):
+        from refcoord.peers.deliver import stop_on
+
+        if refusal := stop_on(clone, actor, path, now):
+            return Verdict(refusal=refusal, notes=[])
+    if is_free(path, clone.settings):
+        return Verdict(notes=[])
+    if matches_any(clone.settings.paths.inbox, path) or clone.has_fragments(path):
+        from refcoord.guards.inbox import meet_inbox
+
+        if refusal := meet_inbox(clone, actor, path, intent, folder, now):
+            return Verdict(refusal=refusal, notes=[])
+    claims = [claim for claim in clone.claims.covering(path) if is_live(claim, now)]
+    if holder := blocking_claim(claims, actor, now):
+        return _meet_claim(clone, actor, path, holder, folder, now)
+    verdict, tree = Verdict(notes=[]), clone.tree.name
+    edits = [
+        e for e in clone.edits.of_file(path) if edit_relation(e, actor, tree, now) != COMPATIBLE
+    ]
+    if edits or any(is_left_behind(claim, actor) for claim in claims):
+        from refcoord.guards.overlap import meet_edits
+
+        verdict = meet_edits(clone, actor, path, edits, claims, folder, now)
+    if not (claims or verdict.refusal) and matches_any(clone.settings.paths.exclusive, path):
+        return _claim_exclusive(clone, actor, path, verdict, folder, now)
+    return verdict
+
+
+def claim_refusal(clone: Clone, actor: Actor, path: str, folder: str, now: float) -> str:
+    """The part of the judgement that needs to remember nothing."""
+    holder = blocking_claim(clone.claims.covering(path), actor, now)
+    if holder is None or is_free(path, clone.settings):
+        return ""
+    return _meet_claim(clone, actor, path, holder, folder, now).refusal
+
+
+def _meet_claim(
+    clone: Clone, actor: Actor, path: str, claim: Claim, folder: str, now: float
+) -> Verdict:
+    from refcoord.clone.ignores import is_ignored
+    from refcoord.core import messages
+    from refcoord.core.hints import hints_for
+
+    # `claim` turns down an ignored file, so only a folder or glob can cover one.
+    if claim.kind != FILE and is_ignored(clone, path):
+        return Verdict(notes=[])
+    if clone.tree.may_have_conflicts():
+        from refcoord.git.status import conflicted_files
+        from refcoord.guards.overlap import send_overlap_notice
+
+        if path in conflicted_files(clone.git):
+            send_overlap_notice(clone, actor, claim, path, MERGE_CONFLICT, now)
+            return Verdict(notes=[messages.conflict_allowed(path, claim, now)])
+    ways = messages.ways_past_claim(hints_for(folder, clone.tree.root), [file_target(path)])
+    return Verdict(refusal=f"{messages.claimed(path, claim, now)}\n{ways}", notes=[])
+
+
+def _claim_exclusive(
+    clone: Clone, actor: Actor, path: str, verdict: Verdict, folder: str, now: float
+) -> Verdict:
+    from refcoord.claims.local import ClaimConflictError, Request, claim_locally
+    from refcoord.clone.ignores import is_ignored
+    from refcoord.core import messages
+    from refcoord.core.policy import default_lifetime
+
+    if not is_storable(path) or is_ignored(clone, path):
+        return verdict
+    request = Request(
+        targets=[file_target(path)],
+        lifetime=default_lifetime(actor, clone.settings),
+        reason="editing an exclusive path",
+        automatic=True,
+        branch=clone.branch,
+        tree=clone.tree.name,
+    )
+    try:
+        claim_locally(clone, actor, request, now)
+    except ClaimConflictError as error:
+        return _meet_claim(clone, actor, path, error.conflicts[0][1], folder, now)
+    verdict.notes.append(messages.auto_claimed(path))
+    return verdict

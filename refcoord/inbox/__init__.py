@@ -1,0 +1,1 @@
+"""Fragments that change a hot Markdown file without editing it."""

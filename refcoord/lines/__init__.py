@@ -1,0 +1,1 @@
+"""Who owns each uncommitted line of a shared working tree."""

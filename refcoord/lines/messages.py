@@ -1,0 +1,152 @@
+"""What sessions that share a working tree are told about each other's changes."""
+
+from __future__ import annotations
+
+from refcoord.core.hints import PATHS_IN_A_HINT, Hints
+from refcoord.core.messages import listing
+from refcoord.core.text import count, file_list, plain, span
+from refcoord.lines.owners import UNOWNED, is_certain, session_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from refcoord.lines.obstacles import Obstacle
+    from refcoord.lines.weave import Line
+
+AGAIN = "If this is really wanted, run the same command again: it will pass."
+COMMIT_OWN = "commit -m 'the message'"
+
+
+def owner_name(owner: str) -> str:
+    if owner == UNOWNED:
+        return "unowned"
+    return owner if is_certain(owner) else f"uncertain ({session_of(owner)}?)"
+
+
+def whose(found: list[Obstacle], now: float) -> list[str]:
+    """One line for each owner, with its files."""
+    by_owner: dict[str, list[Obstacle]] = {}
+    for obstacle in found:
+        by_owner.setdefault(obstacle.owner, []).append(obstacle)
+    return listing(
+        [
+            f"- {_describe(group[0], now)}: {file_list([o.path for o in group])}"
+            for group in by_owner.values()
+        ]
+    )
+
+
+def _describe(obstacle: Obstacle, now: float) -> str:
+    if obstacle.owner == UNOWNED:
+        return "no known session, so perhaps the person's own"
+    session, name = obstacle.session, session_of(obstacle.owner)
+    if session and now < session.live_until:
+        who = f"session {name}, last at work {span(now - session.seen)} ago"
+    else:
+        who = f"session {name}, which has ended"
+    return who if is_certain(obstacle.owner) else f"uncertain, made during a command of {who}"
+
+
+def commit_of_foreign_lines(found: list[Obstacle], hints: Hints, now: float) -> str:
+    lines = [
+        "this commit would carry changes that are not this session's:",
+        *whose(found, now),
+        f"To commit only this session's lines, whatever is staged: {hints.command(COMMIT_OWN)}",
+    ]
+    return "\n".join(lines if any(o.is_firm for o in found) else [*lines, AGAIN])
+
+
+def threat(command: str, harm: str, advice: str, found: list[Obstacle], now: float) -> str:
+    lines = [f"`{command}` would {harm} uncommitted changes that are not this session's:"]
+    lines += [*whose(found, now), advice]
+    return "\n".join(lines if any(o.is_firm for o in found) else [*lines, AGAIN])
+
+
+def name_own_files(hints: Hints) -> str:
+    return f"Name only this session's own files. To see which they are: {hints.command('status')}"
+
+
+def work_apart(hints: Hints, session: str) -> str:
+    return (
+        "To go on in a worktree and branch of this session's own, with its changes: "
+        f"{hints.command(f'worktree {session}-work')}"
+    )
+
+
+def staging_others(found: list[Obstacle], hints: Hints, now: float) -> str:
+    lines = ["this stages changes that are not this session's:", *whose(found, now)]
+    return "\n".join([*lines, f"To commit only its own lines: {hints.command(COMMIT_OWN)}"])
+
+
+def others_commits(deed: str, commits: list[tuple[str, str]]) -> str:
+    lines = listing([f"- {commit[:10]}, by session {session}" for commit, session in commits])
+    return "\n".join(
+        [f"this would {deed} {count(len(commits), 'commit')} of another session:", *lines, AGAIN]
+    )
+
+
+def uncertain_included(paths: list[str]) -> str:
+    return (
+        "This commit holds changes that happened while a command of this session ran, and may be "
+        f"someone else's: {file_list(paths)}"
+    )
+
+
+def uncertain_left(paths: list[str], hints: Hints) -> str:
+    adopt = hints.command("adopt --uncertain", *paths[:PATHS_IN_A_HINT])
+    return (
+        "Left out, because they only happened while a command of this session ran: changes to "
+        f"{file_list(paths)}. If they are this session's: {adopt}"
+    )
+
+
+def clash(lines: dict[str, list[tuple[int, Line]]], hints: Hints, *, needs_force: bool) -> str:
+    shown = [
+        f"{plain(path)}:{number} ({', '.join(map(owner_name, owners))}) {mark}{_line_text(text)}"
+        for path, found in lines.items()
+        for number, (mark, text, owners) in found
+    ]
+    adopt = "adopt --clashes" + " --force -m 'the reason'" * needs_force
+    return "\n".join(
+        [
+            "nothing was committed, because someone else has changed the same lines:",
+            *listing(shown),
+            "To take just those lines over: " + hints.command(adopt, *[*lines][:PATHS_IN_A_HINT]),
+        ]
+    )
+
+
+def _line_text(text: str) -> str:
+    return "(not text)" if text.startswith("\0") else plain(text, 120)
+
+
+def vanished(paths: list[str]) -> str:
+    paths = list(dict.fromkeys(paths))
+    return (
+        f"Uncommitted changes of yours have vanished from {file_list(paths)}. "
+        "To bring them back without overwriting newer work: refcoord rescue"
+    )
+
+
+def adopted(adopter: str, paths: list[str], reason: str) -> str:
+    why = f"; their reason: {reason}" if reason else ""
+    return f"Session {adopter} has adopted your uncommitted changes to {file_list(paths)}{why}."
+
+
+def changed_under_claim(claimed: str) -> str:
+    return f"A claimed file changed while the command ran, and cannot be committed: {claimed}"
+
+
+def uncommitted(paths: list[str], hints: Hints) -> str:
+    return (
+        f"This session has uncommitted changes in {file_list(paths, 30)}. Mention that to the "
+        "person. Commit only if they have asked for it or approved it, and then with this command, "
+        f"which leaves other sessions' lines alone: {hints.command(COMMIT_OWN)}"
+    )
+
+
+def ownership_unknown(cause: str, paths: list[str]) -> str:
+    return (
+        f"Cannot tell whose changes are whose ({cause}), so here is every dirty file; some may be "
+        f"other sessions': {file_list(paths, 200)}. Mention that to the person, and commit nothing "
+        "that they have not approved."
+    )

@@ -1,0 +1,39 @@
+"""Which changes stand in the way of a commit, or of a command that would destroy them (spec L8)."""
+
+from __future__ import annotations
+
+from refcoord.core.model import Session, Struct
+from refcoord.lines.owners import UNOWNED, Owners, is_certain, session_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+
+class Obstacle(Struct):
+    path: str
+    owner: str
+    # None for an unowned change, and for a session long forgotten.
+    session: Session | None
+    # A live session's known work is refused. Anything else stops an agent once.
+    is_firm: bool
+
+
+def obstacles(
+    owners: Mapping[str, Owners], names: frozenset[str], sessions: Mapping[str, Session], now: float
+) -> list[Obstacle]:
+    """The changes, by file, that are not those of the sessions in `names`."""
+    found = []
+    for path, file_owners in owners.items():
+        for owner in file_owners:
+            name = session_of(owner)
+            if name not in names and (owner == name or name not in file_owners):
+                session = sessions.get(name)
+                is_live = session is not None and now < session.live_until
+                is_firm = is_certain(owner) and is_live
+                found.append(Obstacle(path=path, owner=owner, session=session, is_firm=is_firm))
+    return found
+
+
+def of_sessions(found: list[Obstacle]) -> list[Obstacle]:
+    return [obstacle for obstacle in found if obstacle.owner != UNOWNED]

@@ -1,0 +1,109 @@
+"""How a weave follows a change to the committed text, and what a commit carries (spec L5)."""
+
+from __future__ import annotations
+
+from refcoord.lines import diff as diffs
+from refcoord.lines.owners import UNOWNED, Owners, belongs_to, is_clash, joint, session_of
+from refcoord.lines.weave import (
+    ADDED,
+    KEPT,
+    REMOVED,
+    Line,
+    Weave,
+    committed_text,
+    mark_committed,
+    only,
+    owners_in,
+    runs,
+    unchanged,
+    working_text,
+)
+
+_NOBODY = (UNOWNED,)
+
+
+def rebase(weave: Weave, base: list[str]) -> Weave:
+    """The same working text, as changes to `base`."""
+    if base == working_text(weave):
+        return unchanged(base)
+    # A stranger's removal may be an addition's other half, so those are worked out afresh.
+    lines = [line for line in weave if (line[0], line[2]) != (REMOVED, _NOBODY)]
+    if base == committed_text(weave):
+        if len(lines) == len(weave):
+            return weave
+    elif names := _exact_share(weave, base):
+        return mark_committed(weave, names)
+    placed = _align(lines, base)
+    result: Weave = []
+    i = j = 0
+    for next_i, next_j in [*placed, (len(lines), len(base))]:
+        result += [(REMOVED, text, _NOBODY) for text in base[j:next_j]]
+        result += [
+            (ADDED, t, owners or _NOBODY) for m, t, owners in lines[i:next_i] if m != REMOVED
+        ]
+        result += [
+            line if line[0] == REMOVED else (KEPT, line[1], ())
+            for line in lines[next_i : next_i + 1]
+        ]
+        i, j = next_i + 1, next_j + 1
+    return result
+
+
+def owners_of_staged(weave: Weave, staged: list[str]) -> Owners:
+    """Whose changes a commit of `staged` would hold."""
+    if staged == committed_text(weave):
+        return ()
+    if staged == working_text(weave):
+        return owners_in(weave)
+    if names := _exact_share(weave, staged):
+        return joint(*(owners for _, _, owners in weave if belongs_to(owners, names)))
+    found: list[Owners] = []
+    i = j = 0
+    for next_i, next_j in [*_align(weave, staged), (len(weave), len(staged))]:
+        left_out = weave[i:next_i]
+        found += [owners or _NOBODY for mark, _, owners in left_out if mark != ADDED]
+        if j < next_j:  # an earlier version of the changes here
+            found.append(owners_in(left_out) or _NOBODY)
+        found += [owners for mark, _, owners in weave[next_i : next_i + 1] if mark == ADDED]
+        i, j = next_i + 1, next_j + 1
+    return joint(*found)
+
+
+def staged_with(weave: Weave, staged: list[str], names: frozenset[str]) -> list[str]:
+    """What is staged, plus these sessions' changes, less any earlier version of those."""
+    if names.issuperset(map(session_of, owners_of_staged(weave, staged))):
+        return only(weave, names)
+    result = rebase(weave, staged)
+    for start, end in runs(result):
+        run = result[start:end]
+        others = joint(*(o for mark, _, o in run if (mark, o) != (REMOVED, _NOBODY)))
+        if others and names.issuperset(others) and _NOBODY not in (o for _, _, o in weave):
+            result[start:end] = [(mark, text, others) for mark, text, _ in run]
+    return only(result, names)
+
+
+def _exact_share(weave: Weave, text: list[str]) -> frozenset[str] | None:
+    """The one session whose changes, and no others, make this text."""
+    for owner in owners_in(weave):
+        names = frozenset([owner])
+        if only(weave, names) == text and not any(is_clash(o) and owner in o for _, _, o in weave):
+            return names
+    return None
+
+
+def _align(weave: Weave, text: list[str]) -> list[tuple[int, int]]:
+    """Match lines, and among equal ones prefer those that were committed."""
+    pairs = diffs.matches([line[1] for line in weave], text)
+    for number in [*range(len(pairs)), *reversed(range(len(pairs)))]:
+        i, j = pairs[number]
+        if weave[i][0] != KEPT:
+            low = pairs[number - 1][0] + 1 if number else 0
+            high = pairs[number + 1][0] if number + 1 < len(pairs) else len(weave)
+            equals = [i, *(k for k in range(low, high) if weave[k][1] == text[j])]
+            pairs[number] = (min(equals, key=lambda k: _reluctance(weave[k])), j)
+    return pairs
+
+
+def _reluctance(line: Line) -> int:
+    mark, _, owners = line
+    return 0 if mark == KEPT else 1 if mark == REMOVED else 2 if owners == _NOBODY else 3

@@ -1,0 +1,237 @@
+"""A session's share of the uncommitted changes: finding it, storing it, and taking it out."""
+
+from refcoord.clone.clone import Clone
+from refcoord.core.errors import RefcoordError, RefusedError, UsageError
+from refcoord.core.hints import Hints
+from refcoord.core.model import PERSON, Actor, Struct, Target
+from refcoord.core.paths import covers
+from refcoord.core.text import file_list
+from refcoord.git.blobs import (
+    Converter,
+    Entry,
+    index_entries,
+    is_large,
+    is_link,
+    read_entries,
+    to_bytes,
+)
+from refcoord.git.index import draft_index, set_entries, start_from
+from refcoord.git.run import Git
+from refcoord.git.snapshots import FILE_MODE, LINK_MODE, take_snapshot
+from refcoord.lines import diff as diffs
+from refcoord.lines import messages as line_messages
+from refcoord.lines.after_command import catch_up
+from refcoord.lines.journal import FileJournal, ObservedChange
+from refcoord.lines.obstacles import obstacles
+from refcoord.lines.owners import UNOWNED, belongs_to, joint, uncertain
+from refcoord.lines.ownership import File, converter_for, examine
+from refcoord.lines.rebase import staged_with
+from refcoord.lines.replay import FileOwnership
+from refcoord.lines.weave import clashes, committed_text, only, without, working_text
+from refcoord.system.files import file_version
+
+
+class Part(Struct):
+    """One file of a share."""
+
+    file: File
+    ownership: FileOwnership
+    # The file with only the session's changes.
+    lines: list[str]
+    mode: str
+
+
+class Share(Struct):
+    names: frozenset[str]
+    parts: dict[str, Part]
+    # Every file that was looked at.
+    files: dict[str, File]
+
+
+def select(
+    clone: Clone, actor: Actor, targets: list[Target], now: float, *, every_line: bool = False
+) -> dict[str, File]:
+    """The changed files under these targets, or all."""
+    catch_up(clone, actor, now)
+    files = examine(clone, now)
+    chosen = [path for path in files if not targets or any(covers(t, path) for t in targets)]
+    if every_line and any(files[path].ownership is None for path in chosen):
+        return examine(clone, now, chosen, every_line=True)
+    return {path: files[path] for path in chosen}
+
+
+def share_of(clone: Clone, actor: Actor, targets: list[Target], now: float) -> Share:
+    """A person's share is what no session made."""
+    files = select(clone, actor, targets, now, every_line=actor.kind == PERSON)
+    share = Share(names=actor.names, parts={}, files=files)
+    for path, file in files.items():
+        if ownership := file.ownership:
+            lines, mode = only(ownership.weave, actor.names), _mode(file, ownership, actor.names)
+            if lines != committed_text(ownership.weave) or belongs_to(
+                ownership.mode_owners, actor.names
+            ):
+                share.parts[path] = Part(file=file, ownership=ownership, lines=lines, mode=mode)
+    return share
+
+
+def require_separable(
+    clone: Clone, actor: Actor, share: Share, targets: list[Target], hints: Hints, now: float
+) -> None:
+    """Raises unless the share can be told apart from everyone else's changes."""
+    running = clone.edits.open_here(clone.tree.name)
+    if not targets and any(edit.session == actor.session and edit.subagent for edit in running):
+        raise UsageError(
+            "this session's subagents are still at work, so name the paths. "
+            f"To see them: {hints.command('status')}"
+        )
+    found = {
+        p: lines
+        for p, f in share.files.items()
+        if f.ownership and (lines := clashes(f.ownership.weave, actor.names))
+    }
+    if found:
+        owners = {path: joint(*(line[2] for _, line in lines)) for path, lines in found.items()}
+        sessions = {session.session: session for session in clone.sessions.own()}
+        needs_force = any(o.is_firm for o in obstacles(owners, actor.names, sessions, now))
+        raise RefusedError(line_messages.clash(found, hints, needs_force=needs_force))
+
+
+def uncertain_notes(share: Share, hints: Hints) -> list[str]:
+    """A doubtful change goes along only if it lies on one of the session's own lines."""
+    doubts = set(map(uncertain, share.names))
+    included, left = [], []
+    for path, file in share.files.items():
+        found = (
+            {o for _, _, o in file.ownership.weave} | {file.ownership.mode_owners}
+            if file.ownership
+            else set()
+        )
+        touched = [
+            belongs_to(owners, share.names) for owners in found if doubts.intersection(owners)
+        ]
+        included += [path] * any(touched)
+        left += [path] * (not all(touched))
+    notes = [line_messages.uncertain_included(included)] * bool(included)
+    return notes + [line_messages.uncertain_left(left, hints)] * bool(left)
+
+
+def store(git: Git, path: str, lines: list[str], mode: str) -> Entry | None:
+    """Put a file's text among git's objects. None stands for no file."""
+    if not lines:
+        return None
+    if is_large(lines):  # it has one owner, so the working file is the text
+        return Entry(mode=mode, blob=git.text("hash-object", "-w", "--", path))
+    blob = git.text("hash-object", "-w", "--stdin", "--no-filters", stdin=to_bytes(lines))
+    return Entry(mode=mode, blob=blob)
+
+
+def stored(git: Git, share: Share) -> dict[str, Entry | None]:
+    return {path: _stored(git, path, part) for path, part in share.parts.items()}
+
+
+def patch_of(clone: Clone, share: Share) -> str:
+    if not share.parts:
+        return ""
+    with draft_index(clone.tree) as draft:
+        start_from(draft, clone.git.maybe("rev-parse", "-q", "--verify", "HEAD"))
+        set_entries(draft, stored(draft, share))
+        options = (
+            "--no-color",
+            "--no-ext-diff",
+            "--no-relative",
+            "--src-prefix=a/",
+            "--dst-prefix=b/",
+        )
+        return draft.raw("diff", "--cached", *options).decode(errors="surrogateescape")
+
+
+def restaged(git: Git, share: Share, committed: dict[str, Entry | None]) -> dict[str, Entry | None]:
+    """What the index must hold once these entries are committed, so that others' staging stays."""
+    entries = index_entries(git, list(share.parts))
+    staged = {p: e for p, e in entries.items() if e != share.parts[p].file.committed}
+    texts, result = read_entries(git, staged), dict(committed)
+    for path, entry in staged.items():
+        part = share.parts[path]
+        if is_large(texts[path]) or (texts[path] == [""] and not part.file.committed):
+            continue  # one owner's, or only marked with `git add -N`
+        lines = staged_with(part.ownership.weave, texts[path], share.names)
+        mode = part.mode if belongs_to(part.ownership.mode_owners, share.names) else entry.mode
+        if (lines, mode) != (part.lines, part.mode):
+            result[path] = store(git, path, lines, mode)
+    return result
+
+
+def require_changes(share: Share, hints: Hints) -> None:
+    if not share.parts:
+        lines = [f"this session has no changes to commit. To see all: {hints.command('status')}"]
+        raise RefcoordError("\n".join(lines + uncertain_notes(share, hints)))
+
+
+def withdraw(clone: Clone, actor: Actor, share: Share, now: float) -> list[str]:
+    """Returns notes."""
+    paths = list(share.parts)
+    # Hooks and other sessions may have rewritten the files since the share was taken.
+    files, converter = examine(clone, now, paths), converter_for(clone, paths)
+    taken = {
+        path: part
+        for path, part in share.parts.items()
+        if path in files and _take_out(clone, actor, part, files[path], converter)
+    }
+    _unstage(clone.git, taken)
+    examine(clone, now, paths)
+    if kept := [path for path in files if path not in taken]:
+        return [f"These also stay changed in this working tree: {file_list(kept)}"]
+    return []
+
+
+def _stored(git: Git, path: str, part: Part) -> Entry | None:
+    if part.file.committed and part.lines == committed_text(part.ownership.weave):
+        return Entry(mode=part.mode, blob=part.file.committed.blob)  # only its mode has changed
+    return store(git, path, part.lines, part.mode)
+
+
+def _mode(file: File, ownership: FileOwnership, names: frozenset[str]) -> str:
+    if is_link(only(ownership.weave, names)):
+        return LINK_MODE
+    if (
+        file.committed
+        and file.committed.mode != LINK_MODE
+        and not belongs_to(ownership.mode_owners, names)
+    ):
+        return file.committed.mode
+    return file.mode if file.mode not in ("", LINK_MODE) else FILE_MODE
+
+
+def _take_out(clone: Clone, actor: Actor, part: Part, file: File, converter: Converter) -> bool:
+    """False if writing the file could lose anything."""
+    ownership, location = file.ownership, clone.tree.absolute(file.path)
+    if ownership is None or only(ownership.weave, actor.names) != part.lines:
+        return False
+    rest, before = without(ownership.weave, actor.names), take_snapshot(location)
+    is_faithful = converter.is_faithful(file.path, working_text(ownership.weave), location)
+    if is_large(rest) or not is_faithful or file_version(location) != file.version:
+        return False
+    reverts_mode = rest == committed_text(ownership.weave) and not ownership.mode_owners
+    reverts_mode |= belongs_to(ownership.mode_owners, actor.names)
+    mode = file.committed.mode if file.committed and reverts_mode else file.mode
+    converter.write(file.path, rest, mode, clone.tree.root)
+    author, after = UNOWNED if actor.kind == PERSON else actor.session, take_snapshot(location)
+    FileJournal(clone.tree, file.path).add(
+        ObservedChange(author=author, before=before, after=after, deliberate=True)
+    )
+    return True
+
+
+def _unstage(git: Git, parts: dict[str, Part]) -> None:
+    entries = index_entries(git, list(parts))
+    staged, changes = read_entries(git, entries), {}
+    for path, part in parts.items():
+        committed = part.file.committed
+        if entries.get(path) != committed:
+            rest = diffs.merge(
+                part.lines, staged.get(path, []), committed_text(part.ownership.weave)
+            )
+            if rest is not None:
+                changes[path] = store(git, path, rest, committed.mode if committed else part.mode)
+    if changes:
+        set_entries(git, changes)

@@ -1,1 +1,0 @@
-"""Operations: what commands and hooks do, built from rules and storage."""

@@ -1,1 +1,0 @@
-"""Making, ending and looking up claims."""

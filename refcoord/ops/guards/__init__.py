@@ -1,1 +1,0 @@
-"""What a write, a commit, a push and CI meet."""

@@ -1,1 +1,0 @@
-"""The inbox: changing a hot file through fragments that one merge folds in."""

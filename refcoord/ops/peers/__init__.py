@@ -1,1 +1,0 @@
-"""Peers: what every session is doing, where two collide, and steering one."""

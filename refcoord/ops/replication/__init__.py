@@ -1,1 +1,0 @@
-"""Keeping the view and the remote in step."""

@@ -1,1 +1,0 @@
-"""One working tree, many sessions: whose lines are whose, and what follows from that."""

@@ -1,0 +1,1 @@
+"""What sessions are doing, and the directives that they send each other."""

@@ -1,0 +1,108 @@
+"""A session's one-line summary, and keeping it current from its prompts (spec A1-A4)."""
+
+from __future__ import annotations
+
+from refcoord.clone.clone import Clone
+from refcoord.core.model import Actor, Edit, Session, Struct
+from refcoord.core.text import count, plain
+from refcoord.peers import activities
+from refcoord.peers.activities import CLOSING, IDLE
+
+
+class Summary(Struct):
+    activity: str
+    context: str
+    status: str
+    doc: str
+
+    @property
+    def line(self) -> str:
+        return plain(
+            f"[{self.activity}] {self.context} — {self.status} | Doc: {self.doc or 'none'}"
+        )
+
+
+def summary_of(session: Session, edits: list[Edit]) -> Summary:
+    """What it has announced, and otherwise what its branch and its edits, newest first, show."""
+    paths = list(dict.fromkeys(edit.path for edit in edits))
+    documents = (path for path in paths if path.lower().endswith((".md", ".rst", ".adoc")))
+    return Summary(
+        activity=CLOSING if session.ended else IDLE if session.idle else session.activity,
+        context=session.context
+        or session.features.replace(" ", ", ")
+        or session.branch
+        or "no branch",
+        status=session.status or _progress(paths),
+        doc=session.doc or next(documents, ""),
+    )
+
+
+def note_prompt(clone: Clone, actor: Actor, prompt: str, now: float) -> None:
+    """A prompt that names no phase or feature leaves the last ones standing."""
+    session, peers = clone.sessions.named(actor.session), clone.settings.peers
+    if session is None:
+        return
+    before = dict(vars(session))
+    follow_branch(clone, session)
+    if not activities.is_phase(session.activity):
+        session.activity = activities.activity_of_branch(clone.branch, peers)
+    # What we told the agent can come back as a prompt, with other sessions' features in it.
+    if "refcoord: " not in prompt:
+        if features := activities.features_in_prompt(prompt, peers, known_prefixes(clone)):
+            _turn_to(session, features)
+        _enter_phase(session, activities.activity_of_prompt(prompt, peers))
+    if vars(session) != before:
+        _save(clone, session, now)
+
+
+def known_prefixes(clone: Clone) -> set[str]:
+    """The prefixes of the team's feature ids, as the last sync learned them."""
+    return set(clone.db.get("feature_prefixes", "").split())
+
+
+def follow_branch(clone: Clone, session: Session) -> None:
+    """Replace what the session's last branch said about its work with what this one says."""
+    key, peers = f"branch {session.session}", clone.settings.peers
+    left, session.branch = clone.db.get(key, ""), clone.branch
+    if left == clone.branch and session.features:
+        return
+    features = activities.features_in_name(clone.branch, peers)
+    if left == clone.branch:
+        session.features = " ".join(features)
+        return
+    clone.db.set({key: clone.branch})
+    if features or session.features.split() == activities.features_in_name(left, peers):
+        _turn_to(session, features)
+    if session.activity == activities.activity_of_branch(left, peers):
+        _enter_phase(session, activities.activity_of_branch(clone.branch, peers))
+
+
+def _progress(paths: list[str]) -> str:
+    if len(paths) < 2:
+        return f"changed {paths[0]}" if paths else "nothing uncommitted"
+    folders = []
+    for names in zip(*(path.split("/")[:-1] for path in paths), strict=False):
+        if len(set(names)) > 1:
+            break
+        folders.append(names[0])
+    return f"changed {count(len(paths), 'file')}" + (f" in {'/'.join(folders)}/" if folders else "")
+
+
+def _turn_to(session: Session, features: list[str]) -> None:
+    """What was announced about other features no longer holds."""
+    if session.features and set(session.features.split()).isdisjoint(features):
+        session.context = session.status = session.doc = session.paths = ""
+    session.features = " ".join(features)
+
+
+def _enter_phase(session: Session, activity: str | None) -> None:
+    if activity and activity != session.activity:
+        session.activity, session.status = activity, ""
+
+
+def _save(clone: Clone, session: Session, now: float) -> None:
+    clone.sessions.put([session])
+    if session.features:
+        from refcoord.peers.warnings import warn_of_features
+
+        warn_of_features(clone, now)

@@ -1,0 +1,1 @@
+"""The signed records that clones exchange, and the rules of exchanging them."""

@@ -1,1 +1,0 @@
-"""Rules: no I/O, and the time is passed in."""

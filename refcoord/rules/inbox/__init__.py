@@ -1,1 +1,0 @@
-"""Fragments and the Markdown that they change (spec F)."""

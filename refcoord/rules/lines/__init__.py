@@ -1,1 +1,0 @@
-"""Whose uncommitted lines are whose (spec L)."""

@@ -1,1 +1,0 @@
-"""Summaries, collisions and directives (spec A, D)."""

@@ -1,1 +1,0 @@
-"""What clones sign and exchange, and when (spec R, S, C, E, T, W)."""

@@ -1,1 +1,0 @@
-"""What command lines and patches do to files."""

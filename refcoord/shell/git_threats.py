@@ -1,0 +1,197 @@
+"""Which uncommitted files a git command would discard, hide, move or leave on another branch.
+
+Wherever git can say which files a command means, it is asked.
+"""
+
+from __future__ import annotations
+
+import os
+
+from refcoord.core.model import Struct
+from refcoord.git.run import Git
+from refcoord.shell.git import GitCommand
+from refcoord.shell.tools import UNKNOWN, Arguments
+
+DISCARD, HIDE, MOVE, STAGE = "discard", "hide", "move", "stage"
+SWITCH, RUN_INTO = "change the branch under", "run into"
+
+
+class Threat(Struct):
+    harm: str
+    # None for every dirty file.
+    paths: set[str] | None
+    # Changes that no session made are part of what the command is about.
+    spares_unowned: bool = False
+
+
+def threat_of(command: GitCommand, git: Git, branch: str) -> Threat | None:
+    """`git` stands where the command runs, and takes pathspecs as a user's git does."""
+    arguments, name = command.arguments, command.name
+    if name in ("checkout", "switch"):
+        return _checkout(command, git, branch)
+    if name in ("am", "cherry-pick", "merge", "pull", "rebase", "revert"):
+        return _integration(command, git, branch)
+    if name == "restore" and (arguments.has("-W --worktree") or not arguments.has("-S --staged")):
+        source = arguments.values("-s --source") or ["HEAD"] * arguments.has("-S --staged")
+        return Threat(harm=DISCARD, paths=_differing(git, source, _pathspecs(arguments)))
+    if (name == "reset" and arguments.has("--hard")) or (
+        name == "read-tree" and arguments.has("-u")
+    ):
+        return Threat(harm=DISCARD, paths=_differing(git, ["HEAD"], []))
+    if name == "checkout-index" and arguments.has("-f --force") and not arguments.has("--prefix"):
+        return Threat(harm=DISCARD, paths=_differing(git, [], _pathspecs(arguments)))
+    if name == "reset" and arguments.has("--merge"):
+        return Threat(harm=DISCARD, paths=_differing(git, ["--cached"], []), spares_unowned=True)
+    if name == "clean":
+        return Threat(harm=DISCARD, paths=_cleaned(arguments, git))
+    if name == "stash":
+        return _stash(command, git)
+    if name == "rm" and not arguments.has("--cached"):
+        return Threat(harm=DISCARD, paths=_differing(git, ["HEAD"], _pathspecs(arguments)))
+    if name == "mv":
+        sources = _known(arguments.all_operands[:-1])
+        paths = _differing(git, ["HEAD"], sources) | _untracked(git, sources)
+        return Threat(harm=MOVE, paths=paths, spares_unowned=True)
+    if name == "symbolic-ref" and arguments.operands[1:] and arguments.operands[0] == "HEAD":
+        return Threat(harm=SWITCH, paths=None, spares_unowned=True)
+    if name == "bisect" and command.words[:1] not in (["log"], ["view"], ["visualize"]):
+        return Threat(harm=SWITCH, paths=None, spares_unowned=True)
+    if name in ("add", "stage"):
+        return Threat(harm=STAGE, paths=_added(arguments, git), spares_unowned=True)
+    return None
+
+
+def is_commit(git: Git, word: str) -> bool:
+    return UNKNOWN not in word and git.succeeds("rev-parse", "-q", "--verify", f"{word}^{{commit}}")
+
+
+def _checkout(command: GitCommand, git: Git, branch: str) -> Threat | None:
+    arguments = command.arguments
+    operands, specs = arguments.operands, arguments.after_dashes or []
+    creates = arguments.has("-b -B -c -C --create --force-create --orphan -d --detach")
+    if command.name == "checkout" and not creates:
+        names_commit = bool(operands) and (operands[0] == "-" or is_commit(git, operands[0]))
+        source, specs = operands[:names_commit], operands[names_commit:] + specs
+        # One word that is no file may be a branch that only the remote has yet.
+        is_branch = (
+            len(specs) == 1
+            and not (source or arguments.after_dashes)
+            and not _is_tracked(git, specs[0])
+        )
+        if (specs and not is_branch) or arguments.has("-p --patch --pathspec-from-file"):
+            is_resolving = arguments.has("--ours --theirs -m --merge")
+            # A file that the source lacks is left as it is.
+            paths = _differing(git, ["--diff-filter=a", *source], _known(specs))
+            return Threat(harm=DISCARD, paths=paths, spares_unowned=is_resolving)
+    stays = not creates and operands in ([], [branch], ["HEAD"])
+    if arguments.has("-f --force --discard-changes"):
+        # On the way to another branch, an untracked file may be overwritten too.
+        return Threat(harm=DISCARD, paths=_differing(git, ["HEAD"], []) if stays else None)
+    if stays:
+        return None
+    return Threat(harm=SWITCH, paths=None, spares_unowned=True)
+
+
+def _integration(command: GitCommand, git: Git, branch: str) -> Threat | None:
+    """Git itself will not overwrite a dirty file, unless it stashes first or is backing out."""
+    arguments, name = command.arguments, command.name
+    if arguments.has("--abort --skip"):
+        against = ["HEAD"] if name in ("rebase", "am") else ["--cached"]
+        return Threat(harm=DISCARD, paths=_differing(git, against, []), spares_unowned=True)
+    if name not in ("merge", "pull", "rebase") or arguments.has("--continue --quit"):
+        return None
+    if _stashes_first(command, git, branch):
+        return Threat(harm=HIDE, paths=_differing(git, ["HEAD"], []), spares_unowned=True)
+    if name == "rebase":
+        switches = arguments.operands[1:] not in ([], [branch])
+        return Threat(harm=SWITCH, paths=None, spares_unowned=True) if switches else None
+    words = arguments.operands
+    source = ("/".join(words) if len(words) == 2 else "") if name == "pull" else "".join(words[:1])
+    incoming = (
+        _differing(git, [f"HEAD...{source or '@{upstream}'}"], [])
+        if UNKNOWN not in source
+        else set()
+    )
+    return Threat(harm=RUN_INTO, paths=incoming, spares_unowned=True)
+
+
+def _stashes_first(command: GitCommand, git: Git, branch: str) -> bool:
+    def is_on(*keys: str) -> bool:
+        values = (command.config.get(key.lower()) or git.maybe("config", key) for key in keys)
+        return next(filter(None, values), "false").lower() not in ("false", "no", "off", "0")
+
+    arguments = command.arguments
+    if arguments.has("--autostash --no-autostash"):
+        return arguments.has("--autostash")
+    rebases = command.name == "rebase" or arguments.has("-r --rebase")
+    if command.name == "pull" and not arguments.has("-r --rebase --no-rebase"):
+        rebases = is_on(f"branch.{branch}.rebase", "pull.rebase")
+    keys = ["pull.autoStash"] * (command.name == "pull")
+    return is_on(*keys, "rebase.autoStash" if rebases else "merge.autoStash")
+
+
+def _stash(command: GitCommand, git: Git) -> Threat | None:
+    arguments = command.arguments
+    action, *operands = arguments.operands or ["push"]
+    if action not in ("push", "save"):
+        return None
+    specs = _known(operands + (arguments.after_dashes or [])) if action == "push" else []
+    kept = [] if arguments.has("-k --keep-index") else ["HEAD"]
+    paths = _differing(git, ["--cached"] if arguments.has("-S --staged") else kept, specs)
+    if arguments.has("-u --include-untracked -a --all"):
+        paths |= _untracked(git, specs)
+    return Threat(harm=HIDE, paths=paths)
+
+
+def _added(arguments: Arguments, git: Git) -> set[str] | None:
+    specs = _pathspecs(arguments)
+    if arguments.has("-u --update"):
+        return _differing(git, [], specs)
+    is_at_root = os.path.exists(os.path.join(git.folder, ".git"))
+    if not specs or (specs == ["."] and is_at_root):
+        return None  # the usual case, in which asking git would scan the whole tree again
+    return _differing(git, [], specs) | _untracked(git, specs)
+
+
+def _cleaned(arguments: Arguments, git: Git) -> set[str]:
+    flags = [flag for flag in ("-d", "-x", "-X") if arguments.has(flag)]
+    flags += [f"--exclude={pattern}" for pattern in _known(arguments.values("-e --exclude"))]
+    rehearsal = ("-c", "core.quotePath=false", "clean", "-n", *flags, "--", *_pathspecs(arguments))
+    lines = os.fsdecode(git.raw(*rehearsal, ok=(0, 1, 128))).split("\n")
+    doomed = [
+        line.removeprefix("Would remove ") for line in lines if line.startswith("Would remove ")
+    ]
+    # A name that git had to quote, or too many to pass on, stands for everything here.
+    is_plain = len(doomed) < 200 and not any(name.startswith('"') for name in doomed)
+    specs = [f":(literal){name}" for name in doomed] if is_plain else ["."]
+    return _untracked(git, specs) if doomed else set()
+
+
+def _pathspecs(arguments: Arguments) -> list[str]:
+    return [] if arguments.has("--pathspec-from-file") else _known(arguments.all_operands)
+
+
+def _known(words: list[str]) -> list[str]:
+    """A word that only the running shell knows could name anything."""
+    return [] if any(UNKNOWN in word for word in words) else words
+
+
+def _differing(git: Git, against: list[str], specs: list[str]) -> set[str]:
+    options = ("--name-only", "-z", "--no-renames", "--no-relative")
+    known = [word if UNKNOWN not in word else "HEAD" for word in against]
+    # Left to itself, `git diff` would take the index's lock to refresh it.
+    return _listed(git, "-c", "diff.autoRefreshIndex=false", "diff", *options, *known, "--", *specs)
+
+
+def _untracked(git: Git, specs: list[str]) -> set[str]:
+    options = ("-z", "--full-name", "--others", "--exclude-standard")
+    return _listed(git, "ls-files", *options, "--", *(specs or [":/"]))
+
+
+def _is_tracked(git: Git, spec: str) -> bool:
+    return UNKNOWN not in spec and bool(_listed(git, "ls-files", "-z", "--", spec))
+
+
+def _listed(git: Git, *args: str) -> set[str]:
+    """If git rejects the words, it will reject the real command too."""
+    return set(os.fsdecode(git.raw(*args, ok=(0, 1, 128, 129))).split("\0")[:-1])

@@ -1,1 +1,0 @@
-"""Storage: the local view, the private ref store, transport and the user's repository."""

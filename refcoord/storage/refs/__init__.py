@@ -1,1 +1,0 @@
-"""The coordination refs: the private store, and its way to the remote."""

@@ -1,1 +1,0 @@
-"""Plain files, of a clone or of the account, that outlive any database."""

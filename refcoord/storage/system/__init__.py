@@ -1,1 +1,0 @@
-"""Files, processes and locks, alike on every system and cheap to import."""

@@ -1,0 +1,1 @@
+"""Exchanging records with the remote."""

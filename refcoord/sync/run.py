@@ -1,0 +1,264 @@
+"""Syncing a real clone: its remote, its mode, and one process at a time."""
+
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from refcoord.claims import edits, settle
+from refcoord.clone.clone import STORE, Clone
+from refcoord.clone.faults import describe, is_full
+from refcoord.core import limits, messages
+from refcoord.core.errors import PushDeniedError, RemoteError
+from refcoord.core.model import TERMINAL
+from refcoord.core.text import plain
+from refcoord.git.config import GitConfig
+from refcoord.git.transport import NetworkOptions, Transport
+from refcoord.git.worktree import ROSTER
+from refcoord.inbox.tracking import track
+from refcoord.peers.prefixes import learn_prefixes
+from refcoord.peers.receipts import answer_and_relay
+from refcoord.peers.warnings import warn_of_conflicts
+from refcoord.sync import housekeeping
+from refcoord.sync.disclosure import disclose
+from refcoord.sync.exchange import Exchange
+from refcoord.sync.identity import give_up_id, identify
+from refcoord.sync.remote import GitRemote
+from refcoord.sync.retraction import retract
+from refcoord.sync.store import DamagedStoreError, Store
+from refcoord.sync.trust import DefaultBranchTrust
+from refcoord.system.locks import FileLock, LockTimeoutError
+from refcoord.view.damage import discard_store
+from refcoord.view.records import Ledger, TwinError
+
+NO_REMOTE, OBSERVING, READ_ONLY, PUBLISHING = "no-remote", "observing", "read-only", "publishing"
+
+MODES = {
+    NO_REMOTE: "No remote",
+    OBSERVING: "Fetched; this clone publishes nothing",
+    READ_ONLY: "Fetched; the remote refuses this clone's pushes",
+    PUBLISHING: "In sync",
+}
+
+_TURN_SECONDS = 60
+_OFFLINE_TIMEOUT = 3
+
+
+class Fetch(Enum):
+    ALWAYS = auto()
+    # Push straight away: if it is accepted, the view was current.
+    IF_NEEDED = auto()
+    # Make no traffic unless something waits.
+    BEFORE_SENDING = auto()
+
+
+@dataclass(frozen=True)
+class SyncOptions:
+    """What one sync should do."""
+
+    fetch: Fetch = Fetch.ALWAYS
+    push: bool = True
+    presence: bool = True
+    prune: bool = False
+    # Ask for the roster, and try pushing again although the remote has refused before.
+    thorough: bool = False
+
+
+@dataclass
+class Outcome:
+    mode: str
+    # Why the remote could not be read or written, if it could not.
+    failure: str = ""
+    fetched: bool = False
+    pushes: int = 0
+    restored: int = 0
+    listed: bool = True
+    # Until a sync has had its turn, assume that something waits.
+    unsent: bool = True
+    warnings: list[str] = field(default_factory=list)
+
+
+def sync(clone: Clone, plan: SyncOptions, network: NetworkOptions) -> Outcome:
+    """A failing remote or a full disk is an outcome: an error would deny what is recorded."""
+    try:
+        outcome = _sync(clone, plan, network)
+        warn_of_conflicts(clone, time.time())
+        housekeeping.tidy(clone, time.time())
+    except Exception as error:
+        if not is_full(error):
+            raise
+        return Outcome(_mode(clone), failure=describe(error).partition(".")[0])
+    return outcome
+
+
+def merge_stored(clone: Clone) -> None:
+    """Verify what the store already holds, without the network."""
+    config, network = GitConfig(clone.git), NetworkOptions(_OFFLINE_TIMEOUT, background=True)
+    if remote_name(clone, config):
+        with _turn(clone, network), connect(clone, config, network) as connection:
+            connection.trust.follow_fetches()
+            connection.exchange.merge()
+
+
+@dataclass
+class Connection:
+    clone: Clone
+    remote: GitRemote
+    trust: DefaultBranchTrust
+    exchange: Exchange
+
+    def catch_up(self, *, thorough: bool) -> None:
+        """Pull, and ask for the default branch if that is due. Raises `RemoteError`."""
+        roster_age = time.time() - self.clone.db.get("trust_refreshed_at", 0)
+        if not thorough and 0 <= roster_age < limits.ROSTER_FRESH:
+            self.exchange.pull()
+        elif self.clone.settings.sync.remote:
+            with suppress(RemoteError):  # a separate remote may answer while the code's does not
+                self.trust.refresh()
+            self.exchange.pull()
+        else:
+            listed = self.remote.list_refs()
+            self.trust.refresh(listed)
+            self.exchange.pull(fetch=self.remote.has_moved(listed))
+
+
+def remote_name(clone: Clone, config: GitConfig) -> str:
+    """The remote that holds the coordination refs, or "" if there is none."""
+    return clone.settings.sync.remote or config.code_remote()
+
+
+@contextmanager
+def connect(clone: Clone, config: GitConfig, network: NetworkOptions) -> Iterator[Connection]:
+    """Makes no traffic by itself. Needs the sync lock."""
+    settings, tree = clone.settings, clone.tree
+    identity = identify(clone, config, time.time()) if clone.publishes else None
+    transport = Transport(tree.root, config, network)
+    with closing(Store(tree.state_path(STORE), config.object_format())) as store:
+        name = remote_name(clone, config)
+        remote = GitRemote(store, transport, config, name, settings.sync.prefix)
+        trust = DefaultBranchTrust(clone.db, clone.git, transport, config.code_remote())
+        exchange = Exchange(clone, remote, trust, identity, settings.repository)
+        remote.roots_due = set(exchange.roots_due().values())
+        try:
+            yield Connection(clone, remote, trust, exchange)
+        except RemoteError:
+            store.verify()  # git reports a damaged store as it does a failed connection
+            raise
+        store.tidy()
+
+
+def _sync(clone: Clone, plan: SyncOptions, network: NetworkOptions) -> Outcome:
+    config = GitConfig(clone.git)
+    retract(clone, time.time())
+    learn_prefixes(clone, config)
+    if plan.presence:
+        edits.review(clone, config)
+    _take_stock(clone, config)
+    if not remote_name(clone, config):
+        return _sync_alone(clone)
+    outcome = Outcome(_mode(clone))
+    try:
+        with _turn(clone, network):
+            try:
+                _round(clone, config, network, plan, outcome)
+            except DamagedStoreError:
+                discard_store(clone.tree.state_path(STORE))  # the view holds all that was verified
+                _round(clone, config, network, plan, outcome)
+            except TwinError:
+                give_up_id(clone)
+                _round(clone, config, network, plan, outcome)
+    except PushDeniedError as denial:
+        _go_read_only(clone, str(denial))
+    except (RemoteError, LockTimeoutError) as error:
+        outcome.failure = plain(str(error), 300).rstrip(".")
+        if not outcome.fetched:
+            clone.db.set({"failure": outcome.failure, "tried_at": time.time()})
+    outcome.mode = _mode(clone)
+    return outcome
+
+
+def _turn(clone: Clone, network: NetworkOptions) -> FileLock:
+    timeout = network.timeout if network.background else _TURN_SECONDS
+    return FileLock(clone.tree.state_path("sync.lock"), timeout)
+
+
+def _round(
+    clone: Clone, config: GitConfig, network: NetworkOptions, plan: SyncOptions, outcome: Outcome
+) -> None:
+    with connect(clone, config, network) as connection:
+        try:
+            _run(clone, config, connection, plan)
+        finally:
+            _report(clone, connection.exchange, outcome)
+
+
+def _take_stock(clone: Clone, config: GitConfig) -> None:
+    """What follows from the view as it now stands, for this clone's fragments and sessions."""
+    now = time.time()
+    track(clone, now)
+    disclose(clone, config, now)
+    answer_and_relay(clone, now)
+
+
+def _run(clone: Clone, config: GitConfig, connection: Connection, plan: SyncOptions) -> None:
+    exchange = connection.exchange
+    connection.trust.follow_fetches()
+    may_push = plan.push and (plan.thorough or _mode(clone) == PUBLISHING)
+    # Presence that is not due yet still rides along with a push that happens anyway.
+    presence = may_push and (plan.presence or exchange.has_unsent(presence=False))
+    if plan.fetch is Fetch.BEFORE_SENDING and not (presence and exchange.has_unsent(presence=True)):
+        return
+    if plan.fetch is not Fetch.IF_NEEDED or not may_push:
+        connection.catch_up(thorough=plan.thorough)
+        _take_stock(clone, config)
+    if may_push:
+        exchange.publish(presence=presence, prune=plan.prune)
+        if exchange.pushes:
+            clone.db.set({"read_only": None})
+        elif not exchange.has_fetched:
+            exchange.pull()  # nothing was sent, so nothing has shown that the view is current
+            exchange.publish(presence=presence)
+
+
+def _sync_alone(clone: Clone) -> Outcome:
+    """With no remote there is nobody to ask, and every claim is confirmed."""
+    now = time.time()
+    with clone.db:
+        settle.drop_expired(clone, limits.EXPIRED_CLAIM_KEPT, now)
+        clone.db.run("UPDATE claims SET confirmed_until = expires WHERE clone = ''")
+        clone.db.run("UPDATE folds SET confirmed = 1 WHERE clone = '' AND NOT confirmed")
+        clone.db.set({"failure": None, "tried_at": now})
+    return Outcome(NO_REMOTE, unsent=False)
+
+
+def _destination(clone: Clone) -> str:
+    return f"{clone.settings.sync.remote} {clone.settings.sync.prefix}"
+
+
+def _mode(clone: Clone) -> str:
+    if not clone.publishes:
+        return OBSERVING
+    return READ_ONLY if clone.db.get("read_only") == _destination(clone) else PUBLISHING
+
+
+def _go_read_only(clone: Clone, denial: str) -> None:
+    text = messages.read_only(denial, clone.settings.sync.prefix)
+    if _mode(clone) != READ_ONLY:
+        live = [s.session for s in clone.sessions.own() if s.client and time.time() < s.live_until]
+        for session in {TERMINAL, *live}:
+            clone.sessions.notify(session, text, time.time(), topic=READ_ONLY)
+    clone.db.set({"read_only": _destination(clone), "denial": text})
+
+
+def _report(clone: Clone, exchange: Exchange, outcome: Outcome) -> None:
+    ledger, roster = Ledger(clone.db), exchange.trust.roster
+    outcome.fetched, outcome.pushes = exchange.has_fetched, exchange.pushes
+    outcome.restored = exchange.restored if exchange.pushes else 0
+    outcome.listed, outcome.unsent = exchange.is_listed, exchange.has_unsent(presence=True)
+    outcome.warnings = [*sorted(exchange.problems), *ledger.doubts(time.time())]
+    if roster and roster.bad_lines:
+        lines = ", ".join(map(str, roster.bad_lines[:10]))
+        outcome.warnings.append(f"{ROSTER} has lines that cannot be read: {lines}")
+    if not outcome.listed:
+        outcome.warnings.append(messages.NOT_LISTED)

@@ -1,0 +1,1 @@
+"""Files, paths, processes and locks on each operating system."""

@@ -1,0 +1,1 @@
+"""The SQLite file that hooks read. All SQL is in this package."""

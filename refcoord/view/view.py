@@ -1,0 +1,54 @@
+"""The view: all verified claims, releases and presence, merged with this clone's own."""
+
+from __future__ import annotations
+
+from refcoord.core.paths import normalize
+from refcoord.view.claims import Claims
+from refcoord.view.database import Database
+from refcoord.view.disclosure import Disclosure
+from refcoord.view.edits import Edits
+from refcoord.view.sessions import Sessions
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from refcoord.view.directives import Directives
+    from refcoord.view.fragments import Fragments
+
+
+class View:
+    def __init__(self, db: Database) -> None:
+        self.db = db
+        self.claims = Claims(db=db)
+        self.disclosure = Disclosure(db=db)
+        self.edits = Edits(db=db)
+        self.sessions = Sessions(db=db)
+
+    @property
+    def fragments(self) -> Fragments:
+        from refcoord.view.fragments import Fragments
+
+        return Fragments(self.db)
+
+    @property
+    def directives(self) -> Directives:
+        from refcoord.view.directives import Directives
+
+        return Directives(self.db)
+
+    def has_directives(self, now: float) -> bool:
+        """Whether any might be for this clone. Asked by every hook, so it loads nothing."""
+        query = "SELECT 1 FROM messages WHERE to_clone IN ('', '*') AND deadline > ? LIMIT 1"
+        return bool(self.db.value(query, now))
+
+    def has_fragments(self, path: str | None = None) -> bool:
+        """Asked on every write, so it loads nothing."""
+        if path is None:
+            return bool(self.db.value("SELECT 1 FROM fragments LIMIT 1"))
+        return bool(self.db.value("SELECT 1 FROM fragments WHERE key = ? LIMIT 1", normalize(path)))
+
+    def problems(self) -> list[str]:
+        """The records on the remote that could not be read, and so are missing here."""
+        from refcoord.core import messages
+
+        query = "SELECT ref, name, problem FROM slots WHERE problem != '' ORDER BY ref, name"
+        return [messages.skipped(*row) for row in self.db.tuples(query)]
