@@ -50,8 +50,6 @@ def make_request(
     longest = int(clone.settings.claims.max_ttl)
     if not targets:
         raise UsageError("name a path or a --feature to claim, as in: refcoord claim src/auth")
-    if force and not reason:
-        raise UsageError("--force needs a reason, which the holder will see. Add: -m 'the reason'")
     if lifetime and lifetime > longest:
         raise UsageError(f"a claim can last {span(longest)} at most. Give a shorter --ttl.")
     return Request(

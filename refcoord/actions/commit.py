@@ -82,7 +82,7 @@ def _attempt(
     hints: Hints,
 ) -> Committed | None:
     """None if another commit landed in the meantime."""
-    head, now = clone.git.maybe("rev-parse", "-q", "--verify", "HEAD"), time.time()
+    head, now = clone.git.resolve("HEAD"), time.time()
     share = shares.share_of(clone, actor, targets, now)
     shares.require_separable(clone, actor, share, targets, hints, now)
     shares.require_changes(share, hints)
@@ -99,7 +99,7 @@ def _attempt(
         trailers = [f"{SESSION_TRAILER}: {actor.session}"]
         tree = draft.text("write-tree")
         text = run_hooks(clone, draft, message, trailers)
-        if clone.git.maybe("rev-parse", "-q", "--verify", "HEAD") != head:
+        if clone.git.resolve("HEAD") != head:
             return None
         if (hooked := draft.text("write-tree")) != tree:
             entries, tree = _as_hooks_left_it(clone, actor, draft, share), hooked
@@ -126,11 +126,11 @@ def _attempt(
 
 def run_hooks(clone: Clone, draft: Git, message: str, trailers: list[str]) -> bytes:
     """The user's hooks, on the draft. Returns the message as they leave it."""
-    clone.db.set({"commit_began": time.time()})
+    clone.state.commit_began = time.time()
     try:
         committing.run_hook(draft, "pre-commit")
     finally:
-        clone.db.set({"commit_began": None})
+        clone.state.commit_began = 0
     return committing.final_message(draft, clone.tree.git_dir, message, trailers)
 
 
@@ -149,7 +149,7 @@ def land_on_head(
                 lambda: committing.move_ref(clone.git, "HEAD", commit, head, message),
             ):
                 return True
-        if clone.git.maybe("rev-parse", "-q", "--verify", "HEAD") != head:
+        if clone.git.resolve("HEAD") != head:
             break
     return False
 

@@ -239,7 +239,7 @@ def _destination(clone: Clone, name: str, hints: Hints) -> Branch | None:
 def _rivalry(clone: Clone, paths: list[str], base: str) -> list[str]:
     """Warn where the commit is going to conflict with another."""
     notes = []
-    tip = clone.db.get("trusted_commit")
+    tip = clone.state.trusted_commit
     if tip and (fork := history.fork_point(clone.git, tip, base)):
         behind = sorted(history.changed_between(clone.git, fork, tip).intersection(paths))
         notes += [

@@ -49,7 +49,7 @@ def open_worktree(
     require_branch_name(git, name)
     require_settled(clone)
     root = f"{clone.tree.root}-{session}"
-    if os.path.lexists(root) or git.succeeds("rev-parse", "-q", "--verify", f"refs/heads/{name}"):
+    if os.path.lexists(root) or git.resolve(f"refs/heads/{name}"):
         raise RefcoordError(
             f"the branch {plain(name)} or the folder {plain(root)} exists. Choose another name."
         )

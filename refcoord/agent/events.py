@@ -9,6 +9,7 @@ from refcoord.core.model import Actor, Caller, Struct, Verdict
 from refcoord.guards.write import before_write
 from refcoord.lines.record import Intent, PastEdit, after_edit, before_edit, look_after_files
 from refcoord.sync import trigger
+from refcoord.view.state import Topic
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -115,8 +116,11 @@ def _clones_concerned(event: Event) -> Iterator[tuple[Clone, str | ShellPlan]]:
 
 def _credit_past_edits(clone: Clone, actor: Actor, event: Event, now: float) -> None:
     """Give a conversation that predates the hooks the lines that its transcript shows."""
-    topic = f"seeded {event.caller.conversation}"
-    if event.past_edits and clone.sessions.first_time(topic, now) and (past := event.past_edits()):
+    if (
+        event.past_edits
+        and clone.told.first_time(Topic.TRANSCRIPT_READ, event.caller.conversation, now=now)
+        and (past := event.past_edits())
+    ):
         from refcoord.lines.reassign import credit_past_edits
 
         credit_past_edits(clone, actor, past, now)
@@ -174,7 +178,7 @@ def _add_news(clone: Clone, actor: Actor, event: Event, answer: Answer, now: flo
     if event.kind in (BEFORE_WRITE, START):
         answer.notes += trigger.old_view_warning(clone, actor, "agent", now)
     error = clone.config_error
-    if error and clone.sessions.first_time(f"config {actor.session} {error}", now):
+    if error and clone.told.first_time(Topic.BROKEN_CONFIG, actor.session, error, now=now):
         from refcoord.core import messages
 
         warning = messages.last_good_settings(str(error))
@@ -191,7 +195,7 @@ def _conclude(clone: Clone, actor: Actor, event: Event, answer: Answer, now: flo
     elif event.kind == START:
         from refcoord.agent import start as session_start
 
-        clone.db.set({f"hooks ran {event.caller.client}": now})
+        clone.state.set_hooks_ran_at(event.caller.client, now)
         answer.warnings += (reminder := session_start.reminder_to_join(clone))
         answer.notes += reminder
         room = limits.CONTEXT_CHARS - sum(len(note) + 1 for note in answer.notes)

@@ -6,18 +6,18 @@ from refcoord.clone.clone import Clone
 from refcoord.core.model import Actor
 from refcoord.git.run import Git
 from refcoord.git.worktree import Worktree
+from refcoord.view.state import Topic
 
 
 def uncommitted_reminder(clone: Clone, actor: Actor, folder: str, now: float) -> list[str]:
     """Its own uncommitted files, each once."""
 
-    def topic(path: str) -> str:
-        return f"reminded {actor.session} {clone.tree.name} {path}"
+    topic = (Topic.UNCOMMITTED_FILE, actor.session, clone.tree.name)
 
     paths = sorted(
         {p for name in actor.names for p in clone.edits.open_paths(name, clone.tree.name)}
     )
-    if not (paths := [path for path in paths if not clone.sessions.was_told(topic(path))]):
+    if not (paths := [path for path in paths if not clone.told.has(*topic, path)]):
         return []
     from refcoord.core.hints import hints_for
     from refcoord.lines import messages as line_messages
@@ -26,7 +26,7 @@ def uncommitted_reminder(clone: Clone, actor: Actor, folder: str, now: float) ->
     files = examine(clone, now, paths)
     damage = next(filter(None, (file.damage for file in files.values())), "")
     own = [path for path, file in files.items() if damage or actor.names.intersection(file.owners)]
-    if not (own := [path for path in own if clone.sessions.first_time(topic(path), now)]):
+    if not (own := [path for path in own if clone.told.first_time(*topic, path, now=now)]):
         return []
     if damage:
         return every_dirty_file(clone.tree, damage)

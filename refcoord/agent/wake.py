@@ -11,6 +11,7 @@ from refcoord.core.model import Caller
 from refcoord.peers.deliver import undelivered
 from refcoord.peers.directives import INFO
 from refcoord.system.installation import is_replaced
+from refcoord.view.state import Topic
 
 _TICK = 1
 
@@ -21,7 +22,7 @@ def await_directive(caller: Caller, folder: str) -> bool:
     clones = [Clone(tree) for tree in visited_trees(caller.conversation, folder)]
     watched = [(clone, recognise(clone, caller).session) for clone in clones]
     for clone, name in watched:
-        clone.db.set({f"waiter {name}": token})
+        clone.state.set_waiter(name, token)
     while watched and not is_replaced():
         time.sleep(_TICK)
         now = time.time()
@@ -37,8 +38,8 @@ def _is_waiting(clone: Clone, name: str, token: str, now: float) -> bool:
     session = clone.sessions.named(name)
     return (
         session is not None
-        and now < session.live_until
-        and clone.db.get(f"waiter {name}") == token
+        and session.is_live(now)
+        and clone.state.waiter(name) == token
         and os.path.exists(clone.tree.state_path(VIEW))
     )
 
@@ -54,5 +55,7 @@ def _is_due(clone: Clone, name: str, now: float) -> bool:
 
 
 def _has_turn(clone: Clone, name: str, now: float) -> bool:
-    topics = (f"woken {name} {now // limits.HOUR} {turn}" for turn in range(limits.WAKES_PER_HOUR))
-    return any(clone.sessions.first_time(topic, now) for topic in topics)
+    return any(
+        clone.told.first_time(Topic.WOKEN, name, now // limits.HOUR, turn, now=now)
+        for turn in range(limits.WAKES_PER_HOUR)
+    )

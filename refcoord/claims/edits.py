@@ -30,13 +30,11 @@ def review(clone: Clone, config: GitConfig | None = None) -> None:
     for (state, place), edits in groups.items():
         if state == OPEN:
             _review_open(clone, place, edits, default)
-        elif moment != clone.db.get("branches_reviewed"):
+        elif moment != clone.state.branches_reviewed:
             ref = f"refs/heads/{place}" if place else edits[0].commit_id
-            _follow_commits(
-                clone, edits, clone.git.maybe("rev-parse", "-q", "--verify", ref), default
-            )
-    if moment != clone.db.get("branches_reviewed"):
-        clone.db.set({"branches_reviewed": moment})
+            _follow_commits(clone, edits, clone.git.resolve(ref), default)
+    if moment != clone.state.branches_reviewed:
+        clone.state.branches_reviewed = moment
 
 
 def _review_open(clone: Clone, tree_name: str, edits: list[Edit], default: DefaultBranch) -> None:
@@ -45,7 +43,7 @@ def _review_open(clone: Clone, tree_name: str, edits: list[Edit], default: Defau
         by_branch[edit.branch].append(edit)
     for branch, closed in by_branch.items():
         ref = f"refs/heads/{branch}" if branch else "HEAD"
-        tip = (there or clone).git.maybe("rev-parse", "-q", "--verify", ref)
+        tip = (there or clone).git.resolve(ref)
         _follow_commits(clone, closed, tip, default)
 
 
@@ -78,7 +76,7 @@ def released_work(
     clone: Clone, git: Git, branch: str, claims: list[Claim], now: float
 ) -> tuple[str, list[Edit]]:
     """The commit that carries these claims' work, and the files under them that it changed."""
-    head = git.maybe("rev-parse", "-q", "--verify", "HEAD")
+    head = git.resolve("HEAD")
     if not head:
         return "", []
     first = min(claims, key=lambda claim: claim.created)

@@ -22,7 +22,7 @@ def settle(view: View, now: float, *, clock_is_off: bool, listed: bool) -> list[
     """
     accept_takeovers(view, now)
     drop_expired(view, limits.EXPIRED_CLAIM_KEPT, now)
-    if view.db.get("claims_recovered"):
+    if view.state.claims_recovered:
         _reconcile_sessions(view, now)
     takeovers: list[tuple[Claim, Ending]] = []
     defeats: dict[str, Claim] = {}
@@ -111,7 +111,7 @@ def _reconcile_sessions(view: View, now: float) -> None:
         else:
             winners.add(own.id)
     _end_losers(view, claims, defeats, now)
-    view.db.set({"claims_recovered": None})
+    view.state.claims_recovered = False
 
 
 def _end_losers(view: View, claims: list[Claim], defeats: dict[str, Claim], now: float) -> None:

@@ -121,8 +121,8 @@ def freshen(call: Call, cached: bool, *, edits: bool = False) -> float:
             outcome = sync(clone, SyncOptions(push=False, presence=edits), network)
         call.notes += messages.listing(outcome.warnings)
     now = time.time()
-    if failure := clone.db.get("failure"):
-        call.notes.append(messages.old_view(clone.db.get("fetched_at", 0), failure, now))
+    if failure := clone.state.failure:
+        call.notes.append(messages.old_view(clone.state.fetched_at, failure, now))
     return now
 
 
@@ -152,7 +152,7 @@ def claim(
         call.clone,
         call.actor,
         targets,
-        checked_reason(reason),
+        reason_to_force(force, reason, "holder") or checked_reason(reason),
         None if ttl is None else parse_duration(ttl),
         force=force,
     )
@@ -226,6 +226,16 @@ def prune(call: Call) -> Result:
         dropped, outcome = releasing.prune(call.clone, network)
     done = f"Dropped {count(len(dropped), 'expired claim')}"
     return published(call, done, dropped, outcome, confirmed=not outcome.failure)
+
+
+def reason_to_force(force: bool, reason: str, reader: str) -> str | None:
+    """The reason that goes with `--force`, or None without that option."""
+    checked = checked_reason(reason)
+    if force and not checked:
+        raise UsageError(
+            f"--force needs a reason, which the {reader} will see. Add: -m 'the reason'"
+        )
+    return checked if force else None
 
 
 def checked_reason(reason: str) -> str:

@@ -169,7 +169,7 @@ def peer_data(peer: Peer, now: float) -> dict[str, Any]:
         **output.owner_data(peer.owner),
         "address": spelling_of(peer.owner),
         "client": (session and session.client) or None,
-        "live": session is not None and now < session.live_until,
+        "live": session is not None and session.is_live(now),
         "seen": session and output.timestamp(session.seen),
         "summary": summary and summary.line,
         **(vars(summary) if summary else dict.fromkeys(("activity", "context", "status", "doc"))),

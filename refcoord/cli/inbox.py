@@ -9,7 +9,7 @@ import typer
 from refcoord.claims.arguments import path_target, resolve_targets
 from refcoord.cli import output
 from refcoord.cli.call import Call, Result
-from refcoord.cli.claims import Cached, Reason, checked_reason, freshen, shared
+from refcoord.cli.claims import Cached, Reason, freshen, reason_to_force, shared
 from refcoord.core import limits
 from refcoord.core.errors import DONE, REFUSED, UsageError
 from refcoord.core.fragment_states import FOLDED
@@ -132,7 +132,8 @@ def drop(
     """Withdraw fragments of your own."""
     from refcoord.inbox import queue
 
-    now, because = freshen(call, cached=False), checked_reason(reason) if force else None
+    because = reason_to_force(force, reason, "author")
+    now = freshen(call, cached=False)
     queue.drop(call.clone, call.actor, queue.named(call.clone, ids), because, now)
     return shared(call, f"Dropped {count(len(ids), 'fragment')}", {"ids": ids})
 

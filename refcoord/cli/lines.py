@@ -8,7 +8,7 @@ import typer
 from refcoord.claims.arguments import resolve_targets
 from refcoord.cli import output
 from refcoord.cli.call import Call, Result
-from refcoord.cli.claims import Reason, checked_reason, published
+from refcoord.cli.claims import Reason, published, reason_to_force
 from refcoord.core.errors import DONE, REFUSED, UNCONFIRMED, UsageError
 from refcoord.core.model import Target
 from refcoord.core.text import count, plain, shell_word, span
@@ -103,7 +103,8 @@ def adopt(
     if clashes and uncertain:
         raise UsageError("give --clashes or --uncertain, not both.")
     extent = reassign.Extent["CLASHES" if clashes else "UNCERTAIN" if uncertain else "ALL"]
-    targets, because = _targets(call, paths), checked_reason(reason) if force else None
+    targets = _targets(call, paths)
+    because = reason_to_force(force, reason, "owner")
     taken = reassign.adopt(
         call.clone, call.touch_session(), targets, extent, because, call.hints, time.time()
     )

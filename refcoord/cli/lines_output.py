@@ -71,7 +71,7 @@ def _heading(owner: str, actor: Actor, session: Session | None, now: float) -> s
         return f"Uncertain (changed while {session_of(owner)} ran a command):"
     if owner in actor.names:
         return f"{owner} (this session):"
-    is_live = session is not None and now < session.live_until
+    is_live = session is not None and session.is_live(now)
     return (
         f"{owner} (at work {span(now - session.seen)} ago):"
         if session and is_live

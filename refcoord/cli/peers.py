@@ -149,10 +149,10 @@ def _watch(call: Call, console: "Console", cached: bool) -> Result:
 
 
 def _footer(call: Call, now: float) -> str:
-    fetched, failure = call.clone.db.get("fetched_at"), call.clone.db.get("failure")
+    fetched, failure = call.clone.state.fetched_at, call.clone.state.failure
     facts = [
         "Ctrl-C ends this.",
-        fetched and f"Fetched {span(now - fetched)} ago.",
+        f"Fetched {span(now - fetched)} ago." if fetched else "",
         failure and f"The last fetch failed: {plain(failure)}.",
     ]
     return " ".join(filter(None, facts))

@@ -90,8 +90,8 @@ class Clone(View):
         """One of this clone's worktrees, unless it has been removed."""
         if name == self.tree.name:
             return self.tree
-        root = self.db.value("SELECT root FROM trees WHERE name = ?", name)
-        tree = find_worktree(os.fsdecode(root)) if root else None
+        root = self.trees.root(name)
+        tree = find_worktree(root) if root else None
         return tree if tree and (tree.name, tree.state_dir) == (name, self.tree.state_dir) else None
 
     def in_worktree(self, name: str) -> Clone | None:
@@ -104,8 +104,7 @@ class Clone(View):
         files = (self.tree.absolute(TEAM_CONFIG), self.tree.state_path(OWN_CONFIG))
         release = (__version__, os.path.getsize(_SETTINGS_SOURCE))
         current = ascii((release, self.tree.root, *map(stamp, files)))
-        query = "SELECT settings FROM trees WHERE name = ? AND stamp = ?"
-        cached = self.db.value(query, self.tree.name, current) or self._parse_settings(current)
+        cached = self.trees.settings(self.tree.name, current) or self._parse_settings(current)
         self.settings = fast.loads(cached, lambda fields: Struct(**fields))
 
     def _parse_settings(self, current: str) -> str:
@@ -115,20 +114,17 @@ class Clone(View):
 
         try:
             # A branch from before the adoption has no config, and is coordinated all the same.
-            settings = read_settings(self.tree, fallback=self.db.get("team_config", b""))
+            settings = read_settings(self.tree, fallback=self.state.team_config)
         except RefcoordError as error:
             self.config_error, current = error, ""
-            last_good = self.db.value("SELECT settings FROM trees WHERE name = ?", self.tree.name)
+            last_good = self.trees.settings(self.tree.name)
             settings = msgspec.json.decode(last_good or "{}", type=Settings)
         else:
             self.config_error = None
             if team := read_bytes(self.tree.absolute(TEAM_CONFIG)):
-                self.db.set({"team_config": team})
+                self.state.team_config = team
         encoded = msgspec.json.encode(settings).decode()
-        root = os.fsencode(self.tree.root)
-        self.db.run(
-            "REPLACE INTO trees VALUES (?, ?, ?, ?)", self.tree.name, root, current, encoded
-        )
+        self.trees.put(self.tree.name, self.tree.root, current, encoded)
         return encoded
 
 

@@ -60,8 +60,9 @@ def _global_file(clone: Clone) -> str:
         os.path.join(config_home(), "git", "config"),
     )
     current = ascii([*map(stamp, configs)])
-    if clone.db.get("excludes_stamp") != current:
+    if clone.state.excludes_stamp != current:
         setting = clone.git.raw("config", "--path", "core.excludesFile", ok=(0, 1)).rstrip(b"\n")
-        clone.db.set({"excludes_stamp": current, "excludes_file": setting})
+        clone.state.excludes_stamp = current
+        clone.state.excludes_file = setting
     default = os.path.join(config_home(), "git", "ignore")
-    return os.path.join(clone.tree.root, os.fsdecode(clone.db.get("excludes_file")) or default)
+    return os.path.join(clone.tree.root, os.fsdecode(clone.state.excludes_file) or default)

@@ -93,7 +93,7 @@ def touch_session(clone: Clone, caller: Caller, now: float) -> Actor:
 
 def _revive(clone: Clone, caller: Caller, actor: Actor, now: float) -> None:
     before = clone.sessions.named(actor.session)
-    running = before if before and now < before.live_until else None
+    running = before if before and before.is_live(now) else None
     client = caller.client or (running.client if running else "")
     # Without hooks there are no signs of life to miss.
     lapses = limits.SESSION_LAPSES if client else limits.PERSON_CLAIM

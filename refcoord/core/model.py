@@ -93,6 +93,9 @@ class Session(Owned):
     doc: str = ""
     paths: str = ""
 
+    def is_live(self, now: float) -> bool:
+        return now < self.live_until
+
 
 class Target(Struct):
     """What a claim holds. `core.paths` explains the kinds."""

@@ -110,7 +110,7 @@ def branch_to_extend(git: Git, name: str, default_tip: str) -> Branch:
         raise RefcoordError(
             f"{shell_word(name)} is checked out in a worktree. Commit there, or name another."
         )
-    tip = git.maybe("rev-parse", "-q", "--verify", f"refs/heads/{name}")
+    tip = git.resolve(f"refs/heads/{name}")
     base = tip or default_tip
     if not base:
         raise RefcoordError(

@@ -70,6 +70,10 @@ class Git:
         """The output of a question that git answers by failing, such as `config --get`."""
         return os.fsdecode(self.raw(*args, ok=(0, 1, 128))).removesuffix("\n") or None
 
+    def resolve(self, revision: str) -> str | None:
+        """The id of the object that a revision names, or None if there is none."""
+        return self.maybe("rev-parse", "-q", "--verify", "--end-of-options", revision)
+
     def fields(self, *args: str, stdin: bytes = b"") -> list[str]:
         """The output of a `-z` command, split."""
         return os.fsdecode(self.raw(*args, stdin=stdin)).split("\0")[:-1]

@@ -54,9 +54,7 @@ class Revisions:
         return found[1] if found else ""
 
     def _local(self, revision: str) -> str | None:
-        return self.git.maybe(
-            "rev-parse", "-q", "--verify", "--end-of-options", revision + "^{commit}"
-        )
+        return self.git.resolve(revision + "^{commit}")
 
     def _fetched(self, revision: str) -> str | None:
         commit = revision

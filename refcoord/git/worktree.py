@@ -67,7 +67,7 @@ class Worktree:
 
         # Reftable keeps these where only git can look.
         git = Git(self.root)
-        return any(git.succeeds("rev-parse", "-q", "--verify", ref) for ref in _UNFINISHED_REFS)
+        return any(git.resolve(ref) for ref in _UNFINISHED_REFS)
 
     def is_integrating(self) -> bool:
         """Whether git itself has brought changes in that are yet to be committed."""

@@ -31,14 +31,16 @@ def first_check(clone: Clone, actor: Actor, git: Git, hints: Hints, now: float) 
     """At pre-commit, ahead of the user's own hooks."""
     verdict = before_commit(clone, actor, git, hints, now)
     if not verdict.refusal:
-        clone.db.set({"commit_began": now, "commit_checked": _subject(clone, actor, git)})
+        clone.state.commit_began = now
+        clone.state.commit_checked = _subject(clone, actor, git)
     return verdict
 
 
 def last_check(clone: Clone, actor: Actor, git: Git, hints: Hints, now: float) -> Verdict:
     """At prepare-commit-msg: `--no-verify` does not skip it, and hooks may have staged more."""
-    checked = clone.db.get("commit_checked", "")
-    clone.db.set({"commit_began": None, "commit_checked": None})
+    checked = clone.state.commit_checked
+    clone.state.commit_began = 0
+    clone.state.commit_checked = ""
     if actor.kind == PERSON or checked == _subject(clone, actor, git):
         return Verdict(notes=[])
     if clone.tree.may_have_conflicts():  # claims on what a rebase replays are checked at the push
@@ -146,4 +148,4 @@ def _close_edits(clone: Clone, edits: list[Edit], commit: str, now: float) -> No
             if clone.edits.drop(edit):
                 edit.state, edit.commit_id, edit.subagent = UNMERGED, commit, ""
                 clone.edits.put([edit])
-        clone.db.set({"branches_reviewed": None})
+        clone.state.branches_reviewed = ""

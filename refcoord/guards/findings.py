@@ -6,7 +6,7 @@ from refcoord.core import messages
 from refcoord.core.errors import GitError
 from refcoord.core.hints import PATHS_IN_A_HINT, Hints
 from refcoord.core.messages import claimed
-from refcoord.core.model import MERGE_CONFLICT, Actor, Claim, Verdict
+from refcoord.core.model import Actor, Claim, Verdict
 from refcoord.core.paths import file_target
 from refcoord.core.policy import blocking_claim, is_free
 from refcoord.core.text import plain
@@ -53,7 +53,7 @@ def judge(
     view: View, settings: Settings, findings: list[Finding], check_context: CheckContext
 ) -> list[Finding]:
     """Give each finding its excuse, if it has one. A holder's own commit is no finding at all."""
-    conflicts = view.edits.overlap_notices("cause = ?", MERGE_CONFLICT) if findings else []
+    conflicts = view.edits.merge_conflict_notices() if findings else []
     for finding in findings:
         finding.exemption = exemption_for(finding, check_context, conflicts, settings)
     return [finding for finding in findings if finding.exemption != HOLDERS_COMMIT]

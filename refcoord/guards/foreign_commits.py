@@ -5,6 +5,7 @@ from __future__ import annotations
 from refcoord.clone.clone import Clone
 from refcoord.core.model import PERSON, Actor
 from refcoord.git.run import Git
+from refcoord.view.state import Topic
 
 
 def credit(clone: Clone, actor: Actor, revision: str, now: float) -> str:
@@ -31,7 +32,7 @@ def stop_once(clone: Clone, actor: Actor, deed: str, made_by: dict[str, str], no
         for commit, name in made_by.items()
         if actor.kind != PERSON
         and name not in actor.names
-        and clone.sessions.first_time(f"{deed} {actor.session} {commit}", now)
+        and clone.told.first_time(Topic.STOPPED_AT_COMMIT, deed, actor.session, commit, now=now)
     ]
     if not others:
         return ""

@@ -15,6 +15,7 @@ from refcoord.lines.ownership import File, examine
 from refcoord.lines.rebase import owners_of_staged
 from refcoord.lines.weave import owners_in
 from refcoord.system.files import file_version
+from refcoord.view.state import Topic
 
 
 def in_the_way(clone: Clone, actor: Actor, owners: dict[str, Owners], now: float) -> list[Obstacle]:
@@ -44,14 +45,16 @@ def stopping(
     if any(obstacle.is_firm for obstacle in found):
         return found
 
-    def topic(obstacle: Obstacle) -> str:
+    def which(obstacle: Obstacle) -> str:
         version = (blobs or {}).get(obstacle.path) or file_version(
             clone.tree.absolute(obstacle.path)
         )
         return f"{deed} {actor.session} {obstacle.owner} {version} {obstacle.path!a}"
 
     with clone.db:
-        return [o for o in found if clone.sessions.first_time(topic(o), now)]
+        return [
+            o for o in found if clone.told.first_time(Topic.STOPPED_AT_LINES, which(o), now=now)
+        ]
 
 
 def staged_owners(git: Git, files: dict[str, File], paths: list[str]) -> dict[str, Owners]:

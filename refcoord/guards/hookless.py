@@ -65,9 +65,7 @@ def _pushed(clone: Clone, call: GitCall) -> list[tuple[str, str]]:
     pushed = []
     for refspec in call.command.arguments.operands[1:] or ["HEAD"]:
         source, _, destination = refspec.replace(UNKNOWN, "HEAD").removeprefix("+").partition(":")
-        if commit := source and clone.git.maybe(
-            "rev-parse", "-q", "--verify", f"{source}^{{commit}}"
-        ):
+        if commit := source and clone.git.resolve(f"{source}^{{commit}}"):
             branch = destination or (clone.branch if source == "HEAD" else source)
             pushed.append(
                 (commit, branch if branch.startswith("refs/") else f"refs/heads/{branch}")

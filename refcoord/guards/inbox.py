@@ -12,6 +12,7 @@ from refcoord.guards.exemptions import Finding
 from refcoord.inbox.folds import is_sanctioned, repeated
 from refcoord.inbox.history import fold_commits
 from refcoord.system.files import read_bytes
+from refcoord.view.state import Topic
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,7 +39,11 @@ def meet_inbox(
         return ""
     if matches_any(clone.settings.paths.inbox, path):
         return inbox_messages.write_refused(path, len(waiting), _proposal(content, intent), hints)
-    unmet = [f for f in waiting if clone.sessions.first_time(f"queued {actor.session} {f.id}", now)]
+    unmet = [
+        f
+        for f in waiting
+        if clone.told.first_time(Topic.STOPPED_AT_FRAGMENT, actor.session, f.id, now=now)
+    ]
     return inbox_messages.write_stopped(path, waiting, hints) if unmet else ""
 
 
@@ -47,7 +52,7 @@ def merge_reminder(clone: Clone, actor: Actor, now: float) -> list[str]:
     from refcoord.inbox import messages as inbox_messages
 
     own = [f for f in clone.fragments.all() if is_own(f, actor) and f.state in WAITING]
-    new = [f for f in own if clone.sessions.first_time(f"remind to merge {f.id}", now)]
+    new = [f for f in own if clone.told.first_time(Topic.UNMERGED_FRAGMENT, f.id, now=now)]
     return [inbox_messages.merge_reminder(own)] if new else []
 
 

@@ -20,6 +20,7 @@ from refcoord.core.model import (
 from refcoord.core.paths import normalize
 from refcoord.core.policy import CONTESTED, ELSEWHERE, LEFT_BEHIND, edit_relation, is_left_behind
 from refcoord.git.status import conflicted_files
+from refcoord.view.state import Topic
 
 
 def meet_edits(
@@ -33,7 +34,7 @@ def meet_edits(
 ) -> Verdict:
     by_relation: dict[str, list[Edit]] = {CONTESTED: [], LEFT_BEHIND: [], ELSEWHERE: []}
     for edit in edits:
-        if not clone.sessions.was_told(_topic("settled", clone, actor, edit, now)) and _stands(
+        if not clone.told.has(Topic.EDIT_MET, _which(clone, actor, edit, now)) and _stands(
             clone, edit, now
         ):
             by_relation[edit_relation(edit, actor, clone.tree.name, now)].append(edit)
@@ -51,14 +52,14 @@ def meet_edits(
     notes = _inherit(clone, actor, path, by_relation[LEFT_BEHIND], claims, now)
     for edit in contested:
         send_overlap_notice(clone, actor, edit, path, OVERLAP, now)
-        if not clone.sessions.was_told(_topic("stopped", clone, actor, edit, now)):
+        if not clone.told.has(Topic.STOPPED_AT_EDIT, _which(clone, actor, edit, now)):
             notes.append(messages.being_edited(edit, clone.tree.name, now))
     if by_relation[ELSEWHERE]:
         from refcoord.claims.edits import lacking
 
         notes += [messages.missing_work(e, now) for e in lacking(clone, by_relation[ELSEWHERE])]
     for edit in contested + by_relation[ELSEWHERE]:
-        clone.sessions.first_time(_topic("settled", clone, actor, edit, now), now)
+        clone.told.first_time(Topic.EDIT_MET, _which(clone, actor, edit, now), now=now)
     return Verdict(notes=messages.listing(notes))
 
 
@@ -94,7 +95,7 @@ def _stoppers(
     return [
         e
         for e in contested
-        if clone.sessions.first_time(_topic("stopped", clone, actor, e, now), now)
+        if clone.told.first_time(Topic.STOPPED_AT_EDIT, _which(clone, actor, e, now), now=now)
     ]
 
 
@@ -140,10 +141,10 @@ def _inherit(
     return [messages.inherited(path, session) for session in leavers]
 
 
-def _topic(stage: str, clone: Clone, actor: Actor, edit: Edit, now: float) -> str:
+def _which(clone: Clone, actor: Actor, edit: Edit, now: float) -> str:
     """Names one piece of another's work, as met by one agent."""
     # Committed work may be in one branch and not in the next.
     commit = edit.commit_id or edit.at  # an unpushed commit's id is not published
     work = edit.is_active(now) if edit.state == OPEN else f"{commit} {clone.branch}"
     other = f"{edit.clone} {edit.session} {edit.subagent}"
-    return f"{stage} {actor.session} {actor.subagent} {other} {work} {normalize(edit.path)}"
+    return f"{actor.session} {actor.subagent} {other} {work} {normalize(edit.path)}"

@@ -35,11 +35,11 @@ def before_push(
     if not updates:
         return Verdict(notes=[])
     # CI lets a resolved conflict pass only if it has heard of it.
-    has_conflicts = clone.edits.overlap_notices("clone = '' AND cause = ?", MERGE_CONFLICT)
+    has_conflicts = any(n.cause == MERGE_CONFLICT for n in clone.edits.own_overlap_notices())
     job = trigger.SEND if has_conflicts else trigger.FETCH
     git, config = clone.git, GitConfig(clone.git)
     if not git.text("for-each-ref", "--count=1", "refs/remotes"):
-        clone.db.set({"trust_refreshed_at": 0})  # only the remote can say what it already has
+        clone.state.trust_refreshed_at = 0  # only the remote can say what it already has
     trigger.refresh(clone, now, 0, _PUSH_TIMEOUT, job)
     default, findings = clone.default_branch(config), []
     upstream = [default.tip] * default.on_remote

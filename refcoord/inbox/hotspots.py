@@ -84,7 +84,7 @@ class Contention:
 def contention(tree: Worktree, since: str | None, until: str | None, most: int) -> Contention:
     git, modes = Git(tree.root), read_settings(tree).paths
     window = [_bound(git, "--since", since, "00:00:00"), _bound(git, "--until", until, "23:59:59")]
-    has_commits = git.succeeds("rev-parse", "-q", "--verify", "HEAD")
+    has_commits = git.resolve("HEAD")
     log = os.fsdecode(git.raw(*LOG, *filter(None, window), "HEAD", "--")) if has_commits else ""
     commits = []
     for entry in ("\0" + log).split("\0\1")[1:]:

@@ -79,8 +79,6 @@ def drop(
     clone: Clone, actor: Actor, fragments: list[Fragment], forced_because: str | None, now: float
 ) -> None:
     """A session drops its own, and a person any of this clone's."""
-    if forced_because == "":
-        raise UsageError("--force needs a reason, which the author will see. Add: -m 'the reason'")
     for fragment in fragments if forced_because is None else ():
         is_own = fragment.clone == HERE and (
             actor.kind == PERSON or fragment.session == actor.session

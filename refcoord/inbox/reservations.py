@@ -16,6 +16,7 @@ from refcoord.core.model import HERE, Actor, Fold, Fragment
 from refcoord.core.text import plain
 from refcoord.inbox import messages as inbox_messages
 from refcoord.inbox.folds import FoldCommit, carries_out, is_beaten
+from refcoord.view.state import Topic
 from refcoord.view.view import View
 
 
@@ -98,11 +99,9 @@ def _tell_authors(view: View, now: float) -> None:
     for fragment in view.fragments.all() if view.fragments.own() else ():
         fold = fragment.fold
         if fragment.clone == HERE and fold and fold.state in (SKIPPED, DROPPED):
+            topic = Topic.FRAGMENT_SKIPPED if fold.state == SKIPPED else Topic.FRAGMENT_DROPPED
             is_own_doing = (fold.clone, fold.session) == (HERE, fragment.session)
-            if (
-                view.sessions.first_time(f"{fold.state} {fragment.id} {fold.cause}", now)
-                and not is_own_doing
-            ):
+            if view.told.first_time(topic, fragment.id, fold.cause, now=now) and not is_own_doing:
                 describe = (
                     inbox_messages.skipped if fold.state == SKIPPED else inbox_messages.dropped
                 )

@@ -84,13 +84,11 @@ def _notice_landings(clone: Clone, now: float) -> None:
     # Where there is a remote, a commit that is only here has not landed.
     shared = [default.tip] * (default.on_remote or not git.text("remote"))
     asked = [
-        tip
-        for tip in [clone.db.get("trusted_commit")]
-        if tip and git.succeeds("cat-file", "-e", tip)
+        tip for tip in [clone.state.trusted_commit] if tip and git.succeeds("cat-file", "-e", tip)
     ]
     tips = [tip for tip in dict.fromkeys(shared + asked) if tip]
     subject = ascii([tips, [(fragment.id, fragment.state) for fragment in fragments]])
-    if not tips or subject == clone.db.get("landings_checked"):
+    if not tips or subject == clone.state.landings_checked:
         return
     named, recognised = folded_in(git, tips, fragments), {}
     for fragment in fragments:
@@ -101,4 +99,4 @@ def _notice_landings(clone: Clone, now: float) -> None:
             recognised[fold.commit_id] = any(fingerprints.has_work(git, tip, *work) for tip in tips)
         if fragment.id in named or (fold and fold.state == FOLDED and recognised[fold.commit_id]):
             reserving.mark(clone, _PERSON, fragment, LANDED, now)
-    clone.db.set({"landings_checked": subject})
+    clone.state.landings_checked = subject

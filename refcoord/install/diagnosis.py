@@ -54,10 +54,9 @@ def decoy_claim(clone: Clone) -> Iterator[None]:
         deadline=now + 30,
     )
     Ledger(clone.db).note_signer(_DECOY_CLONE, Signer("doctor", "", ""), now)
-    clone.db.run("UPDATE clones SET listed = 1 WHERE id = ?", _DECOY_CLONE)
+    Ledger(clone.db).mark_listed(_DECOY_CLONE)
     clone.claims.put([decoy])
     try:
         yield
     finally:
-        clone.db.run("DELETE FROM claims WHERE clone = ?", _DECOY_CLONE)
-        clone.db.run("DELETE FROM clones WHERE id = ?", _DECOY_CLONE)
+        Ledger(clone.db).forget_clone(_DECOY_CLONE)

@@ -98,7 +98,7 @@ def _remote(clone: Clone, network: NetworkOptions) -> Findings:
     elif outcome.mode == NO_REMOTE:
         yield OK, "There is no remote, so claims hold between this clone's sessions."
     elif outcome.mode == READ_ONLY:
-        yield NOTE, clone.db.get("denial")
+        yield NOTE, clone.state.denial
     else:
         yield OK, f"{clone.settings.sync.prefix}/* is in sync."
     for warning in outcome.warnings:

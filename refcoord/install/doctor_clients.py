@@ -120,7 +120,7 @@ def _try_a_write(client: str, command: str) -> tuple[str, str]:
 
 
 def _last_run(clone: Clone, client: str) -> tuple[str, str]:
-    if ran := clone.db.get(f"hooks ran {client}", 0):
+    if ran := clone.state.hooks_ran_at(client):
         return (
             OK,
             f"The client last started a session with its hooks {span(time.time() - ran)} ago.",

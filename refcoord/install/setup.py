@@ -165,8 +165,8 @@ def _withdraw(tree: Worktree, network: NetworkOptions) -> Outcome | None:
     clone = Clone(tree)
     end_claims(clone, clone.claims.all_here(), "released", time.time())
     with clone.db:
-        clone.db.run("UPDATE sessions SET ended = 1, live_until = 0 WHERE clone = ''")
-        clone.db.run("DELETE FROM edits WHERE clone = '' AND state != 'released'")
+        clone.sessions.end_all_own()
+        clone.edits.drop_own_unreleased()
     outcome = sync(clone, SyncOptions(), network)
     clone.db.close()
     return outcome
@@ -174,7 +174,7 @@ def _withdraw(tree: Worktree, network: NetworkOptions) -> Outcome | None:
 
 def _has_lost_work(clone: Clone) -> bool:
     """Without a loss, the journal holds no line that the working trees lack."""
-    names = clone.db.column("SELECT name FROM trees")
+    names = clone.trees.names()
     return any(
         file.ownership and file.ownership.losses
         for seen_from in filter(None, map(clone.in_worktree, names))

@@ -14,7 +14,7 @@ from refcoord.lines.journal import FileJournal, ObservedChange
 from refcoord.lines.owners import uncertain
 from refcoord.lines.record import note_edit
 from refcoord.system import fast
-from refcoord.system.files import file_version
+from refcoord.system.files import file_version, is_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -79,7 +79,7 @@ def _record(
     for path in paths:
         file, is_named = tree.absolute(path), path in named
         version = file_version(file)
-        if version == versions.get(path) or (is_merging and not is_named) or _is_folder(file):
+        if version == versions.get(path) or (is_merging and not is_named) or is_folder(file):
             continue
         # A file can become dirty because HEAD moved. One that moved with its folder looks as old.
         if path not in targets and _is_older(file, started):
@@ -124,11 +124,6 @@ def _follow_moves(clone: Clone, seen: dict[str, ObservedChange], now: float) -> 
         from refcoord.lines.reassign import follow_renames
 
         follow_renames(clone, moves, {new: seen[new].author for new in moves.values()}, now)
-
-
-def _is_folder(file: str) -> bool:
-    """Git lists a submodule or a nested repository among the files."""
-    return os.path.isdir(file) and not os.path.islink(file)
 
 
 def _is_older(file: str, moment: float) -> bool:

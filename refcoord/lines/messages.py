@@ -39,7 +39,7 @@ def _describe(obstacle: Obstacle, now: float) -> str:
     if obstacle.owner == UNOWNED:
         return "no known session, so perhaps the person's own"
     session, name = obstacle.session, session_of(obstacle.owner)
-    if session and now < session.live_until:
+    if session and session.is_live(now):
         who = f"session {name}, last at work {span(now - session.seen)} ago"
     else:
         who = f"session {name}, which has ended"

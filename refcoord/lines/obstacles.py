@@ -29,7 +29,7 @@ def obstacles(
             name = session_of(owner)
             if name not in names and (owner == name or name not in file_owners):
                 session = sessions.get(name)
-                is_live = session is not None and now < session.live_until
+                is_live = session is not None and session.is_live(now)
                 is_firm = is_certain(owner) and is_live
                 found.append(Obstacle(path=path, owner=owner, session=session, is_firm=is_firm))
     return found

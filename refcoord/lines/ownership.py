@@ -18,7 +18,7 @@ from refcoord.lines.owners import UNOWNED, Owners, session_of
 from refcoord.lines.record import note_edit
 from refcoord.lines.replay import FileOwnership, Step, replay
 from refcoord.lines.weave import unchanged
-from refcoord.system.files import file_version
+from refcoord.system.files import file_version, is_folder
 from refcoord.system.locks import FileLock
 
 
@@ -76,7 +76,7 @@ def examine_locked(
     wanted = {*known, *(path for path in dirty if every_line or default_owners.get(path))}
     wanted.update(_with_journals(clone, list(dirty - wanted)))  # too damaged to name their files
     # A submodule or a nested repository has no lines of ours.
-    readable = sorted(p for p in wanted if p in versions or not _is_folder(tree.absolute(p)))
+    readable = sorted(p for p in wanted if p in versions or not is_folder(tree.absolute(p)))
     if readable:
         reader = _Reader(clone, readable, not (quietly or is_hidden_by_a_commit(clone, now)), now)
         for path in readable:
@@ -102,7 +102,7 @@ def converter_for(clone: Clone, paths: list[str]) -> Converter:
 
 def is_hidden_by_a_commit(clone: Clone, now: float) -> bool:
     """While a commit's hooks run, they may have set all unstaged changes aside."""
-    return bool(0 <= now - clone.db.get("commit_began", 0) < limits.COMMIT_HOOKS_RUN)
+    return bool(0 <= now - clone.state.commit_began < limits.COMMIT_HOOKS_RUN)
 
 
 class _Reader:
@@ -181,10 +181,6 @@ def _default_owner(clone: Clone, path: str, now: float) -> str:
             if is_live(claim, now) and session and not session.client:
                 return claim.session
     return UNOWNED
-
-
-def _is_folder(location: str) -> bool:
-    return os.path.isdir(location) and not os.path.islink(location)
 
 
 def _publish(clone: Clone, files: list[File], lost: dict[str, list[str]], now: float) -> None:

@@ -3,7 +3,7 @@
 from enum import Enum, auto
 
 from refcoord.clone.clone import Clone
-from refcoord.core.errors import RefcoordError, RefusedError, UsageError
+from refcoord.core.errors import RefcoordError, RefusedError
 from refcoord.core.hints import Hints
 from refcoord.core.model import PERSON, Actor, Target
 from refcoord.core.text import quoted
@@ -35,8 +35,6 @@ def adopt(
     now: float,
 ) -> list[str]:
     """Returns the files in which something changed hands."""
-    if forced_because == "":
-        raise UsageError("--force needs a reason, which the owner will see. Add: -m 'the reason'")
     paths, adopter = (
         list(select(clone, actor, targets, now)),
         (UNOWNED if actor.kind == PERSON else actor.session,),

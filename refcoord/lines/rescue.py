@@ -36,7 +36,7 @@ def losses(clone: Clone, actor: Actor, targets: list[Target], now: float) -> lis
     for path, file in select(clone, actor, targets, now).items():
         for loss in reversed(file.ownership.losses if file.ownership else []):
             session = clone.sessions.named(loss.session)
-            is_orphan = not (session and now < session.live_until)
+            is_orphan = not (session and session.is_live(now))
             may_ask = actor.kind == PERSON or loss.session in actor.names or (targets and is_orphan)
             if may_ask and (targets or not loss.by_itself):
                 found.append(Rescue(path, loss.session, loss.at))

@@ -133,7 +133,7 @@ def patch_of(clone: Clone, share: Share) -> str:
     if not share.parts:
         return ""
     with draft_index(clone.tree) as draft:
-        start_from(draft, clone.git.maybe("rev-parse", "-q", "--verify", "HEAD"))
+        start_from(draft, clone.git.resolve("HEAD"))
         set_entries(draft, stored(draft, share))
         options = (
             "--no-color",

@@ -56,12 +56,7 @@ def announce(
 
 def clear(clone: Clone, actor: Actor) -> None:
     """Back to what the hooks work out."""
-    clone.db.run(
-        """UPDATE sessions SET (activity, features, context, status, doc, paths)
-        = (?, '', '', '', '', '')
-        WHERE clone = '' AND session = ?""",
-        *(activities.ACTIVE, actor.session),
-    )
+    clone.sessions.clear_summary(actor.session, activities.ACTIVE)
 
 
 def require_publishable(clone: Clone, paths: list[str]) -> None:

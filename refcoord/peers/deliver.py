@@ -26,8 +26,8 @@ def stop_on(view: View, actor: Actor, path: str, now: float) -> str:
 def undelivered(view: View, session: str, now: float) -> list[Directive]:
     """New directives, and stops that have been lifted since the session heard of them."""
     standing = view.directives.for_session(session, now)
-    heard = "clone = '' AND session = ? AND delivered"
-    delivered = {r.message for r in view.directives.receipts(heard, session)} if standing else ()
+    receipts = view.directives.own_receipts(session) if standing else []
+    delivered = {receipt.message for receipt in receipts if receipt.delivered}
     return [
         directive for directive in standing if (directive.id in delivered) == bool(directive.lifted)
     ]

@@ -56,7 +56,7 @@ def overview(clone: Clone, now: float) -> Overview:
         return peers[key]
 
     for session in sessions.values():
-        if now < session.live_until or (session.ended and now < session.seen + limits.HEARTBEAT):
+        if session.is_live(now) or (session.ended and now < session.seen + limits.HEARTBEAT):
             peer_of(session)
     for claim in claims:
         peer_of(claim).claims.append(claim)
@@ -73,5 +73,5 @@ def overview(clone: Clone, now: float) -> Overview:
         key=lambda p: (p.owner.clone != HERE, p.owner.person.lower(), session_key(p.owner)),
     )
     standing = [m for m in clone.directives.all() if now < m.deadline and not m.lifted]
-    live = [session for session in sessions.values() if now < session.live_until]
+    live = [session for session in sessions.values() if session.is_live(now)]
     return Overview(among_all(live, claims, all_edits, clone.settings, now), ordered, standing)

@@ -14,8 +14,8 @@ def learn_prefixes(clone: Clone, config: GitConfig) -> None:
     remote = config.code_remote()
     folder = f"refs/remotes/{remote}/" if remote else "refs/heads/"
     listing = clone.git.raw("for-each-ref", "--format=%(objectname) %(refname)", folder)
-    moment = sha256(listing + clone.db.get("trusted_commit", "").encode()).hexdigest()
-    if moment == clone.db.get("prefixes_learned"):
+    moment = sha256(listing + clone.state.trusted_commit.encode()).hexdigest()
+    if moment == clone.state.prefixes_learned:
         return
     default = clone.default_branch(config)
     is_shared = default.tip and (default.on_remote or not remote)
@@ -24,4 +24,5 @@ def learn_prefixes(clone: Clone, config: GitConfig) -> None:
     prefixes = activities.prefixes_in(
         [line.partition(folder)[2] for line in lines], (subjects or "").splitlines()
     )
-    clone.db.set({"feature_prefixes": " ".join(prefixes), "prefixes_learned": moment})
+    clone.state.feature_prefixes = " ".join(prefixes)
+    clone.state.prefixes_learned = moment

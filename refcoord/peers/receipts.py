@@ -8,14 +8,15 @@ from refcoord.core.model import HERE, Actor, Directive, Receipt, Session
 from refcoord.core.text import file_list, plain, quoted
 from refcoord.peers.conflicts import features_of
 from refcoord.peers.directives import STATUS
+from refcoord.view.state import Topic
 from refcoord.view.view import View
 
 
 def receipt_for(view: View, actor: Actor, directive: Directive, now: float) -> Receipt:
     """A request for status is answered as soon as its receipt exists."""
-    mine = "clone = '' AND session = ? AND message = ?"
-    for receipt in view.directives.receipts(mine, actor.session, directive.id):
-        return receipt
+    for receipt in view.directives.own_receipts(actor.session):
+        if receipt.message == directive.id:
+            return receipt
     session = view.sessions.named(actor.session)
     return Receipt(
         session=actor.session,
@@ -29,7 +30,7 @@ def receipt_for(view: View, actor: Actor, directive: Directive, now: float) -> R
 
 def answer_and_relay(view: View, now: float) -> None:
     """Report for the sessions that were asked, and pass answers on to those that asked."""
-    if view.db.value("SELECT 1 FROM messages LIMIT 1"):
+    if view.directives.any():
         with view.db:
             _answer(view, now)
             _relay(view, now)
@@ -51,10 +52,10 @@ def _answer(view: View, now: float) -> None:
 
 def _relay(view: View, now: float) -> None:
     sent = {directive.id: directive for directive in view.directives.own()}
-    for receipt in view.directives.receipts("report || reply != ''") if sent else ():
+    for receipt in view.directives.answers() if sent else ():
         for answer in filter(None, [receipt.report, receipt.reply]):
-            topic = f"answer {receipt.message} {receipt.clone} {receipt.session} {answer}"
-            if receipt.message in sent and view.sessions.first_time(topic, now):
+            which = (receipt.message, receipt.clone, receipt.session, answer)
+            if receipt.message in sent and view.told.first_time(Topic.ANSWER, *which, now=now):
                 text = f"{owner(receipt)} answers your message {receipt.message}: {quoted(answer)}"
                 view.sessions.notify(sent[receipt.message].session, text, now)
 

@@ -46,9 +46,7 @@ def address(view: View, spelling: str) -> Address:
     # Whoever only holds a claim is on the dashboard too.
     known = {session_key(s): s for s in (*view.claims.one_of_each_session(), *view.sessions.all())}
     sessions = [s for s in known.values() if wanted in (s.session, spelling_of(s))]
-    people = view.db.tuples(
-        "SELECT DISTINCT person, lower(email) FROM clones WHERE listed AND email != ''"
-    )
+    people = view.directives.known_people()
     emails = {
         e
         for name, e in people
@@ -181,7 +179,7 @@ def correspondence(view: View) -> list[tuple[Directive, list[Receipt]]]:
     receipts: dict[str, list[Receipt]] = {}
     for receipt in view.directives.receipts():
         receipts.setdefault(receipt.message, []).append(receipt)
-    email = view.db.value("SELECT lower(email) FROM clones WHERE id = ''")
+    email = view.directives.own_email()
     return [
         (directive, receipts.get(directive.id, []))
         for directive in reversed(view.directives.all())

@@ -57,20 +57,21 @@ def note_prompt(clone: Clone, actor: Actor, prompt: str, now: float) -> None:
 
 def known_prefixes(clone: Clone) -> set[str]:
     """The prefixes of the team's feature ids, as the last sync learned them."""
-    return set(clone.db.get("feature_prefixes", "").split())
+    return set(clone.state.feature_prefixes.split())
 
 
 def follow_branch(clone: Clone, session: Session) -> None:
     """Replace what the session's last branch said about its work with what this one says."""
-    key, peers = f"branch {session.session}", clone.settings.peers
-    left, session.branch = clone.db.get(key, ""), clone.branch
+    peers = clone.settings.peers
+    left = clone.state.last_branch(session.session)
+    session.branch = clone.branch
     if left == clone.branch and session.features:
         return
     features = activities.features_in_name(clone.branch, peers)
     if left == clone.branch:
         session.features = " ".join(features)
         return
-    clone.db.set({key: clone.branch})
+    clone.state.set_last_branch(session.session, clone.branch)
     if features or session.features.split() == activities.features_in_name(left, peers):
         _turn_to(session, features)
     if session.activity == activities.activity_of_branch(left, peers):

@@ -7,6 +7,7 @@ from refcoord.core.model import HERE, OPEN, Claim, Edit, Owned, Session
 from refcoord.core.paths import FEATURE, normalize
 from refcoord.peers import conflicts as peer_conflicts
 from refcoord.peers.conflicts import SAME_PATHS, Conflict, session_key
+from refcoord.view.state import Topic
 
 
 def warn_of_features(clone: Clone, now: float) -> None:
@@ -50,7 +51,7 @@ def _around(clone: Clone, own: list[Session]) -> tuple[list[Claim], list[Edit]]:
 
 
 def _warn(clone: Clone, found: list[Conflict], now: float) -> None:
-    met = clone.edits.overlap_notices("'' IN (clone, to_clone)") if found else []
+    met = clone.edits.overlap_notices_here() if found else []
     # The write hook has told both of these already.
     told = {
         (frozenset((session_key(m), (m.to_clone, m.to_session))), normalize(m.path)) for m in met
@@ -70,6 +71,6 @@ def _warn(clone: Clone, found: list[Conflict], now: float) -> None:
 def _is_news(clone: Clone, conflict: Conflict, own: Owned, other: Owned, now: float) -> bool:
     """Once for a pair's paths and for each feature, and again if they meet in one phase of it."""
     subject = "/" if conflict.kind == SAME_PATHS else normalize(conflict.subjects[0])
-    topic = f"collision {own.session} {other.clone} {other.session} {subject}"
-    is_new_phase = bool(conflict.phase) and clone.sessions.first_time(f"{topic} phase", now)
-    return clone.sessions.first_time(topic, now) or is_new_phase
+    topic = (Topic.CONFLICT, own.session, other.clone, other.session, subject)
+    is_new_phase = bool(conflict.phase) and clone.told.first_time(*topic, "phase", now=now)
+    return clone.told.first_time(*topic, now=now) or is_new_phase

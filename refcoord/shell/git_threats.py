@@ -62,7 +62,7 @@ def threat_of(command: GitCommand, git: Git, branch: str) -> Threat | None:
 
 
 def is_commit(git: Git, word: str) -> bool:
-    return UNKNOWN not in word and git.succeeds("rev-parse", "-q", "--verify", f"{word}^{{commit}}")
+    return UNKNOWN not in word and git.resolve(f"{word}^{{commit}}") is not None
 
 
 def _checkout(command: GitCommand, git: Git, branch: str) -> Threat | None:

@@ -67,16 +67,16 @@ class Watcher:
             now = time.time()
             if not LEASE * 0.75 < self._leased_until - now <= LEASE:
                 self._leased_until = now + LEASE
-                self._clone.db.set({"watched_until": self._leased_until})
+                self._clone.state.watched_until = self._leased_until
             if now >= self._retry_at and not self._step(now):
                 return
             time.sleep(_TICK)
-        self._clone.db.set({"watched_until": 0})
+        self._clone.state.watched_until = 0
 
     def _step(self, now: float) -> bool:
         """Sync if there is reason to. False when there will be no more."""
         db, sessions = self._clone.db, self._clone.sessions.own()
-        live = {s.session: s.seen for s in sessions if s.client and now < s.live_until}
+        live = {s.session: s.seen for s in sessions if s.client and s.is_live(now)}
         last_seen = max(live.values(), default=0)
         changed = db.foreign_changes() != self._changes_seen or self._was_live != bool(live)
         self._changes_seen, self._was_live = db.foreign_changes(), bool(live)
@@ -84,7 +84,9 @@ class Watcher:
             self._needed_at = now
         if changed:
             self._look(now)
-        is_fresh = 0 <= now - db.get("fetched_at", 0) < self._pace.poll_interval(last_seen, now)
+        is_fresh = (
+            0 <= now - self._clone.state.fetched_at < self._pace.poll_interval(last_seen, now)
+        )
         poll_due = (live or self._unsent) and not is_fresh
         pressing = has_pressing_news(self._clone, self._pace.told)
         presence_due = self._pace.due_at(live, now, pressing=pressing) <= now
@@ -108,15 +110,15 @@ class Watcher:
         """Read what only a sync changes, be it ours or a command's."""
         clone, pace = self._clone, self._pace
         pace.settings = clone.settings.sync
-        fetched_at, pushed_at = clone.db.get("fetched_at", 0), clone.db.get("presence_at", 0)
+        fetched_at, pushed_at = clone.state.fetched_at, clone.state.presence_at
         if (fetched_at, pushed_at) == (pace.team.fetched_at, pace.pushed_at):
             return
         pace.told = last_told(clone)
         pace.observe(team(clone, pace.window, now))
         if pushed_at != pace.pushed_at:
             pace.spend(pushed_at)
-        if pace.grace != clone.db.get("grace", 0):
-            clone.db.set({"grace": pace.grace})
+        if pace.grace != clone.state.grace:
+            clone.state.grace = pace.grace
 
     def _note(self, outcome: Outcome, now: float) -> None:
         unsent = outcome.unsent and outcome.mode not in (OBSERVING, READ_ONLY)
@@ -132,7 +134,7 @@ class Watcher:
         with self._clone.db:
             if self._clone.db.foreign_changes() != self._changes_seen:
                 return True
-            self._clone.db.set({"watched_until": 0})
+            self._clone.state.watched_until = 0
         return False
 
     def _is_wanted(self) -> bool:
@@ -148,8 +150,8 @@ class Watcher:
 
 
 def team(view: View, window: float, now: float) -> Team:
-    fetched_at, ledger = view.db.get("fetched_at", 0), Ledger(view.db)
-    own_id = view.db.get("clone_id")
+    fetched_at, ledger = view.state.fetched_at, Ledger(view.db)
+    own_id = view.state.clone_id
     # What a fetch brings after a night away is not recent, so ask when it was signed.
     issued = {
         (held.kind, held.clone): min(held.received, records.decode(record.body).issued)
@@ -175,7 +177,7 @@ def has_pressing_news(view: View, told: Told) -> bool:
 
 
 def last_told(view: View) -> Told:
-    record = Ledger(view.db).record(PRESENCE, view.db.get("clone_id", ""))
+    record = Ledger(view.db).record(PRESENCE, view.state.clone_id)
     return told_by(records.decode(record.body)) if record else Told()
 
 
@@ -199,5 +201,6 @@ def _sync(clone: Clone, plan: SyncOptions) -> Outcome:
         return sync(clone, plan, _UNATTENDED)
     except RefcoordError as error:
         # Nobody sees this process's output. The next hook shows what is stored here.
-        clone.db.set({"failure": str(error), "tried_at": time.time()})
+        clone.state.failure = str(error)
+        clone.state.tried_at = time.time()
         return Outcome("", failure=str(error))

@@ -22,7 +22,7 @@ def _allow_committed_paths(clone: Clone, now: float) -> None:
     for edit in clone.edits.own():
         if not disclosure.allows_edit(edit):
             withheld[edit.tree].add(edit.path)
-    for met in clone.edits.overlap_notices("clone = ''"):
+    for met in clone.edits.own_overlap_notices():
         if not disclosure.allows_path(met.path):
             withheld[clone.tree.name].add(met.path)
     # A session without hooks names its files by claiming them.
@@ -47,15 +47,15 @@ def _note_pushed_commits(clone: Clone, config: GitConfig) -> None:
         return
     # Another remote may be private.
     listing = clone.git.text("for-each-ref", "--format=%(objectname)", f"refs/remotes/{remote}/")
-    tips = [*listing.split(), *clone.db.get("trusted_commit", "").split()]
+    tips = [*listing.split(), *clone.state.trusted_commit.split()]
     moment = sha256(ascii([tips, sorted(commits)]).encode()).hexdigest()
-    if moment == clone.db.get("pushes_checked"):
+    if moment == clone.state.pushes_checked:
         return
     pushed |= reachable_from(clone.git, tips, commits - pushed)
     if waiting := [e for e in edits if e.state == RELEASED and e.commit_id not in pushed]:
         pushed |= _follow_rewritten(clone, config, waiting)
     clone.disclosure.set_pushed_commits(pushed)
-    clone.db.set({"pushes_checked": moment})
+    clone.state.pushes_checked = moment
 
 
 def _follow_rewritten(clone: Clone, config: GitConfig, released: list[Edit]) -> set[str]:
@@ -64,7 +64,7 @@ def _follow_rewritten(clone: Clone, config: GitConfig, released: list[Edit]) -> 
     tips = {}
     for branch in {edit.branch for edit in released}:
         ref = f"refs/remotes/{config.code_remote()}/{branch}"
-        tips[branch] = git.maybe("rev-parse", "-q", "--verify", ref)
+        tips[branch] = git.resolve(ref)
     for edit in released:
         for tip in dict.fromkeys([tips[edit.branch], default.tip if default.on_remote else None]):
             if tip and (shared := fingerprints.found_in(git, tip, edit.path, edit.marks)):

@@ -87,7 +87,8 @@ class Exchange:
         senders = self.merge()
         if senders & self._ledger.unlisted().keys():
             self._refresh_trust()  # most likely a newcomer whom the roster lists by now
-        self.view.db.set({"fetched_at": started, "failure": None})
+        self.view.state.fetched_at = started
+        self.view.state.failure = ""
         self.has_fetched = True
         with self.view.db:
             self._settle()
@@ -138,7 +139,7 @@ class Exchange:
 
     def roots_due(self) -> dict[str, str]:
         """The ref of each kind of record whose history holds what is no longer published."""
-        kinds = self.view.db.get("roots_due", "").split()
+        kinds = self.view.state.roots_due.split()
         return {kind: ref_of(kind, self.identity.clone) for kind in kinds} if self.identity else {}
 
     def _push(self, changes: Changes) -> None:
@@ -146,10 +147,10 @@ class Exchange:
         self.remote.push(changes)
         if due := self.roots_due():
             left = (kind for kind, ref in due.items() if ref not in changes)
-            self.view.db.set({"roots_due": " ".join(left)})
+            self.view.state.roots_due = " ".join(left)
         self.merge()
         if any(ref != CLAIMS for ref in changes):
-            self.view.db.set({"presence_at": self.clock()})
+            self.view.state.presence_at = self.clock()
 
     def _refresh_trust(self) -> None:
         self.trust.refresh()

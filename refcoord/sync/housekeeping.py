@@ -28,7 +28,7 @@ _AGED = (
 
 
 def tidy(clone: Clone, now: float, interval: float = limits.HOUR) -> None:
-    if abs(now - clone.db.get("tidied_at", 0)) >= interval:
+    if abs(now - clone.state.tidied_at) >= interval:
         require_sound_view(clone.db)
         tidy_view(clone, now)
         _forget_removed_worktrees(clone)
@@ -44,10 +44,10 @@ def tidy_view(view: View, now: float) -> None:
             [e.path for e in view.edits.own() if view.disclosure.allows_path(e.path)], now
         )
         view.disclosure.forget_paths(before=now - limits.HISTORY_KEPT)
-        view.db.set({"tidied_at": now})
+        view.state.tidied_at = now
 
 
 def _forget_removed_worktrees(clone: Clone) -> None:
-    for name in clone.db.column("SELECT name FROM trees"):
+    for name in clone.trees.names():
         if name and not os.path.isdir(os.path.join(clone.tree.common_dir, "worktrees", name)):
-            clone.db.run("DELETE FROM trees WHERE name = ?", name)
+            clone.trees.forget(name)

@@ -23,7 +23,7 @@ from refcoord.system.files import read_bytes, replace, write_atomically
 from refcoord.system.locks import FileLock
 from refcoord.system.paths import account_path
 from refcoord.view import projection
-from refcoord.view.records import SIGNS_SINCE, Ledger
+from refcoord.view.records import Ledger
 
 
 @dataclass(frozen=True)
@@ -89,12 +89,13 @@ def identify(clone: Clone, config: GitConfig, now: float) -> Identity:
         old_id = clone_id = read_clone_id(path)
         if not old_id.startswith(records.key_prefix(signer.key)):
             clone_id = write_clone_id(path, signer)
-        if clone.db.get("clone_id", clone_id) != clone_id:
+        if clone.state.clone_id not in ("", clone_id):
             _disown_old_records(clone, clone_id, key_was_lost=bool(old_id), now=now)
-        if clone.db.get("clone_id") != clone_id:
-            clone.db.set({"clone_id": clone_id, "read_only": None})
-        if clone_id != old_id or clone.db.get(SIGNS_SINCE) is None:
-            clone.db.set({SIGNS_SINCE: now if clone_id == old_id else 0})
+        if clone.state.clone_id != clone_id:
+            clone.state.clone_id = clone_id
+            clone.state.read_only = ""
+        if clone_id != old_id or clone.state.signs_since is None:
+            clone.state.signs_since = now if clone_id == old_id else 0
         Ledger(clone.db).note_signer(HERE, signer, now)
     return Identity(clone_id, signer, key)
 
@@ -160,5 +161,5 @@ def _disown_old_records(clone: Clone, new_id: str, *, key_was_lost: bool, now: f
             projection.project(clone, document, new_id, now)
     if key_was_lost:
         # All that the old record lists, or a claim released since would stand until it expires.
-        former = clone.claims.of_clone(clone.db.get("clone_id"))
+        former = clone.claims.of_clone(clone.state.clone_id)
         clone.claims.put_endings([takeover_of(c, c, "forced", "new key", now) for c in former])

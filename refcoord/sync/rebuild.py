@@ -22,7 +22,8 @@ from refcoord.system.locks import FileLock
 from refcoord.system.paths import real_path
 from refcoord.view import damage, projection
 from refcoord.view.database import Database
-from refcoord.view.records import SIGNS_SINCE, Ledger
+from refcoord.view.records import Ledger
+from refcoord.view.state import State
 
 _TIMEOUT = 8
 _LOGS = ("-wal", "-shm")
@@ -71,24 +72,26 @@ def rebuild_if_damaged(tree: Worktree) -> bool:
 
 def _fill(tree: Worktree, db: Database, damaged: str, now: float) -> None:
     damage.salvage(damaged, db, ["meta", "trees"])
-    db.set({"watched_until": None, "fetched_at": None, SIGNS_SINCE: None})
+    state = State(db)
+    state.watched_until = state.fetched_at = 0
+    state.signs_since = None
     clone = Clone(tree, db)
     # Without the store, the next fetch brings all that was published.
     with suppress(RefcoordError):
         merge_stored(clone)
     _restore_published(clone, now)
     damage.salvage(damaged, db, _OWN_TABLES)
-    for name in db.column("SELECT name FROM trees"):
+    for name in clone.trees.names():
         if seen_from := clone.in_worktree(name):
             _restore_owners(seen_from, now)
     track(clone, now)
-    for name in {TERMINAL, *(s.session for s in clone.sessions.own() if now < s.live_until)}:
+    for name in {TERMINAL, *(s.session for s in clone.sessions.own() if s.is_live(now))}:
         clone.sessions.notify(name, _REBUILT, now)
 
 
 def _restore_published(clone: Clone, now: float) -> None:
     """Merging has brought our claims back. This brings the rest of what we last published."""
-    own_id, ledger = clone.db.get("clone_id", ""), Ledger(clone.db)
+    own_id, ledger = clone.state.clone_id, Ledger(clone.db)
     for kind in (records.CLAIMS, records.PRESENCE):
         if record := ledger.record(kind, own_id):
             document = records.decode(record.body)

@@ -13,6 +13,7 @@ from refcoord.sync.remote import Remote
 from refcoord.view import projection
 from refcoord.view import records as view_records
 from refcoord.view.records import Held, Ledger, Slot
+from refcoord.view.state import Topic
 from refcoord.view.view import View
 
 BODY, SIGNATURE = ".json", ".json.sig"
@@ -56,9 +57,9 @@ class Receiver:
         return senders
 
     def _require_repository(self, repository: str) -> None:
-        if repository != self.view.db.get("repository", ""):
+        if repository != self.view.state.repository:
             with self.view.db:
-                self.view.db.set({"repository": repository})
+                self.view.state.repository = repository
                 self._ledger.forget_remote()
                 for held in self._ledger.held():
                     if repository and held.repository != repository and held.clone != self.own_id:
@@ -156,7 +157,7 @@ class Receiver:
         if document.clone != self.own_id:
             self._ledger.note_signer(document.clone, document.signer, now)
             # A stranger's record may be an old one that somebody has just restored.
-            absent_at = None if held_sequence is None else self.view.db.get("fetched_at")
+            absent_at = None if held_sequence is None else self.view.state.fetched_at or None
             if (skew := clocks.observed_skew(document.issued, absent_at, now)) is not None:
                 self._ledger.note_skew(document.clone, skew, now)
         return True
@@ -168,9 +169,9 @@ def forget(view: View, held: Held) -> None:
 
 
 def deliver_overlap_notices(view: View, now: float) -> None:
-    for met in view.edits.overlap_notices("to_clone = '' AND clone != ''"):
-        topic = f"met {met.clone} {met.session} {met.to_session} {met.cause} {met.path}"
-        if view.sessions.first_time(topic, now) and _still_stands(view, met):
+    for met in view.edits.overlap_notices_received():
+        which = (met.clone, met.session, met.to_session, met.cause, met.path)
+        if view.told.first_time(Topic.OVERLAP_NOTICE, *which, now=now) and _still_stands(view, met):
             view.sessions.notify(met.to_session, messages.overlap_notice(met), now)
 
 

@@ -14,11 +14,11 @@ from refcoord.view.records import Ledger
 
 
 def retract(clone: Clone, now: float) -> None:
-    if clone.db.get("retracted"):
+    if clone.state.retracted:
         return
     config = GitConfig(clone.git)
     learn_prefixes(clone, config)
-    ledger, own_id = Ledger(clone.db), clone.db.get("clone_id", "")
+    ledger, own_id = Ledger(clone.db), clone.state.clone_id
     published = [kind for kind in (CLAIMS, PRESENCE) if ledger.record(kind, own_id)]
     if published:
         _allow_named_paths(clone, now)
@@ -26,12 +26,13 @@ def retract(clone: Clone, now: float) -> None:
     with clone.db:
         _drop_prompt_words(clone)
         _drop_reports(clone)
-        clone.db.set({"retracted": True, "roots_due": " ".join(published)})
+        clone.state.retracted = True
+        clone.state.roots_due = " ".join(published)
 
 
 def _allow_named_paths(clone: Clone, now: float) -> None:
     """That version kept no list of them, but a file that was named has a certain owner."""
-    for name in clone.db.column("SELECT name FROM trees"):
+    for name in clone.trees.names():
         if there := clone.in_worktree(name):
             files = examine(there, now, sorted({e.path for e in clone.edits.open_here(name)}))
             named = [path for path, file in files.items() if any(map(is_certain, file.owners))]
@@ -41,7 +42,7 @@ def _allow_named_paths(clone: Clone, now: float) -> None:
 def _drop_prompt_words(clone: Clone) -> None:
     peers, prefixes = clone.settings.peers, known_prefixes(clone)
     for session in clone.sessions.own():
-        branch = clone.db.get(f"branch {session.session}", session.branch)
+        branch = clone.state.last_branch(session.session) or session.branch
         allowed = {
             *activities.features_in_prompt(session.features, peers, prefixes),
             *activities.features_in_name(branch, peers),
@@ -54,7 +55,7 @@ def _drop_prompt_words(clone: Clone) -> None:
 
 def _drop_reports(clone: Clone) -> None:
     """A report is plain text, so it stays only if it is what the session would report now."""
-    for receipt in clone.directives.receipts("clone = '' AND report != ''"):
+    for receipt in (r for r in clone.directives.own_receipts() if r.report):
         session = clone.sessions.named(receipt.session)
         if not session or receipt.report != status_report(clone, session):
             receipt.report = ""

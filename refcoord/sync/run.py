@@ -110,7 +110,7 @@ class Connection:
 
     def catch_up(self, *, thorough: bool) -> None:
         """Pull, and ask for the default branch if that is due. Raises `RemoteError`."""
-        roster_age = time.time() - self.clone.db.get("trust_refreshed_at", 0)
+        roster_age = time.time() - self.clone.state.trust_refreshed_at
         if not thorough and 0 <= roster_age < limits.ROSTER_FRESH:
             self.exchange.pull()
         elif self.clone.settings.sync.remote:
@@ -137,7 +137,7 @@ def connect(clone: Clone, config: GitConfig, network: NetworkOptions) -> Iterato
     with closing(Store(tree.state_path(STORE), config.object_format())) as store:
         name = remote_name(clone, config)
         remote = GitRemote(store, transport, config, name, settings.sync.prefix)
-        trust = DefaultBranchTrust(clone.db, clone.git, transport, config.code_remote())
+        trust = DefaultBranchTrust(clone, clone.git, transport, config.code_remote())
         exchange = Exchange(clone, remote, trust, identity, settings.repository)
         remote.roots_due = set(exchange.roots_due().values())
         try:
@@ -173,7 +173,8 @@ def _sync(clone: Clone, plan: SyncOptions, network: NetworkOptions) -> Outcome:
     except (RemoteError, LockTimeoutError) as error:
         outcome.failure = plain(str(error), 300).rstrip(".")
         if not outcome.fetched:
-            clone.db.set({"failure": outcome.failure, "tried_at": time.time()})
+            clone.state.failure = outcome.failure
+            clone.state.tried_at = time.time()
     outcome.mode = _mode(clone)
     return outcome
 
@@ -215,7 +216,7 @@ def _run(clone: Clone, config: GitConfig, connection: Connection, plan: SyncOpti
     if may_push:
         exchange.publish(presence=presence, prune=plan.prune)
         if exchange.pushes:
-            clone.db.set({"read_only": None})
+            clone.state.read_only = ""
         elif not exchange.has_fetched:
             exchange.pull()  # nothing was sent, so nothing has shown that the view is current
             exchange.publish(presence=presence)
@@ -228,7 +229,8 @@ def _sync_alone(clone: Clone) -> Outcome:
         settle.drop_expired(clone, limits.EXPIRED_CLAIM_KEPT, now)
         clone.db.run("UPDATE claims SET confirmed_until = expires WHERE clone = ''")
         clone.db.run("UPDATE folds SET confirmed = 1 WHERE clone = '' AND NOT confirmed")
-        clone.db.set({"failure": None, "tried_at": now})
+        clone.state.failure = ""
+        clone.state.tried_at = now
     return Outcome(NO_REMOTE, unsent=False)
 
 
@@ -239,16 +241,17 @@ def _destination(clone: Clone) -> str:
 def _mode(clone: Clone) -> str:
     if not clone.publishes:
         return OBSERVING
-    return READ_ONLY if clone.db.get("read_only") == _destination(clone) else PUBLISHING
+    return READ_ONLY if clone.state.read_only == _destination(clone) else PUBLISHING
 
 
 def _go_read_only(clone: Clone, denial: str) -> None:
     text = messages.read_only(denial, clone.settings.sync.prefix)
     if _mode(clone) != READ_ONLY:
-        live = [s.session for s in clone.sessions.own() if s.client and time.time() < s.live_until]
+        live = [s.session for s in clone.sessions.own() if s.client and s.is_live(time.time())]
         for session in {TERMINAL, *live}:
             clone.sessions.notify(session, text, time.time(), topic=READ_ONLY)
-    clone.db.set({"read_only": _destination(clone), "denial": text})
+    clone.state.read_only = _destination(clone)
+    clone.state.denial = text
 
 
 def _report(clone: Clone, exchange: Exchange, outcome: Outcome) -> None:

@@ -56,9 +56,7 @@ def presence_document(
 ) -> PresenceDocument:
     edits = (edit for edit in _public_edits(view) if edit.state != RELEASED)
     encounters = (
-        met
-        for met in view.edits.overlap_notices("clone = ''")
-        if view.disclosure.allows_path(met.path)
+        met for met in view.edits.own_overlap_notices() if view.disclosure.allows_path(met.path)
     )
     # Sessions that are away stay listed for as long as a directive could wait for them.
     sessions = [
@@ -73,11 +71,11 @@ def presence_document(
     directives.sort(key=lambda message: (message.kind != STOP, -message.at))
     return PresenceDocument(
         **_header(identity, repository, now),
-        grace=view.db.get("grace", 0),
+        grace=view.state.grace,
         sessions=_entries(records.SessionEntry, sessions, limits.SESSIONS_LISTED),
         messages=_entries(records.DirectiveEntry, directives),
         receipts=_entries(
-            records.ReceiptEntry, view.directives.receipts("clone = ''"), limits.RECEIPTS_PER_CLONE
+            records.ReceiptEntry, view.directives.own_receipts(), limits.RECEIPTS_PER_CLONE
         ),
         edits=_entries(records.EditEntry, edits, limits.EDITS_PER_CLONE),
         fragments=_entries(records.FragmentEntry, view.fragments.own(), limits.FRAGMENTS_PER_CLONE),
@@ -103,10 +101,10 @@ def seal(view: View, identity: Identity, document: AnyDocument) -> records.Recor
     """Give the document the next sequence, and sign it (spec R7)."""
     # Counting from the time keeps a clone that lost its view ahead of its old records.
     document.sequence = 1 + max(
-        view.db.get("sequence", document.issued),
+        (view.state.sequence or document.issued),
         Ledger(view.db).sequence(document.kind, document.clone) or 0,
     )
-    view.db.set({"sequence": document.sequence})
+    view.state.sequence = document.sequence
     record = records.seal(document, identity.key)
     if len(record.body) > limits.RECORD_BYTES:
         raise RefcoordError("this clone has too much to publish. Claim folders, not files.")

@@ -7,6 +7,7 @@ import sys
 
 from refcoord.clone.clone import Clone
 from refcoord.core.model import Actor
+from refcoord.view.state import Topic
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,36 +22,38 @@ LEASE = 60
 
 def keep_syncing(clone: Clone, now: float) -> None:
     """Make sure that this clone's one background sync is running."""
-    if clone.settings.sync.background and not 0 < clone.db.get("watched_until", 0) - now <= LEASE:
-        clone.db.set({"watched_until": now + LEASE})
+    if clone.settings.sync.background and not 0 < clone.state.watched_until - now <= LEASE:
+        clone.state.watched_until = now + LEASE
         _detach(clone, WATCH)
 
 
 def refresh(clone: Clone, now: float, older_than: float, timeout: float, job: str = FETCH) -> None:
     """Fetch unless that was tried lately. A slow fetch goes on without us."""
-    if any(0 <= now - clone.db.get(key, 0) < older_than for key in ("fetched_at", "tried_at")):
+    if any(0 <= now - at < older_than for at in (clone.state.fetched_at, clone.state.tried_at)):
         return
     from subprocess import TimeoutExpired
 
     if not (clone.settings.sync.remote or clone.git.text("remote")):
-        clone.db.set({"tried_at": now, "failure": None})
+        clone.state.tried_at = now
+        clone.state.failure = ""
         return
     try:
         _detach(clone, job).wait(timeout)
     except TimeoutExpired:
         with clone.db:
-            if clone.db.get("fetched_at", 0) < now:
+            if clone.state.fetched_at < now:
                 failure = f"the remote did not answer within {timeout:.0f}s"
-                clone.db.set({"failure": failure, "tried_at": now + timeout})
+                clone.state.failure = failure
+                clone.state.tried_at = now + timeout
 
 
 def old_view_warning(clone: Clone, actor: Actor, occasion: str, now: float) -> list[str]:
     """Says, once for each outage, that a decision rests on a view that could not be refreshed."""
-    failure = clone.db.get("failure")
+    failure = clone.state.failure
     if not failure:
         return []
-    fetched = clone.db.get("fetched_at", 0)
-    if not clone.sessions.first_time(f"old view {actor.session} {occasion} {fetched}", now):
+    fetched = clone.state.fetched_at
+    if not clone.told.first_time(Topic.OLD_VIEW, actor.session, occasion, fetched, now=now):
         return []
     from refcoord.core import messages
 

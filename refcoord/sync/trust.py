@@ -14,7 +14,7 @@ from refcoord.git.run import Git
 from refcoord.git.transport import Transport
 from refcoord.git.worktree import ROSTER, TEAM_CONFIG
 from refcoord.protocol.roster import Roster, parse_roster
-from refcoord.view.database import Database
+from refcoord.view.view import View
 
 
 def roster_from(content: bytes | None) -> Roster | None:
@@ -24,26 +24,29 @@ def roster_from(content: bytes | None) -> Roster | None:
 class DefaultBranchTrust:
     """Follows whichever is newer: what the user has fetched, or what we last asked the remote."""
 
-    def __init__(self, db: Database, git: Git, transport: Transport, remote: str) -> None:
-        self._db, self._git, self._transport, self._remote = db, git, transport, remote
-        self.repository: str = db.get("trusted_repository", "")
-        self.roster = roster_from(db.get("roster"))
+    def __init__(self, view: View, git: Git, transport: Transport, remote: str) -> None:
+        self._view = view
+        self._git = git
+        self._transport = transport
+        self._remote = remote
+        self.repository: str = view.state.trusted_repository
+        self.roster = roster_from(view.state.roster)
 
     def follow_fetches(self) -> None:
-        branch = known_default_branch(self._git, self._remote, self._db.get("default_branch", ""))
-        if branch.on_remote and branch.tip != self._db.get("tracked_commit"):
-            trusted = self._db.get("trusted_commit", branch.tip + "^")
+        branch = known_default_branch(self._git, self._remote, self._view.state.default_branch)
+        if branch.on_remote and branch.tip != self._view.state.tracked_commit:
+            trusted = self._view.state.trusted_commit or branch.tip + "^"
             if not self._git.succeeds("merge-base", "--is-ancestor", branch.tip, trusted):
                 self._load(branch)
-            self._db.set({"tracked_commit": branch.tip})
+            self._view.state.tracked_commit = branch.tip
 
     def refresh(self, listed: bytes | None = None) -> None:
         if self._remote:
             self._load(fetch_default_branch(self._git, self._transport, self._remote, listed))
-        self._db.set({"trust_refreshed_at": time.time()})
+        self._view.state.trust_refreshed_at = time.time()
 
     def _load(self, branch: DefaultBranch) -> None:
-        if not branch.tip or branch.tip == self._db.get("trusted_commit"):
+        if not branch.tip or branch.tip == self._view.state.trusted_commit:
             return
         from refcoord.core.config import parse_settings
 
@@ -55,15 +58,11 @@ class DefaultBranchTrust:
         # A broken commit on the default branch does not change who we are.
         with suppress(RefcoordError):
             self.repository = parse_settings(config or b"", TEAM_CONFIG).repository
-            if config and config != self._db.get("team_config"):
+            if config and config != self._view.state.team_config:
                 # For a worktree that lacks the file: an old branch, or a sparse checkout.
-                self._db.set({"team_config": config})
-                self._db.run("UPDATE trees SET stamp = ''")
-        self._db.set(
-            {
-                "trusted_commit": branch.tip,
-                "trusted_repository": self.repository,
-                "roster": roster,
-                "default_branch": branch.name,
-            }
-        )
+                self._view.state.team_config = config
+                self._view.trees.outdate_settings()
+        self._view.state.trusted_commit = branch.tip
+        self._view.state.trusted_repository = self.repository
+        self._view.state.roster = roster
+        self._view.state.default_branch = branch.name

@@ -66,7 +66,7 @@ def remove(path: str) -> None:
 
 def remove_tree(path: str) -> None:
     """A file, or a folder with all in it. On Windows `shutil.rmtree` stops at git's objects."""
-    if os.path.isdir(path) and not os.path.islink(path):
+    if is_folder(path):
         for name in os.listdir(path):
             remove_tree(os.path.join(path, name))
         _patiently(lambda: os.rmdir(path))
@@ -98,3 +98,8 @@ def _patiently(step: Callable[[], T], unprotect: str = "") -> T:
                 os.chmod(unprotect, stat.S_IREAD | stat.S_IWRITE)
             time.sleep(pause)
     return step()
+
+
+def is_folder(path: str) -> bool:
+    """Whether this is a real folder, as opposed to a file or a link to a folder."""
+    return os.path.isdir(path) and not os.path.islink(path)

@@ -15,6 +15,7 @@ from refcoord.core.paths import (
     sole_path,
 )
 from refcoord.view.database import Database, placeholders
+from refcoord.view.state import State
 
 OWNER = "clones.person, clones.email, clones.new_key"
 
@@ -102,10 +103,11 @@ class Claims(Struct):
         return int(self.db.value("SELECT count(*) FROM claims WHERE clone = ''"))
 
     def next_counter(self) -> int:
-        own: int = self.db.get("counter", 0)
+        state = State(self.db)
+        own = state.counter
         query = "SELECT max(counter) FROM claims WHERE counter <= ?"
         counter: int = max(self.db.value(query, own + limits.COUNTER_LEAP) or 0, own) + 1
-        self.db.set({"counter": counter})
+        state.counter = counter
         return counter
 
     def put(self, claims: list[Claim]) -> None:

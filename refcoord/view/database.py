@@ -9,7 +9,7 @@ from refcoord.system.fast import connect
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
+    from collections.abc import Iterable
     from typing import Any, TypeVar
 
     from refcoord.core.model import Struct
@@ -79,8 +79,8 @@ class Database:
         value = self.value("SELECT value FROM meta WHERE key = ?", key)
         return default if value is None else value
 
-    def set(self, values: Mapping[str, object]) -> None:
-        self._connection.executemany("REPLACE INTO meta VALUES (?, ?)", values.items())
+    def set(self, key: str, value: object) -> None:
+        self.run("REPLACE INTO meta VALUES (?, ?)", key, value)
 
     def foreign_changes(self) -> int:
         """A number that moves whenever another process commits."""

@@ -68,10 +68,27 @@ class Directives:
         )
         self.db.put("messages", f"{_OWNED} {columns}", directives)
 
-    def receipts(self, condition: str = "1", *values: object) -> list[Receipt]:
-        query = f"""SELECT receipts.*, {OWNER} FROM receipts JOIN clones ON id = clone
-            WHERE listed AND {condition} ORDER BY at DESC, message, session"""
-        return self.db.rows(Receipt, query, *values)
+    def any(self) -> bool:
+        return bool(self.db.value("SELECT 1 FROM messages LIMIT 1"))
+
+    def receipts(self) -> list[Receipt]:
+        return self._receipts("1")
+
+    def own_receipts(self, session: str | None = None) -> list[Receipt]:
+        """Those of this clone, or of one of its sessions."""
+        return self._receipts("clone = '' AND session = coalesce(?, session)", session)
+
+    def answers(self) -> list[Receipt]:
+        return self._receipts("report || reply != ''")
+
+    def known_people(self) -> list[tuple[str, str]]:
+        """The name and lower-case email of everyone whom a directive can reach."""
+        return self.db.tuples(
+            "SELECT DISTINCT person, lower(email) FROM clones WHERE listed AND email != ''"
+        )
+
+    def own_email(self) -> str:
+        return str(self.db.value("SELECT lower(email) FROM clones WHERE id = ''"))
 
     def put_receipts(self, receipts: list[Receipt]) -> None:
         self.db.put("receipts", f"{_OWNED} message delivered lifted report reply at", receipts)
@@ -84,3 +101,8 @@ class Directives:
             directive.targets = [Target(kind=kind, text=text) for kind, text in pairs]
             directive.lifted = directive.lifted or vars(directive)["lifted_here"]
         return directives
+
+    def _receipts(self, condition: str, *values: object) -> list[Receipt]:
+        query = f"""SELECT receipts.*, {OWNER} FROM receipts JOIN clones ON id = clone
+            WHERE listed AND {condition} ORDER BY at DESC, message, session"""
+        return self.db.rows(Receipt, query, *values)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from refcoord.core.model import RELEASED, Edit, Struct
 from refcoord.view.database import Database
+from refcoord.view.state import State
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +22,8 @@ class Disclosure(Struct):
 
     def allow_paths(self, paths: Iterable[str], now: float) -> None:
         """For files that are committed, or that a session's tool or command has named."""
-        self.db.set({_PATH + ascii(path): now for path in paths})
+        for path in paths:
+            self.db.set(_PATH + ascii(path), now)
 
     def allows_path(self, path: str) -> bool:
         return self.db.get(_PATH + ascii(path)) is not None
@@ -34,7 +36,7 @@ class Disclosure(Struct):
         self.db.run(f"DELETE FROM meta WHERE {_PATHS} AND value < ?", before)
 
     def pushed_commits(self) -> set[str]:
-        return set(self.db.get("pushed_commits", "").split())
+        return set(State(self.db).pushed_commits.split())
 
     def set_pushed_commits(self, commits: Iterable[str]) -> None:
-        self.db.set({"pushed_commits": " ".join(sorted(commits))})
+        State(self.db).pushed_commits = " ".join(sorted(commits))

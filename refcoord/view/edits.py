@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from refcoord.core.model import HERE, Edit, OverlapNotice, Struct, Target
+from refcoord.core.model import HERE, MERGE_CONFLICT, Edit, OverlapNotice, Struct, Target
 from refcoord.core.paths import LAST_CHARACTER, covers, index_key, normalize
 from refcoord.view.claims import OWNER
 from refcoord.view.database import Database
@@ -101,7 +101,24 @@ class Edits(Struct):
     def put_overlap_notices(self, notices: list[OverlapNotice]) -> None:
         self.db.put("encounters", _NOTICE_COLUMNS, notices)
 
-    def overlap_notices(self, condition: str, *values: object) -> list[OverlapNotice]:
+    def own_overlap_notices(self) -> list[OverlapNotice]:
+        return self._overlap_notices("clone = ''")
+
+    def overlap_notices_received(self) -> list[OverlapNotice]:
+        """Those that other clones have sent to this one's sessions."""
+        return self._overlap_notices("to_clone = '' AND clone != ''")
+
+    def overlap_notices_here(self) -> list[OverlapNotice]:
+        """Those from or to this clone."""
+        return self._overlap_notices("'' IN (clone, to_clone)")
+
+    def merge_conflict_notices(self) -> list[OverlapNotice]:
+        return self._overlap_notices("cause = ?", MERGE_CONFLICT)
+
+    def drop_own_unreleased(self) -> None:
+        self.db.run("DELETE FROM edits WHERE clone = '' AND state != 'released'")
+
+    def _overlap_notices(self, condition: str, *values: object) -> list[OverlapNotice]:
         query = f"""SELECT encounters.*, {OWNER} FROM encounters JOIN clones ON id = clone
             WHERE listed AND {condition} ORDER BY at DESC, path"""
         return self.db.rows(OverlapNotice, query, *values)

@@ -112,7 +112,7 @@ def _recover_directives(view: View, document: PresenceDocument) -> None:
     known = {directive.id for directive in view.directives.own()} if document.messages else set()
     lost = [sent for sent in document.messages if sent.id not in known]
     view.directives.put([_directive(sent, HERE, document.clone, sent.expires) for sent in lost])
-    kept = view.directives.receipts("clone = ''") if document.receipts else []
+    kept = view.directives.own_receipts() if document.receipts else []
     answered = {(receipt.message, receipt.session) for receipt in kept}
     view.directives.put_receipts(
         [Receipt(**_fields(e)) for e in document.receipts if (e.message, e.session) not in answered]
@@ -136,7 +136,7 @@ def _confirm_claims(view: View, document: ClaimsDocument) -> None:
             view.db.run(query, entry.id)
             continue
         if entry.id not in known:
-            view.db.set({"claims_recovered": True})
+            view.state.claims_recovered = True
         claim = known.get(entry.id) or Claim(deadline=entry.expires, **_fields(entry))
         if claim.confirmed_until != entry.expires:
             claim.confirmed_until = entry.expires

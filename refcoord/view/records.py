@@ -8,15 +8,13 @@ from refcoord.protocol import clocks
 from refcoord.protocol.records import CLAIMS, POSTPONED, AnyDocument, Record, Signer
 from refcoord.protocol.roster import Roster
 from refcoord.view.database import Database
+from refcoord.view.state import State
 
 _HELD = f"""
     SELECT kind, clone, repository, records.sequence, received, needed_until,
         slots.sequence AS sequence_there, slots.problem AS problem_there
     FROM records LEFT JOIN slots
         ON name = clone AND ref = iif(kind = '{CLAIMS}', kind, kind || '/' || clone)"""
-
-# From this time on, the view knows every record that the clone has signed.
-SIGNS_SINCE = "signs_since"
 
 
 class Held(Struct):
@@ -115,6 +113,14 @@ class Ledger:
             *(clone, signer.name, signer.email, signer.key, now),
         )
 
+    def mark_listed(self, clone: str) -> None:
+        self.db.run("UPDATE clones SET listed = 1 WHERE id = ?", clone)
+
+    def forget_clone(self, clone: str) -> None:
+        """Remove a clone that has no record, with its claims."""
+        self.db.run("DELETE FROM claims WHERE clone = ?", clone)
+        self.db.run("DELETE FROM clones WHERE id = ?", clone)
+
     def note_skew(self, clone: str, skew: float, now: float) -> None:
         self.db.run("UPDATE clones SET skew = ?, skew_at = ? WHERE id = ?", skew, now, clone)
 
@@ -167,7 +173,7 @@ def note_sealed(db: Database, document: AnyDocument, record: Record) -> None:
 
 def require_own(db: Database, document: AnyDocument, record: Record, held: int | None) -> None:
     """`held` is the sequence last seen on the remote. A lower one is only a replay."""
-    since, place = db.get(SIGNS_SINCE), (document.kind, document.sequence)
+    since, place = State(db).signs_since, (document.kind, document.sequence)
     if since is None or document.issued < since or document.sequence < (held or 0):
         return
     query = "SELECT signature FROM sealed WHERE kind = ? AND sequence = ?"

@@ -55,6 +55,14 @@ class Sessions(Struct):
     def put(self, sessions: list[Session]) -> None:
         self.db.put("sessions", _COLUMNS, sessions)
 
+    def clear_summary(self, name: str, activity: str) -> None:
+        statement = """UPDATE sessions SET (activity, features, context, status, doc, paths)
+            = (?, '', '', '', '', '') WHERE clone = '' AND session = ?"""
+        self.db.run(statement, activity, name)
+
+    def end_all_own(self) -> None:
+        self.db.run("UPDATE sessions SET ended = 1, live_until = 0 WHERE clone = ''")
+
     def mark_idle(self, name: str) -> None:
         self.db.run("UPDATE sessions SET idle = 1 WHERE clone = '' AND session = ?", name)
 
@@ -82,12 +90,3 @@ class Sessions(Struct):
             if self.db.run("DELETE FROM notices WHERE session = ? AND text = ?", name, text):
                 taken.append(text)
         return taken
-
-    def was_told(self, topic: str) -> bool:
-        return bool(self.db.value("SELECT 1 FROM told WHERE topic = ?", topic))
-
-    def first_time(self, topic: str, now: float) -> bool:
-        """True once for each topic."""
-        return not self.was_told(topic) and bool(
-            self.db.run("INSERT OR IGNORE INTO told VALUES (?, ?)", topic, now)
-        )

@@ -8,9 +8,12 @@ from refcoord.view.database import Database
 from refcoord.view.disclosure import Disclosure
 from refcoord.view.edits import Edits
 from refcoord.view.sessions import Sessions
+from refcoord.view.state import State, Told
+from refcoord.view.trees import Trees
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from refcoord.view.commands import Commands
     from refcoord.view.directives import Directives
     from refcoord.view.fragments import Fragments
 
@@ -22,6 +25,15 @@ class View:
         self.disclosure = Disclosure(db=db)
         self.edits = Edits(db=db)
         self.sessions = Sessions(db=db)
+        self.state = State(db)
+        self.told = Told(db)
+        self.trees = Trees(db=db)
+
+    @property
+    def commands(self) -> Commands:
+        from refcoord.view.commands import Commands
+
+        return Commands(db=self.db)
 
     @property
     def fragments(self) -> Fragments:

@@ -75,7 +75,7 @@ class Member(Peer):
             outcome.failure = str(error)
         outcome.pushes = exchange.pushes
         self.model.staked(self.name, self.view.claims.of_clone())
-        if abs(self.now() - self.view.db.get("tidied_at", 0)) >= HOUR:
+        if abs(self.now() - self.view.state.tidied_at) >= HOUR:
             housekeeping.tidy_view(self.view, self.now())
         return outcome
 

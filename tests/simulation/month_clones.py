@@ -158,7 +158,7 @@ class Member:
     def _send(self, *kinds):
         now = self.agenda.now
         self._pace.waiting_since, self._wake_at = None, math.inf
-        self.view.db.set({"grace": self._pace.grace})
+        self.view.state.grace = self._pace.grace
         if self.host.keeps_documents:
             documents = self._publish(kinds)
             kinds = documents.keys()
@@ -194,8 +194,8 @@ class Member:
         news = {d.kind: d for d in documents if outgoing.is_news(d, self._last_records.get(d.kind))}
         changes = {}
         for kind, document in news.items():
-            document.sequence = 1 + view.db.get("sequence", document.issued)
-            view.db.set({"sequence": document.sequence})
+            document.sequence = 1 + (view.state.sequence or document.issued)
+            view.state.sequence = document.sequence
             record = self._last_records[kind] = records.seal(document, identity.key)
             projection.project(view, document, identity.clone, now)
             files = {BODY: record.body, SIGNATURE: record.signature}

@@ -40,9 +40,9 @@ def watch(checkout, monkeypatch, seconds, has_news=True):
     def pretend_to_sync(_, plan):
         plans.append(plan)
         if plan.presence:
-            clone.db.set({"presence_at": start + elapsed})
+            clone.state.presence_at = start + elapsed
         if plan.fetch is Fetch.ALWAYS:
-            clone.db.set({"fetched_at": start + elapsed})
+            clone.state.fetched_at = start + elapsed
         return Outcome(PUBLISHING, unsent=has_news and not plan.presence)
 
     monkeypatch.setattr(background, "_sync", pretend_to_sync)
