@@ -9,6 +9,7 @@ from refcoord.claims.edits import lacking
 from refcoord.claims.local import ClaimConflictError, Request, claim_locally, conflicts_of
 from refcoord.claims.settle import loss_topic
 from refcoord.clone.clone import Clone
+from refcoord.clone.context import Context
 from refcoord.core import messages
 from refcoord.core.errors import RefcoordError, UsageError
 from refcoord.core.model import HERE, NAMED, Actor, Claim, Target
@@ -39,14 +40,14 @@ class Grant:
 
 
 def make_request(
-    clone: Clone,
-    actor: Actor,
+    context: Context,
     targets: list[Target],
     reason: str,
     lifetime: int | None,
     *,
     force: bool = False,
 ) -> Request:
+    clone = context.clone
     longest = int(clone.settings.claims.max_ttl)
     if not targets:
         raise UsageError("name a path or a --feature to claim, as in: refcoord claim src/auth")
@@ -54,7 +55,7 @@ def make_request(
         raise UsageError(f"a claim can last {span(longest)} at most. Give a shorter --ttl.")
     return Request(
         targets=targets,
-        lifetime=lifetime or default_lifetime(actor, clone.settings),
+        lifetime=lifetime or default_lifetime(context.actor, clone.settings),
         reason=reason,
         force=force,
         branch=clone.branch,
@@ -73,30 +74,29 @@ def drop_ignored(clone: Clone, request: Request) -> list[str]:
     return messages.listing(notes)
 
 
-def claim(
-    clone: Clone, actor: Actor, request: Request, network: NetworkOptions, give_up: float = 0
-) -> Grant:
+def claim(context: Context, request: Request, network: NetworkOptions, give_up: float = 0) -> Grant:
     """All the targets or none, waiting for them until `give_up`. Raises `ClaimConflictError`."""
     while True:
         try:
-            return _attempt(clone, actor, request, network)
+            return _attempt(context, request, network)
         except ClaimConflictError:
             if (left := give_up - time.time()) <= 0:
                 raise
             time.sleep(min(left, _WAIT_POLL * random.uniform(0.5, 1)))
 
 
-def _attempt(clone: Clone, actor: Actor, request: Request, network: NetworkOptions) -> Grant:
+def _attempt(context: Context, request: Request, network: NetworkOptions) -> Grant:
+    clone = context.clone
     clone.require_init()
     identify(clone, GitConfig(clone.git), time.time())
-    conflicts = conflicts_of(clone, actor, request.targets, time.time())
+    conflicts = conflicts_of(clone, context.actor, request.targets, time.time())
     if request.force or any(other.clone != HERE for _, other in conflicts):
         sync(clone, SyncOptions(push=False), network)  # the rival may be gone, or another have come
-    if actor.kind == NAMED:
+    if context.actor.kind == NAMED:
         # What is dirty already must not count as changed under the claim.
         examine(clone, time.time(), _dirty_under(clone, request.targets), every_line=True)
     plan = SyncOptions(fetch=Fetch.IF_NEEDED)
-    return secure(clone, actor, request, lambda: sync(clone, plan, network), time.time)
+    return secure(clone, context.actor, request, lambda: sync(clone, plan, network), time.time)
 
 
 def secure(
@@ -132,16 +132,17 @@ def secure(
         raise
 
 
-def work_in_the_way(clone: Clone, actor: Actor, targets: list[Target], now: float) -> list[str]:
+def work_in_the_way(context: Context, targets: list[Target]) -> list[str]:
     """Notes on others' changes under these targets that the current branch lacks."""
-    tree = clone.tree.name
-    edits = [edit for target in targets for edit in clone.edits.under(target)]
-    others = [edit for edit in edits if edit_relation(edit, actor, tree, now) != COMPATIBLE]
+    now = context.now
+    tree = context.clone.tree.name
+    edits = [edit for target in targets for edit in context.clone.edits.under(target)]
+    others = [edit for edit in edits if edit_relation(edit, context.actor, tree, now) != COMPATIBLE]
     notes = [
         messages.being_edited(edit, tree, now)
-        if edit_relation(edit, actor, tree, now) == CONTESTED
+        if edit_relation(edit, context.actor, tree, now) == CONTESTED
         else messages.missing_work(edit, now)
-        for edit in lacking(clone, others)
+        for edit in lacking(context.clone, others)
     ]
     return messages.listing(notes)
 

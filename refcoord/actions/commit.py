@@ -5,9 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from refcoord.clone.clone import Clone
+from refcoord.clone.context import Context
 from refcoord.core.errors import RefcoordError, RefusedError
 from refcoord.core.hints import Hints
-from refcoord.core.model import Actor, Target
+from refcoord.core.model import Target
 from refcoord.core.text import file_list, is_opaque
 from refcoord.git import commits as committing
 from refcoord.git import history
@@ -56,9 +57,10 @@ def require_settled(clone: Clone) -> None:
 
 
 def commit_own(
-    clone: Clone, actor: Actor, message: str, targets: list[Target], branch_name: str, hints: Hints
+    context: Context, message: str, targets: list[Target], branch_name: str
 ) -> Committed:
     """Nothing that the user can see changes until the commit exists."""
+    clone = context.clone
     with commit_lock(clone):
         for _ in range(_TRIES):
             require_settled(clone)
@@ -68,59 +70,54 @@ def commit_own(
                 if elsewhere
                 else None
             )
-            if done := _attempt(clone, actor, message, targets, branch, hints):
+            if done := _attempt(context, message, targets, branch):
                 return done
     raise RefcoordError("other commits kept landing first, and nothing was committed. Try again.")
 
 
 def _attempt(
-    clone: Clone,
-    actor: Actor,
-    message: str,
-    targets: list[Target],
-    branch: Branch | None,
-    hints: Hints,
+    context: Context, message: str, targets: list[Target], branch: Branch | None
 ) -> Committed | None:
     """None if another commit landed in the meantime."""
+    clone = context.clone
     head, now = clone.git.resolve("HEAD"), time.time()
-    share = shares.share_of(clone, actor, targets, now)
-    shares.require_separable(clone, actor, share, targets, hints, now)
-    shares.require_changes(share, hints)
+    share = shares.share_of(context.at(now), targets)
+    shares.require_separable(context.at(now), share, targets)
+    shares.require_changes(share, context.hints)
     entries = shares.stored(clone.git, share)
     name = branch.name if branch else clone.branch
     with draft_index(clone.tree) as draft:
         start_from(draft, head)
         set_entries(draft, entries)
         change = history.Change(paths=set(entries))
-        own_lines = Hints(program=hints.program, at_root=hints.at_root, commits_own_lines=True)
-        verdict = commit_guard.guard_claims(clone, actor, draft, change, name, own_lines, now)
+        verdict = commit_guard.guard_claims(context.at(now), draft, change, name, by_path=True)
         if verdict.refusal:
             raise RefusedError(verdict.refusal)
-        trailers = [f"{SESSION_TRAILER}: {actor.session}"]
+        trailers = [f"{SESSION_TRAILER}: {context.actor.session}"]
         tree = draft.text("write-tree")
         text = run_hooks(clone, draft, message, trailers)
         if clone.git.resolve("HEAD") != head:
             return None
         if (hooked := draft.text("write-tree")) != tree:
-            entries, tree = _as_hooks_left_it(clone, actor, draft, share), hooked
+            entries, tree = _as_hooks_left_it(context, draft, share), hooked
         if branch:
             start_from(draft, branch.base)
             set_entries(draft, _transplanted(clone.git, entries, head, branch))
             tree = draft.text("write-tree")
         commit = committing.make_commit(draft, tree, branch.base if branch else head, text)
     done = Committed(
-        commit, name, sorted(entries), verdict.notes + shares.uncertain_notes(share, hints)
+        commit, name, sorted(entries), verdict.notes + shares.uncertain_notes(share, context.hints)
     )
     if branch:
         if not committing.move_ref(clone.git, branch.ref, commit, branch.tip, text):
             return None
-        clone.edits.move_to_branch(actor.session, clone.tree.name, list(share.parts), name)
-        done.notes += withdraw(clone, actor, share, time.time())
+        clone.edits.move_to_branch(context.actor.session, clone.tree.name, list(share.parts), name)
+        done.notes += withdraw(context.at(time.time()), share)
     elif land_on_head(clone, commit, head, text, lambda git: shares.restaged(git, share, entries)):
         committing.run_hook(clone.git, "post-commit", may_fail=True)
     else:
         return None
-    after_commit(clone, actor, time.time(), commit)
+    after_commit(context.at(time.time()), commit)
     return done
 
 
@@ -154,17 +151,17 @@ def land_on_head(
     return False
 
 
-def _as_hooks_left_it(clone: Clone, actor: Actor, draft: Git, share: Share) -> Entries:
+def _as_hooks_left_it(context: Context, draft: Git, share: Share) -> Entries:
     """A hook may format or generate files, but one that stages a whole file can sweep."""
     now, paths = time.time(), sorted(history.differing(draft, history.INDEX))
-    owners = staged_owners(draft, examine(clone, now, paths), paths)
+    owners = staged_owners(draft, examine(context.clone, now, paths), paths)
     was_dirty = {path for path, file in share.files.items() if UNOWNED in file.owners}
-    found = [o for o in in_the_way(clone, actor, owners, now) if o.owner or o.path in was_dirty]
+    found = [o for o in in_the_way(context.at(now), owners) if o.owner or o.path in was_dirty]
     if found:
         lines = [
             "a commit hook staged changes that are not this session's, so nothing was committed:"
         ]
-        apart = line_messages.work_apart(Hints(), actor.session)
+        apart = line_messages.work_apart(Hints(), context.actor.session)
         raise RefusedError("\n".join([*lines, *line_messages.whose(found, now), apart]))
     staged = index_entries(draft, paths)
     return {path: staged.get(path) for path in paths}

@@ -6,10 +6,9 @@ import time
 from dataclasses import dataclass
 
 from refcoord.actions.commit import commit_lock, require_settled, run_hooks
-from refcoord.clone.clone import Clone
+from refcoord.clone.context import Context
 from refcoord.core.errors import RefcoordError, RefusedError
-from refcoord.core.hints import Hints
-from refcoord.core.model import PERSON, Actor
+from refcoord.core.model import PERSON
 from refcoord.core.text import plain
 from refcoord.git import commits as committing
 from refcoord.git import history
@@ -32,21 +31,19 @@ _LANDING_TIMEOUT = 30
 class FileCommit:
     """Made in two steps. Until the second, nothing that the user can see has changed."""
 
-    clone: Clone
-    actor: Actor
+    context: Context
     path: str
     # None for the branch that is checked out.
     branch: Branch | None
-    hints: Hints
 
     def __post_init__(self) -> None:
-        self._head = self.clone.git.text("rev-parse", "HEAD")
+        self._head = self.context.clone.git.text("rev-parse", "HEAD")
         self.parent = self.branch.base if self.branch else self._head
-        self._version = file_version(self.clone.tree.absolute(self.path))
+        self._version = file_version(self.context.clone.tree.absolute(self.path))
 
     def prepare(self, content: bytes | None, message: str) -> str:
         """Run the guards and the user's hooks, and make the commit. None takes the working file."""
-        clone, path, now = self.clone, self.path, time.time()
+        clone, path, now = self.context.clone, self.path, time.time()
         with draft_index(clone.tree) as draft:
             start_from(draft, self._head)
             if content is None:
@@ -60,7 +57,7 @@ class FileCommit:
                 history.Change(paths={path}, message=message),
             )
             if refusal := commit_guard.guard_claims(
-                clone, self.actor, draft, change, name, self.hints, now
+                self.context.at(now), draft, change, name
             ).refusal:
                 raise RefusedError(refusal)
             self._message = run_hooks(clone, draft, message, [])
@@ -75,7 +72,7 @@ class FileCommit:
         return self._commit
 
     def land(self) -> None:
-        clone, branch = self.clone, self.branch
+        clone, branch = self.context.clone, self.branch
         if branch:
             landed = committing.move_ref(
                 clone.git, branch.ref, self._commit, branch.tip, self._message
@@ -89,10 +86,10 @@ class FileCommit:
             )
         if not branch:
             committing.run_hook(clone.git, "post-commit", may_fail=True)
-        after_commit(clone, self.actor, time.time(), self._commit)
+        after_commit(self.context.at(time.time()), self._commit)
 
     def _land_on_head(self) -> bool:
-        tree, git, owner = self.clone.tree, self.clone.git, os.getpid()
+        tree, git, owner = self.context.clone.tree, self.context.clone.git, os.getpid()
         file, ready = tree.absolute(self.path), os.path.join(tree.git_dir, "refcoord-next-version")
         if self._rewrites_file and self._entry:
             # A hook may have touched the file and put it back.
@@ -105,7 +102,7 @@ class FileCommit:
             )
 
         def move() -> bool:
-            with landing_lock(self.clone, _LANDING_TIMEOUT):
+            with landing_lock(self.context.clone, _LANDING_TIMEOUT):
                 # Once its starter is dead, the next run may already have given the fragments back.
                 if owner not in (os.getpid(), os.getppid()):
                     return False
@@ -125,12 +122,13 @@ class FileCommit:
             remove(ready)
 
 
-def restructure(clone: Clone, actor: Actor, path: str, reason: str, hints: Hints) -> str:
+def restructure(context: Context, path: str, reason: str) -> str:
     """Commit the file as a person has left it in the working tree."""
-    if actor.kind != PERSON:
+    clone = context.clone
+    if context.actor.kind != PERSON:
         raise RefusedError(
             "only a person restructures an inbox file. Queue a fragment: "
-            f"{hints.command('inbox add --help')}"
+            f"{context.hints.command('inbox add --help')}"
         )
     if not reason.strip():
         raise RefcoordError("the message is empty. Say why with -m.")
@@ -138,7 +136,7 @@ def restructure(clone: Clone, actor: Actor, path: str, reason: str, hints: Hints
         require_settled(clone)
         if not dirty_files(clone.git, [path]):
             raise RefcoordError(f"{plain(path)} has no uncommitted changes. Edit it first.")
-        pending = FileCommit(clone, actor, path, None, hints)
+        pending = FileCommit(context, path, None)
         commit = pending.prepare(None, f"{reason}\n\n{RESTRUCTURE_TRAILER}: {plain(path)}")
         pending.land()
     return commit

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from refcoord.actions.commit import SESSION_TRAILER, commit_lock, require_settled
 from refcoord.actions.commit_builder import FileCommit
 from refcoord.clone.clone import Clone
+from refcoord.clone.context import Context
 from refcoord.core.errors import RefcoordError, RefusedError, UnconfirmedError
 from refcoord.core.fragment_states import FOLDED, SKIPPED, WAITING
 from refcoord.core.hints import Hints
-from refcoord.core.model import Actor, Fragment, Target
+from refcoord.core.model import Fragment, Target
 from refcoord.core.paths import covers
 from refcoord.core.text import count, file_list, plain, shell_word
 from refcoord.git import fingerprints, history
@@ -51,15 +52,14 @@ class Merged:
 
 
 def merge(
-    clone: Clone,
-    actor: Actor,
+    context: Context,
     targets: list[Target],
     branch_name: str,
-    hints: Hints,
     network: NetworkOptions,
     *,
     dry_run: bool,
 ) -> Merged:
+    clone = context.clone
     clone.require_init()
     with tracking.merge_lock(clone, _TURN_SECONDS), commit_lock(clone):
         tracking.settle_reservations(clone, time.time())
@@ -73,7 +73,7 @@ def merge(
         merged = Merged(branch_name or clone.branch, [], outcome.warnings)
         if not waiting:
             return merged
-        branch = _destination(clone, branch_name, hints)
+        branch = _destination(clone, branch_name, context.hints)
         base = branch.base if branch else clone.git.text("rev-parse", "HEAD")
         already = tracking.folded_in(clone.git, [base], waiting)
         # Queued again while its commit is still on this branch.
@@ -87,28 +87,24 @@ def merge(
         if dirty := sorted(dirty_files(clone.git, paths)):
             raise RefusedError(
                 f"{file_list(dirty)} has uncommitted changes, so nothing was folded. "
-                f"To see whose they are: {hints.command('status', *dirty)}"
+                f"To see whose they are: {context.hints.command('status', *dirty)}"
             )
         merged.foldings = [_folding(path, _original(clone, base, path), waiting) for path in paths]
         merged.notes += _rivalry(clone, paths, base)
         if not dry_run:
             if outcome.failure:
                 raise _unreserved(outcome.failure)
-            _carry_out(clone, actor, merged, branch, hints, network)
+            _carry_out(context, merged, branch, network)
     return merged
 
 
 def _carry_out(
-    clone: Clone,
-    actor: Actor,
-    merged: Merged,
-    branch: Branch | None,
-    hints: Hints,
-    network: NetworkOptions,
+    context: Context, merged: Merged, branch: Branch | None, network: NetworkOptions
 ) -> None:
+    clone = context.clone
     try:
         wanted = [fragment for folding in merged.foldings for fragment in folding.folded]
-        reserving.reserve(clone, actor, {fragment.id for fragment in wanted}, time.time())
+        reserving.reserve(clone, context.actor, {fragment.id for fragment in wanted}, time.time())
         outcome = sync(clone, SyncOptions(fetch=Fetch.IF_NEEDED), network)
         reserved = {fold.fragment: fold for fold in reserving.reservations(clone)}
         if not (outcome.listed and all(fold.confirmed for fold in reserved.values())):
@@ -125,8 +121,8 @@ def _carry_out(
                 branch = branch and branch_to_extend(
                     clone.git, branch.name, clone.default_branch().tip
                 )
-                _commit(clone, actor, folding, branch, hints)
-            _report_skips(clone, actor, folding)
+                _commit(context, folding, branch)
+            _report_skips(context, folding)
     finally:
         tracking.settle_reservations(clone, time.time())
         trigger.keep_syncing(clone, time.time())
@@ -136,9 +132,8 @@ def _carry_out(
         )
 
 
-def _commit(
-    clone: Clone, actor: Actor, folding: Folding, branch: Branch | None, hints: Hints
-) -> None:
+def _commit(context: Context, folding: Folding, branch: Branch | None) -> None:
+    clone = context.clone
     authors = dict.fromkeys(
         f"{plain(f.person)} <{plain(f.email)}>" for f in folding.folded if f.email
     )
@@ -151,9 +146,9 @@ def _commit(
         *(f"{FRAGMENT_TRAILER}: {fragment.id}" for fragment in folding.folded),
         f"{RESERVATION_TRAILER}: {folds[0].id}",
         *(f"Co-authored-by: {author}" for author in authors),
-        f"{SESSION_TRAILER}: {actor.session}",
+        f"{SESSION_TRAILER}: {context.actor.session}",
     ]
-    pending = FileCommit(clone, actor, folding.path, branch, hints)
+    pending = FileCommit(context, folding.path, branch)
     content = folding.text.encode(errors="surrogateescape")
     folding.commit = pending.prepare(content, "\n\n".join([*paragraphs, "\n".join(trailers)]))
     # Noted before it lands, so that after a kill history can say whether it did.
@@ -198,13 +193,16 @@ def _original(clone: Clone, base: str, path: str) -> Document | None:
         return None
 
 
-def _report_skips(clone: Clone, actor: Actor, folding: Folding) -> None:
+def _report_skips(context: Context, folding: Folding) -> None:
+    clone = context.clone
     causes, now = {fragment.id: cause for fragment, cause in folding.skipped}, time.time()
     reserved = {fold.fragment for fold in reserving.reservations(clone)}
     with clone.db:
         for fragment in clone.fragments.all():
             if fragment.id in causes and (fragment.state in WAITING or fragment.id in reserved):
-                reserving.mark(clone, actor, fragment, SKIPPED, now, cause=causes[fragment.id])
+                reserving.mark(
+                    clone, context.actor, fragment, SKIPPED, now, cause=causes[fragment.id]
+                )
 
 
 def _destination(clone: Clone, name: str, hints: Hints) -> Branch | None:

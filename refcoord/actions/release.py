@@ -5,10 +5,11 @@ import time
 from refcoord.claims import settle
 from refcoord.claims.local import end_claims
 from refcoord.clone.clone import Clone
+from refcoord.clone.context import Context
 from refcoord.core import messages
 from refcoord.core.errors import RefcoordError, RefusedError
 from refcoord.core.hints import Hints
-from refcoord.core.model import HERE, Actor, Claim, Target
+from refcoord.core.model import HERE, Claim, Target
 from refcoord.core.paths import FEATURE, covers, normalize, same_target
 from refcoord.core.policy import is_live, is_own
 from refcoord.core.text import shell_word
@@ -19,32 +20,31 @@ from refcoord.sync.run import Fetch, Outcome, SyncOptions, sync
 
 
 def release(
-    clone: Clone,
-    actor: Actor,
-    named: list[tuple[str, Target]],
-    reason: str,
-    network: NetworkOptions,
+    context: Context, named: list[tuple[str, Target]], reason: str, network: NetworkOptions
 ) -> tuple[list[Claim], Outcome]:
     """End the claims that each spelling and its target mean; with none, all of the actor's."""
     now = time.time()
-    held = clone.claims.held_by(actor)
-    meant = {c.id: c for name in named for c in _meant_by(clone, actor, held, *name, now)}
+    held = context.clone.claims.held_by(context.actor)
+    meant = {c.id: c for name in named for c in _meant_by(context.at(now), held, *name)}
     claims = list(meant.values()) if named else held
-    end_claims(clone, claims, "released", now, reason)
-    return claims, sync(clone, SyncOptions(fetch=Fetch.IF_NEEDED), network)
+    end_claims(context.clone, claims, "released", now, reason)
+    return claims, sync(context.clone, SyncOptions(fetch=Fetch.IF_NEEDED), network)
 
 
 def release_committed(
-    clone: Clone, actor: Actor, paths: list[str], network: NetworkOptions
+    context: Context, paths: list[str], network: NetworkOptions
 ) -> tuple[list[Claim], Outcome]:
     """End the actor's claims on these files, unless more of its work under them is uncommitted."""
+    clone = context.clone
     now = time.time()
     left = [
-        path for path, file in examine(clone, now).items() if actor.names.intersection(file.owners)
+        path
+        for path, file in examine(clone, now).items()
+        if context.actor.names.intersection(file.owners)
     ]
     claims = [
         claim
-        for claim in clone.claims.held_by(actor)
+        for claim in clone.claims.held_by(context.actor)
         if any(covers(claim.target, path) for path in paths)
         and not any(covers(claim.target, path) for path in left)
     ]
@@ -65,9 +65,7 @@ def prune(clone: Clone, network: NetworkOptions) -> tuple[list[Claim], Outcome]:
     return [claim for claim in expired if (claim.clone, claim.id) not in standing], outcome
 
 
-def _meant_by(
-    clone: Clone, actor: Actor, held: list[Claim], spelling: str, target: Target, now: float
-) -> list[Claim]:
+def _meant_by(context: Context, held: list[Claim], spelling: str, target: Target) -> list[Claim]:
     """The actor's claims that an argument means: by id, by feature, or at or beneath a path."""
     feature = Target(kind=FEATURE, text=spelling)
     named = [c for c in held if c.id == spelling or same_target(c.target, feature)] or [
@@ -78,10 +76,12 @@ def _meant_by(
     ]
     if named:
         return named
-    others = [c for c in clone.claims.all() if normalize(spelling) in (c.id, normalize(c.text))]
-    for claim in others or clone.claims.overlapping(target):
-        facts = messages.conflicts([(claim.target if others else target, claim)], now)
-        if is_own(claim, actor):
+    others = [
+        c for c in context.clone.claims.all() if normalize(spelling) in (c.id, normalize(c.text))
+    ]
+    for claim in others or context.clone.claims.overlapping(target):
+        facts = messages.conflicts([(claim.target if others else target, claim)], context.now)
+        if is_own(claim, context.actor):
             raise RefcoordError(
                 f"{messages.target_name(target)} is part of your claim on "
                 f"{messages.target_name(claim.target)}. To end it: refcoord release {claim.id}"
@@ -91,7 +91,7 @@ def _meant_by(
             raise RefusedError(
                 f"{facts}\nOnly if a person decides to release it for them: {command}"
             )
-        if is_live(claim, now):
+        if is_live(claim, context.now):
             ways = messages.ways_past_claim(Hints(at_root=False), [claim.target])
             raise RefusedError(f"{facts} Only its holder can release it.\n{ways}")
     raise RefcoordError(

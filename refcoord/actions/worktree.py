@@ -9,9 +9,9 @@ from refcoord.actions import claim as claiming
 from refcoord.actions.commit import commit_lock, require_settled
 from refcoord.claims.edits import review
 from refcoord.clone.clone import Clone
+from refcoord.clone.context import Context
 from refcoord.clone.sessions import touch_session
 from refcoord.core.errors import RefcoordError, UsageError
-from refcoord.core.hints import Hints
 from refcoord.core.model import PERSON, TERMINAL, Actor, Caller, Target
 from refcoord.core.paths import file_target, is_storable, overlap
 from refcoord.core.text import plain, session_name
@@ -37,14 +37,11 @@ class Opened:
 
 
 def open_worktree(
-    clone: Clone,
-    actor: Actor,
-    name: str,
-    targets: list[Target],
-    hints: Hints,
-    network: NetworkOptions,
+    context: Context, name: str, targets: list[Target], network: NetworkOptions
 ) -> Opened:
     """The worktree is a named session. It holds the claim and the lines for all who work there."""
+    clone = context.clone
+    actor = context.actor
     now, git, session = time.time(), clone.git, session_name(name)
     require_branch_name(git, name)
     require_settled(clone)
@@ -58,8 +55,8 @@ def open_worktree(
     with commit_lock(clone):
         share = Share(names=actor.names, parts={}, files={})
         if targets or actor.kind != PERSON:
-            share = shares.share_of(clone, actor, targets, now)
-            shares.require_separable(clone, actor, share, targets, hints, now)
+            share = shares.share_of(context.at(now), targets)
+            shares.require_separable(context.at(now), share, targets)
         targets = targets or [file_target(path) for path in share.parts if is_storable(path)]
         try:
             committing.add_worktree(git, name, root)
@@ -72,7 +69,7 @@ def open_worktree(
             git.succeeds("branch", "-D", name)
             raise
         examine(there, time.time(), list(share.parts))
-        notes = withdraw(clone, actor, share, time.time())
+        notes = withdraw(context.at(time.time()), share)
     review(clone)
     return Opened(root, session, list(share.parts), grant, notes)
 
@@ -88,6 +85,7 @@ def _claim_for(
     there: Clone, actor: Actor, session: str, targets: list[Target], network: NetworkOptions
 ) -> claiming.Grant | None:
     holder = touch_session(there, Caller(name=session), time.time())
+    holding = Context(clone=there, actor=holder, now=time.time(), folder=there.tree.root)
     if not targets:
         return None
     # What the caller holds of these paths goes with them.
@@ -104,8 +102,8 @@ def _claim_for(
         claim.tree, claim.branch = there.tree.name, there.branch
     there.claims.put(moving)
     try:
-        request = claiming.make_request(there, holder, targets, f"worktree {there.branch}", None)
-        return claiming.claim(there, holder, request, network)
+        request = claiming.make_request(holding, targets, f"worktree {there.branch}", None)
+        return claiming.claim(holding, request, network)
     except RefcoordError:
         there.claims.put(before)
         raise

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from refcoord.clone.clone import Clone, open_around
+from refcoord.clone.context import Context
 from refcoord.clone.sessions import recognise, touch_session
 from refcoord.core import limits
-from refcoord.core.model import Actor, Caller, Struct, Verdict
+from refcoord.core.model import Caller, Struct, Verdict
 from refcoord.guards.write import before_write
 from refcoord.lines.record import Intent, PastEdit, after_edit, before_edit, look_after_files
 from refcoord.sync import trigger
@@ -71,19 +72,20 @@ def handle(event: Event, now: float) -> Answer:
             )
             continue
         actor = touch_session(clone, event.caller, now)
-        _credit_past_edits(clone, actor, event, now)
-        verdict = _step(clone, actor, event, part, now)
+        context = Context(clone=clone, actor=actor, now=now, folder=event.folder)
+        _credit_past_edits(context, event)
+        verdict = _step(context, event, part)
         answer.refusal = "\n".join(filter(None, [answer.refusal, verdict.refusal]))
         if not event.moves:  # half-way through, a moved file looks lost
-            look_after_files(clone, actor, now)
+            look_after_files(context)
         trigger.keep_syncing(clone, now)
         if event.hears_notes or answer.refusal:
             answer.notes += verdict.notes
-            _add_news(clone, actor, event, answer, now)
+            _add_news(context, event, answer)
         else:
             for note in verdict.notes:
                 clone.sessions.notify(actor.session, note, now)
-        _conclude(clone, actor, event, answer, now)
+        _conclude(context, event, answer)
         clone.db.trim_log()
     return answer
 
@@ -114,71 +116,76 @@ def _clones_concerned(event: Event) -> Iterator[tuple[Clone, str | ShellPlan]]:
                     yield clone, path
 
 
-def _credit_past_edits(clone: Clone, actor: Actor, event: Event, now: float) -> None:
+def _credit_past_edits(context: Context, event: Event) -> None:
     """Give a conversation that predates the hooks the lines that its transcript shows."""
     if (
         event.past_edits
-        and clone.told.first_time(Topic.TRANSCRIPT_READ, event.caller.conversation, now=now)
+        and context.clone.told.first_time(
+            Topic.TRANSCRIPT_READ, event.caller.conversation, now=context.now
+        )
         and (past := event.past_edits())
     ):
         from refcoord.lines.reassign import credit_past_edits
 
-        credit_past_edits(clone, actor, past, now)
+        credit_past_edits(context, past)
 
 
-def _step(clone: Clone, actor: Actor, event: Event, part: str | ShellPlan, now: float) -> Verdict:
+def _step(context: Context, event: Event, part: str | ShellPlan) -> Verdict:
+    clone = context.clone
     verdict = Verdict(notes=[])
     if not isinstance(part, str):
         from refcoord.guards.shell import before_command
 
-        verdict = before_command(clone, actor, part, event.folder, now)
+        verdict = before_command(context, part)
     elif event.kind == BEFORE_WRITE:
-        verdict = before_write(clone, actor, part, event.folder, now, event.intent)
+        verdict = before_write(context, part, event.intent)
         if not verdict.refusal:
-            before_edit(clone, actor, part)
+            before_edit(context, part)
     elif event.kind == AFTER_WRITE:
-        after_edit(clone, actor, part, event.intent, now)
+        after_edit(context, part, event.intent)
         if moves := tuple(m for m in event.moves if m[1] == clone.tree.absolute(part)):
             from refcoord.lines.reassign import follow_moves
 
-            follow_moves(clone, actor, moves, now)
+            follow_moves(context, moves)
     elif event.kind == AFTER_COMMAND:
         from refcoord.lines.after_command import command_ends
 
-        started = clone.commands.started(actor, clone.tree.name)
-        verdict.notes = command_ends(clone, actor, now)
+        started = clone.commands.started(context.actor, clone.tree.name)
+        verdict.notes = command_ends(context)
         if started and not event.runs_git_hooks and "commit" in event.script:
             from refcoord.guards.hookless import after_hookless_command
 
-            after_hookless_command(clone, actor, started, now)
+            after_hookless_command(context, started)
     elif event.kind == STOP and not event.is_repeat:
         from refcoord.agent.stop import uncommitted_reminder
 
-        verdict.notes = uncommitted_reminder(clone, actor, event.folder, now)
+        verdict.notes = uncommitted_reminder(context)
         if clone.has_fragments():
             from refcoord.guards.inbox import merge_reminder
 
-            verdict.notes += merge_reminder(clone, actor, now)
+            verdict.notes += merge_reminder(context)
     elif event.kind in (START, PROMPT, SKILL):
         from refcoord.peers.summary import note_prompt
 
         if event.kind != SKILL:
-            trigger.refresh(clone, now, limits.VIEW_OLD, _TIMEOUT)
-        note_prompt(clone, actor, event.prompt, now)
+            trigger.refresh(clone, context.now, limits.VIEW_OLD, _TIMEOUT)
+        note_prompt(context, event.prompt)
     return verdict
 
 
-def _add_news(clone: Clone, actor: Actor, event: Event, answer: Answer, now: float) -> None:
+def _add_news(context: Context, event: Event, answer: Answer) -> None:
+    clone = context.clone
+    actor = context.actor
     if not actor.subagent:
         answer.notes += clone.sessions.take_notices(actor.session, _NOTICE_CHARS)
-        if clone.has_directives(now):
+        if clone.has_directives(context.now):
             from refcoord.peers.deliver import deliver
 
-            answer.notes += deliver(clone, actor, now)
+            answer.notes += deliver(clone, actor, context.now)
     if event.kind in (BEFORE_WRITE, START):
-        answer.notes += trigger.old_view_warning(clone, actor, "agent", now)
+        answer.notes += trigger.old_view_warning(context, "agent")
     error = clone.config_error
-    if error and clone.told.first_time(Topic.BROKEN_CONFIG, actor.session, error, now=now):
+    if error and clone.told.first_time(Topic.BROKEN_CONFIG, actor.session, error, now=context.now):
         from refcoord.core import messages
 
         warning = messages.last_good_settings(str(error))
@@ -186,22 +193,20 @@ def _add_news(clone: Clone, actor: Actor, event: Event, answer: Answer, now: flo
         answer.notes.append(warning)
 
 
-def _conclude(clone: Clone, actor: Actor, event: Event, answer: Answer, now: float) -> None:
+def _conclude(context: Context, event: Event, answer: Answer) -> None:
     """What depends on all else that the agent is being told."""
     if event.kind == OUR_TOOL:
-        answer.session = actor.session
+        answer.session = context.actor.session
     elif event.kind == STOP and not answer.notes:
-        clone.sessions.mark_idle(actor.session)
+        context.clone.sessions.mark_idle(context.actor.session)
     elif event.kind == START:
         from refcoord.agent import start as session_start
 
-        clone.state.set_hooks_ran_at(event.caller.client, now)
-        answer.warnings += (reminder := session_start.reminder_to_join(clone))
+        context.clone.state.set_hooks_ran_at(event.caller.client, context.now)
+        answer.warnings += (reminder := session_start.reminder_to_join(context.clone))
         answer.notes += reminder
         room = limits.CONTEXT_CHARS - sum(len(note) + 1 for note in answer.notes)
-        answer.notes += session_start.opening_notes(
-            clone, actor, event.folder, max(room, 1000), now
-        )
+        answer.notes += session_start.opening_notes(context, max(room, 1000))
 
 
 def _part(event: Event, now: float) -> None:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from refcoord.agent.events import BEFORE_COMMAND, BEFORE_WRITE, STOP, Answer, Event, handle
 from refcoord.agent.stop import every_dirty_file
 from refcoord.clone.clone import Clone, is_coordinated, read_only_view
+from refcoord.clone.context import Context
 from refcoord.clone.conversations import visited_trees
 from refcoord.clone.faults import could_not_check, describe, is_unwritable
 from refcoord.clone.sessions import recognise
@@ -42,8 +43,10 @@ def _from_claims_alone(error: Exception, event: Event, now: float) -> Answer:
     for place in _places(event) if event.kind in (BEFORE_WRITE, BEFORE_COMMAND) else ():
         if (tree := find_worktree(place)) and is_coordinated(tree):
             clone = Clone(tree, read_only_view(tree))
-            actor, path = recognise(clone, event.caller), tree.relative(place) or ""
-            if refusal := claim_refusal(clone, actor, path, event.folder, now):
+            actor = recognise(clone, event.caller)
+            context = Context(clone=clone, actor=actor, now=now, folder=event.folder)
+            path = tree.relative(place) or ""
+            if refusal := claim_refusal(context, path):
                 return Answer(refusal=refusal, notes=[], warnings=[describe(error)])
     raise error
 

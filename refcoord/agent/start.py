@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from refcoord.clone.clone import OBSERVER, Clone
+from refcoord.clone.context import Context
 from refcoord.core import messages
 from refcoord.core.model import HERE, Actor, Claim
 from refcoord.core.paths import normalize
@@ -29,29 +30,30 @@ def reminder_to_join(clone: Clone) -> list[str]:
     return [] if has_decided else [messages.RUN_INIT]
 
 
-def opening_notes(clone: Clone, actor: Actor, folder: str, room: int, now: float) -> list[str]:
+def opening_notes(context: Context, room: int) -> list[str]:
     """In at most `room` characters, of which the claims get at least half."""
+    clone = context.clone
     notes = messages.listing(clone.problems(), most=5)
     if clone.has_fragments():
         from refcoord.inbox import messages as inbox_messages
 
-        notes += inbox_messages.briefing(clone.fragments.unfinished(), now)
+        notes += inbox_messages.briefing(clone.fragments.unfinished(), context.now)
     if clone.settings.claims.log:
         notes += _logged_claims(clone, clone.settings.claims.log)
     while _size(notes) > room // 2:
         notes[-2:] = ["There is more than fits here."]
-    return claims_briefing(clone, actor, folder, room - _size(notes), now) + notes
+    return claims_briefing(context, room - _size(notes)) + notes
 
 
-def claims_briefing(clone: Clone, actor: Actor, folder: str, room: int, now: float) -> list[str]:
+def claims_briefing(context: Context, room: int) -> list[str]:
     """The claims in at most `room` characters, or nothing if there are none."""
     batches: dict[tuple[str, str, int], list[Claim]] = {}
-    ranked = _by_relevance(clone, actor, folder, now)
+    ranked = _by_relevance(context)
     for claim in ranked:
         batches.setdefault((claim.clone, claim.session, claim.counter), []).append(claim)
     lines, room = [], room - len(_HEADING) - len(_MORE)
     for batch in batches.values():
-        line = _claim_line(batch, actor, now)
+        line = _claim_line(batch, context.actor, context.now)
         room -= len(line) + 1
         if room < 0:
             break
@@ -86,17 +88,18 @@ def _size(notes: list[str]) -> int:
     return sum(len(note) + 1 for note in notes)
 
 
-def _by_relevance(clone: Clone, actor: Actor, folder: str, now: float) -> list[Claim]:
+def _by_relevance(context: Context) -> list[Claim]:
     """On files that the session has changed; its own; where it stands; this clone's; the newest."""
-    edited = [edit.path for edit in clone.edits.of_session(actor.session)]
+    clone = context.clone
+    edited = [edit.path for edit in clone.edits.of_session(context.actor.session)]
     found = [claim for path in edited[:50] for claim in clone.claims.covering(path)]
-    found += clone.claims.held_by(actor)
-    if here := clone.tree.relative(folder):
+    found += clone.claims.held_by(context.actor)
+    if here := clone.tree.relative(context.folder):
         found += clone.claims.covering(here)
-        found += clone.claims.newest(_CANDIDATES, now, within=normalize(here) + "/")
-    newest = clone.claims.newest(_CANDIDATES, now)
+        found += clone.claims.newest(_CANDIDATES, context.now, within=normalize(here) + "/")
+    newest = clone.claims.newest(_CANDIDATES, context.now)
     found += sorted(newest, key=lambda claim: (claim.clone != HERE, claim.branch != clone.branch))
-    return list({(c.clone, c.id): c for c in found if is_live(c, now)}.values())
+    return list({(c.clone, c.id): c for c in found if is_live(c, context.now)}.values())
 
 
 def _claim_line(batch: list[Claim], actor: Actor, now: float) -> str:

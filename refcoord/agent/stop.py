@@ -2,35 +2,38 @@
 
 from __future__ import annotations
 
-from refcoord.clone.clone import Clone
-from refcoord.core.model import Actor
+from refcoord.clone.context import Context
 from refcoord.git.run import Git
 from refcoord.git.worktree import Worktree
 from refcoord.view.state import Topic
 
 
-def uncommitted_reminder(clone: Clone, actor: Actor, folder: str, now: float) -> list[str]:
+def uncommitted_reminder(context: Context) -> list[str]:
     """Its own uncommitted files, each once."""
 
-    topic = (Topic.UNCOMMITTED_FILE, actor.session, clone.tree.name)
+    clone = context.clone
+    topic = (Topic.UNCOMMITTED_FILE, context.actor.session, clone.tree.name)
 
     paths = sorted(
-        {p for name in actor.names for p in clone.edits.open_paths(name, clone.tree.name)}
+        {p for name in context.actor.names for p in clone.edits.open_paths(name, clone.tree.name)}
     )
     if not (paths := [path for path in paths if not clone.told.has(*topic, path)]):
         return []
-    from refcoord.core.hints import hints_for
     from refcoord.lines import messages as line_messages
     from refcoord.lines.ownership import examine
 
-    files = examine(clone, now, paths)
+    files = examine(clone, context.now, paths)
     damage = next(filter(None, (file.damage for file in files.values())), "")
-    own = [path for path, file in files.items() if damage or actor.names.intersection(file.owners)]
-    if not (own := [path for path in own if clone.told.first_time(*topic, path, now=now)]):
+    own = [
+        path
+        for path, file in files.items()
+        if damage or context.actor.names.intersection(file.owners)
+    ]
+    if not (own := [path for path in own if clone.told.first_time(*topic, path, now=context.now)]):
         return []
     if damage:
         return every_dirty_file(clone.tree, damage)
-    return [line_messages.uncommitted(own, hints_for(folder, clone.tree.root))]
+    return [line_messages.uncommitted(own, context.hints)]
 
 
 def every_dirty_file(tree: Worktree, cause: str) -> list[str]:

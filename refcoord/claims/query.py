@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from refcoord.clone.clone import Clone
+from refcoord.clone.context import Context
 from refcoord.core import limits
-from refcoord.core.model import RELEASED, Actor, Claim, Edit, Ending, Struct, Target
+from refcoord.core.model import RELEASED, Claim, Edit, Ending, Struct, Target
 from refcoord.core.paths import FILE, overlapping_pairs
 from refcoord.core.policy import CONTESTED, blocking_claim, edit_relation, is_live, precedence
 from refcoord.view.view import View
@@ -23,18 +23,22 @@ class LogEntry(Struct):
     subject: Claim | Ending
 
 
-def who(clone: Clone, actor: Actor, targets: list[Target], now: float) -> Survey:
+def who(context: Context, targets: list[Target]) -> Survey:
     """The live claims and the edits on these targets, or on everything."""
+    clone = context.clone
+    now = context.now
     claims, edits = ([], []) if targets else (clone.claims.all(), clone.edits.all())
     taken = False
     for target in targets:
         found = clone.claims.overlapping(target)
         groups = [found] if target.kind == FILE else [[claim] for claim in found]
-        taken |= any(blocking_claim(group, actor, now) for group in groups)
+        taken |= any(blocking_claim(group, context.actor, now) for group in groups)
         claims += found
         edits += clone.edits.under(target)
     edits = [e for e in edits if e.state != RELEASED and now < e.at + limits.HISTORY_KEPT]
-    taken |= any(edit_relation(edit, actor, clone.tree.name, now) == CONTESTED for edit in edits)
+    taken |= any(
+        edit_relation(edit, context.actor, clone.tree.name, now) == CONTESTED for edit in edits
+    )
     return Survey(
         claims=list({(c.clone, c.id): c for c in claims if is_live(c, now)}.values()),
         edits=list({(e.clone, e.session, e.path, e.state): e for e in edits}.values()),

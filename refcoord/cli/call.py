@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from refcoord.clone.clone import Clone, is_coordinated
+from refcoord.clone.context import Context
 from refcoord.clone.sessions import caller_from_environment, recognise, touch_session
 from refcoord.core import limits
 from refcoord.core.errors import DONE, ERROR, RefcoordError
@@ -79,10 +80,22 @@ class Call:
 
     @property
     def hints(self) -> Hints:
-        from refcoord.core.hints import Hints
+        return self.context().hints
 
+    def context(self) -> Context:
         session = f" --session {self.actor.session}" if self.session_option else ""
-        return Hints(program="refcoord" + session, at_root=self.folder == self.tree.root)
+        return Context(
+            clone=self.clone,
+            actor=self.actor,
+            now=time.time(),
+            folder=self.folder,
+            program=f"refcoord{session}",
+        )
+
+    def context_for_work(self) -> Context:
+        """The context, with the calling session marked as at work."""
+        self.touch_session()
+        return self.context()
 
     def touch_session(self) -> Actor:
         """The calling session, marked as at work."""

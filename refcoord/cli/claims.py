@@ -38,7 +38,7 @@ def who(
     """Show who holds or edits these paths; exit 3 if one is someone else's."""
     targets = resolve_targets(call.tree, paths or [], features or [])
     now = freshen(call, cached, edits=True)
-    found = query.who(call.clone, call.actor, targets, now)
+    found = query.who(call.context(), targets)
     rows = [output.claim_cells(claim, now) for claim in found.claims]
     rows += [output.edit_cells(edit, now) for edit in found.edits]
     data = {
@@ -149,8 +149,7 @@ def claim(
 
     targets = resolve_targets(call.tree, paths or [], features or [])
     request = claiming.make_request(
-        call.clone,
-        call.actor,
+        call.context(),
         targets,
         reason_to_force(force, reason, "holder") or checked_reason(reason),
         None if ttl is None else parse_duration(ttl),
@@ -158,17 +157,16 @@ def claim(
     )
     wait_seconds = parse_duration(timeout) if timeout is not None else math.inf if wait else 0
     call.notes += claiming.drop_ignored(call.clone, request)
-    actor = call.touch_session()
+    call.touch_session()
     try:
         with call.network("Waiting for the claim" if wait_seconds else "Claiming") as network:
-            grant = claiming.claim(call.clone, actor, request, network, time.time() + wait_seconds)
+            grant = claiming.claim(call.context(), request, network, time.time() + wait_seconds)
     except ClaimConflictError as error:
         ways = messages.ways_past_claim(call.hints, targets)
         rivals = [output.claim_data(rival, time.time()) for _, rival in error.conflicts]
         data = {"status": "refused", "error": str(error), "conflicts": rivals}
         return Result(f"{error}\nNothing was claimed. {ways}", data, REFUSED, failed=True)
-    now = time.time()
-    call.notes += claiming.work_in_the_way(call.clone, actor, targets, now)
+    call.notes += claiming.work_in_the_way(call.context(), targets)
     call.notes += likely_typos(call.tree, targets)
     done = f"Claimed {_names(grant.claims)} for {span(request.lifetime)}"
     return published(call, done, grant.claims, grant.outcome, confirmed=grant.confirmed)
@@ -191,9 +189,7 @@ def release(
     if bool(named) == everything:
         raise UsageError("name the paths or claim ids to release, or else give --all.")
     with call.network("Releasing") as network:
-        claims, outcome = releasing.release(
-            call.clone, call.actor, named, checked_reason(reason), network
-        )
+        claims, outcome = releasing.release(call.context(), named, checked_reason(reason), network)
     done = f"Released {_names(claims)}" if claims else "This session holds no claims"
     return published(call, done, claims, outcome, confirmed=not (claims and outcome.unsent))
 

@@ -1,7 +1,6 @@
 """The `inbox` commands."""
 
 import sys
-import time
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -46,7 +45,7 @@ def queue_fragment(call: Call, target: str, text: str) -> Result:
     from refcoord.inbox import queue
 
     path = path_target(call.tree, target).text
-    fragment, notes = queue.add(call.clone, call.touch_session(), path, text, time.time())
+    fragment, notes = queue.add(call.context_for_work(), path, text)
     call.notes += notes
     return shared(
         call, f"Queued fragment {fragment.id} for {plain(path)}", {"id": fragment.id, "path": path}
@@ -104,11 +103,10 @@ def merge(
     """Fold the pending fragments into one commit for each file; exit 3 if any is skipped."""
     from refcoord.actions.inbox_merge import merge as merge_pending
 
-    chosen, actor = resolve_targets(call.tree, targets or [], []), call.touch_session()
+    chosen = resolve_targets(call.tree, targets or [], [])
+    call.touch_session()
     with call.network("Folding") as network:
-        merged = merge_pending(
-            call.clone, actor, chosen, branch, call.hints, network, dry_run=dry_run
-        )
+        merged = merge_pending(call.context(), chosen, branch, network, dry_run=dry_run)
     call.notes += merged.notes
     lines = [line for folding in merged.foldings for line in _outcome(folding, merged.branch)]
     skipped = [{"id": f.id, "cause": why} for x in merged.foldings for f, why in x.skipped]
@@ -133,8 +131,8 @@ def drop(
     from refcoord.inbox import queue
 
     because = reason_to_force(force, reason, "author")
-    now = freshen(call, cached=False)
-    queue.drop(call.clone, call.actor, queue.named(call.clone, ids), because, now)
+    freshen(call, cached=False)
+    queue.drop(call.context(), queue.named(call.clone, ids), because)
     return shared(call, f"Dropped {count(len(ids), 'fragment')}", {"ids": ids})
 
 
@@ -156,7 +154,7 @@ def restructure(
     from refcoord.actions import commit_builder
 
     path = path_target(call.tree, target).text
-    commit = commit_builder.restructure(call.clone, call.actor, path, message, call.hints)
+    commit = commit_builder.restructure(call.context(), path, message)
     if call.clone.fragments.unfinished(path):
         call.notes.append(
             "To see whether the queued fragments still fit: refcoord inbox merge --dry-run"

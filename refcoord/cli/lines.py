@@ -24,7 +24,7 @@ def status(call: Call, paths: Paths = None) -> Result:
     from refcoord.lines.share import select
 
     now = time.time()
-    files = select(call.clone, call.actor, _targets(call, paths), now)
+    files = select(call.context(), _targets(call, paths))
     sessions = {session.session: session for session in call.clone.sessions.own()}
     call.notes += [
         f"{plain(f.path)} counts as unowned: {f.damage}" for f in files.values() if f.damage
@@ -41,7 +41,7 @@ def diff(call: Call, paths: Paths = None) -> Result:
     from refcoord.cli import lines_output
     from refcoord.lines import share as shares
 
-    share = shares.share_of(call.clone, call.actor, _targets(call, paths), time.time())
+    share = shares.share_of(call.context(), _targets(call, paths))
     patch = shares.patch_of(call.clone, share)
     call.notes += shares.uncertain_notes(share, call.hints) + lines_output.clash_notes(share)
     return Result(lines_output.printable(patch), {"files": list(share.parts), "patch": patch})
@@ -64,8 +64,9 @@ def commit(
     """Commit this session's lines, and leave everyone else's as they are."""
     from refcoord.actions.commit import commit_own
 
-    targets, actor = _targets(call, paths), call.touch_session()
-    done = commit_own(call.clone, actor, "\n\n".join(messages), targets, branch, call.hints)
+    targets = _targets(call, paths)
+    call.touch_session()
+    done = commit_own(call.context(), "\n\n".join(messages), targets, branch)
     call.notes += done.notes
     where = shell_word(done.branch) if done.branch else "the detached HEAD"
     text = f"Committed {count(len(done.paths), 'file')} to {where} as {done.commit[:10]}"
@@ -75,7 +76,7 @@ def commit(
     from refcoord.actions.release import release_committed
 
     with call.network("Releasing") as network:
-        claims, outcome = release_committed(call.clone, actor, done.paths, network)
+        claims, outcome = release_committed(call.context(), done.paths, network)
     text += f", and released {count(len(claims), 'claim')}"
     result = published(call, text, claims, outcome, confirmed=not (claims and outcome.unsent))
     result.data |= data
@@ -105,9 +106,7 @@ def adopt(
     extent = reassign.Extent["CLASHES" if clashes else "UNCERTAIN" if uncertain else "ALL"]
     targets = _targets(call, paths)
     because = reason_to_force(force, reason, "owner")
-    taken = reassign.adopt(
-        call.clone, call.touch_session(), targets, extent, because, call.hints, time.time()
-    )
+    taken = reassign.adopt(call.context_for_work(), targets, extent, because)
     review(call.clone)
     return Result(f"Adopted the changes in {count(len(taken), 'file')}.", {"files": taken})
 
@@ -123,7 +122,7 @@ def rescue(
     from refcoord.lines import rescue as rescuing
 
     now = time.time()
-    jobs = rescuing.losses(call.clone, call.actor, _targets(call, paths), now)
+    jobs = rescuing.losses(call.context(), _targets(call, paths))
     if not only_list:
         rescuing.rescue(call.clone, jobs, now)
     rows = [
@@ -151,9 +150,10 @@ def worktree(
     """Open a worktree and branch that hold these paths, and move this session's changes there."""
     from refcoord.actions.worktree import open_worktree
 
-    targets, actor = _targets(call, paths), call.touch_session()
+    targets = _targets(call, paths)
+    call.touch_session()
     with call.network("Claiming") as network:
-        opened = open_worktree(call.clone, actor, name, targets, call.hints, network)
+        opened = open_worktree(call.context(), name, targets, network)
     call.notes += opened.notes
     claims = opened.grant.claims if opened.grant else []
     is_pending = opened.grant is not None and not opened.grant.confirmed

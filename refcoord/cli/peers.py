@@ -83,12 +83,12 @@ def announce(
         for name, text in (("context", context), ("status", status))
     }
     document = doc and path_target(call.tree, doc).text
-    now = freshen(call, cached=False, edits=True)  # so that a conflict is told at once
+    freshen(call, cached=False, edits=True)  # so that a conflict is told at once
     retract(call.clone, time.time())  # first, lest it take what is announced for a prompt
     if clear:
-        announcing.clear(call.clone, actor)
+        announcing.clear(call.context())
     session = announcing.announce(
-        call.clone, actor, activity and activity.lower(), texts, document, targets, now
+        call.context(), activity and activity.lower(), texts, document, targets
     )
     summary = summary_of(session, call.clone.edits.of_session(actor.session))
     return shared(

@@ -7,10 +7,10 @@ import sys
 import time
 
 from refcoord.clone.clone import open_around
+from refcoord.clone.context import Context
 from refcoord.clone.sessions import caller_from_environment, touch_session
 from refcoord.core import limits, messages
 from refcoord.core.errors import DONE, ERROR, REFUSED, USAGE
-from refcoord.core.hints import Hints
 from refcoord.core.model import Verdict
 from refcoord.git.run import Git, inherited_locators
 from refcoord.guards import commit as commit_guard
@@ -56,17 +56,19 @@ def _in_a_clone(hook: str, lines: list[list[str]], now: float) -> Verdict:
     if clone is None:
         return Verdict(notes=[])
     actor = touch_session(clone, caller_from_environment(), now)
-    hints = Hints(at_root=not os.environ.get("GIT_PREFIX"))
+    # Git runs a hook at the root, and says where the user stands.
+    folder = os.path.normpath(os.path.join(clone.tree.root, os.environ.get("GIT_PREFIX", "")))
+    context = Context(clone=clone, actor=actor, now=now, folder=folder)
     git = Git(clone.tree.root, inherited_locators())
     if hook == "pre-commit":
-        verdict = commit_guard.first_check(clone, actor, git, hints, now)
+        verdict = commit_guard.first_check(context, git)
     elif hook == "prepare-commit-msg":
-        verdict = commit_guard.last_check(clone, actor, git, hints, now)
+        verdict = commit_guard.last_check(context, git)
     elif hook == "pre-push":
         updates = [Update(ref=ref, old=old, new=new) for *_, new, ref, old in lines]
-        verdict = before_push(clone, actor, updates, hints, now)
+        verdict = before_push(context, updates)
     else:
-        after_commit(clone, actor, now)
+        after_commit(context)
         verdict = Verdict(notes=[])
     if hook in ("pre-commit", "pre-push"):
         verdict.notes += clone.sessions.take_notices(actor.session, limits.CONTEXT_CHARS)

@@ -13,8 +13,6 @@ class Hints(Struct):
 
     program: str = "refcoord"
     at_root: bool = True
-    # Whether the reader has just run `refcoord commit`, which goes by paths and not by the index.
-    commits_own_lines: bool = False
 
     def command(self, words: str, *paths: str) -> str:
         return " ".join([self.program, words, *map(self.path, paths)])
@@ -28,8 +26,8 @@ class Hints(Struct):
         return " ".join(["git", words, "--", *map(shell_word, spelled)])
 
 
-def hints_for(folder: str, root: str) -> Hints:
+def hints_for(folder: str, root: str, program: str) -> Hints:
     """For a reader in `folder`, who may be in another repository than the one at `root`."""
     if folder == root or folder.startswith((root + "/", root + "\\")):
-        return Hints(at_root=folder == root)
-    return Hints(program=f"refcoord -C {shell_word(root)}")
+        return Hints(program=program, at_root=folder == root)
+    return Hints(program=f"{program} -C {shell_word(root)}")

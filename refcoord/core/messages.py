@@ -77,8 +77,11 @@ def ways_past_claim(hints: Hints, targets: list[Target]) -> str:
     )
 
 
-def ways_to_commit_the_rest(hints: Hints, barred: list[str], rest: list[str]) -> str:
-    if hints.commits_own_lines:
+def ways_to_commit_the_rest(
+    hints: Hints, barred: list[str], rest: list[str], *, by_path: bool
+) -> str:
+    """Say how. `by_path` is for `refcoord commit`, which goes by paths and not by the index."""
+    if by_path:
         command = hints.command("commit -m 'the message'", *rest[:PATHS_IN_A_HINT])
         return f"\nTo commit the rest: {command}" * bool(rest)
     unstage = hints.git("reset --quiet", *barred[:PATHS_IN_A_HINT])

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 
 from refcoord.clone.clone import Clone
+from refcoord.clone.context import Context
 from refcoord.core import limits, messages
-from refcoord.core.hints import Hints
-from refcoord.core.model import MERGE_CONFLICT, PERSON, UNMERGED, Actor, Claim, Edit, Verdict
+from refcoord.core.model import MERGE_CONFLICT, PERSON, UNMERGED, Claim, Edit, Verdict
 from refcoord.core.policy import blocking_claim
 from refcoord.git import history
 from refcoord.git.history import fork_point
@@ -27,107 +27,104 @@ if TYPE_CHECKING:
 _COMMIT_TIMEOUT = 1.8
 
 
-def first_check(clone: Clone, actor: Actor, git: Git, hints: Hints, now: float) -> Verdict:
+def first_check(context: Context, git: Git) -> Verdict:
     """At pre-commit, ahead of the user's own hooks."""
-    verdict = before_commit(clone, actor, git, hints, now)
+    verdict = before_commit(context, git)
     if not verdict.refusal:
-        clone.state.commit_began = now
-        clone.state.commit_checked = _subject(clone, actor, git)
+        context.clone.state.commit_began = context.now
+        context.clone.state.commit_checked = _subject(context, git)
     return verdict
 
 
-def last_check(clone: Clone, actor: Actor, git: Git, hints: Hints, now: float) -> Verdict:
+def last_check(context: Context, git: Git) -> Verdict:
     """At prepare-commit-msg: `--no-verify` does not skip it, and hooks may have staged more."""
+    clone = context.clone
     checked = clone.state.commit_checked
     clone.state.commit_began = 0
     clone.state.commit_checked = ""
-    if actor.kind == PERSON or checked == _subject(clone, actor, git):
+    if context.actor.kind == PERSON or checked == _subject(context, git):
         return Verdict(notes=[])
     if clone.tree.may_have_conflicts():  # claims on what a rebase replays are checked at the push
-        return guard_foreign_lines(
-            clone, actor, git, history.staged_change(git, clone.tree), hints, now
-        )
-    verdict = before_commit(clone, actor, git, hints, now)
+        return guard_foreign_lines(context, git, history.staged_change(git, clone.tree))
+    verdict = before_commit(context, git)
     return Verdict(refusal=verdict.refusal, notes=[] if checked else verdict.notes)
 
 
-def before_commit(clone: Clone, actor: Actor, git: Git, hints: Hints, now: float) -> Verdict:
+def before_commit(context: Context, git: Git) -> Verdict:
     """`git` must see the index being committed, which may be a temporary one."""
-    change = history.staged_change(git, clone.tree)
-    verdict = guard_claims(clone, actor, git, change, clone.branch, hints, now)
+    change = history.staged_change(git, context.clone.tree)
+    verdict = guard_claims(context, git, change, context.clone.branch)
     if verdict.refusal:
         return verdict
-    swept = guard_foreign_lines(clone, actor, git, change, hints, now)
+    swept = guard_foreign_lines(context, git, change)
     return Verdict(refusal=swept.refusal, notes=verdict.notes + swept.notes)
 
 
-def guard_foreign_lines(
-    clone: Clone, actor: Actor, git: Git, change: history.Change, hints: Hints, now: float
-) -> Verdict:
-    if not change.paths or (actor.kind == PERSON and not clone.edits.open_here(clone.tree.name)):
+def guard_foreign_lines(context: Context, git: Git, change: history.Change) -> Verdict:
+    if not change.paths or (
+        context.actor.kind == PERSON and not context.clone.edits.open_here(context.clone.tree.name)
+    ):
         return Verdict(notes=[])
     from refcoord.guards.foreign_lines import guard_commit
     from refcoord.lines.after_command import catch_up
 
-    catch_up(clone, actor, now)
-    return guard_commit(clone, actor, git, sorted(change.paths), hints, now)
+    catch_up(context)
+    return guard_commit(context, git, sorted(change.paths))
 
 
 def guard_claims(
-    clone: Clone,
-    actor: Actor,
-    git: Git,
-    change: history.Change,
-    branch: str,
-    hints: Hints,
-    now: float,
+    context: Context, git: Git, change: history.Change, branch: str, *, by_path: bool = False
 ) -> Verdict:
-    trigger.refresh(clone, now, limits.VIEW_FRESH, _COMMIT_TIMEOUT)
-    report_merge_conflicts(clone, actor, change.resolved, now)
-    findings = findings_in(git, clone, clone.settings, change, actor, now)
+    clone = context.clone
+    trigger.refresh(clone, context.now, limits.VIEW_FRESH, _COMMIT_TIMEOUT)
+    report_merge_conflicts(context, change.resolved)
+    findings = findings_in(git, clone, clone.settings, change, context.actor, context.now)
     if findings:
         default = clone.default_branch()
         shared = [default.tip, fork_point(git, default.tip, "HEAD")]
         findings = less_shared(git, findings, history.INDEX, shared)
-        check_context = CheckContext(branch=branch, default_branch=default.name, actor=actor)
+        check_context = CheckContext(
+            branch=branch, default_branch=default.name, actor=context.actor
+        )
         findings = judge(clone, clone.settings, findings, check_context)
-    verdict = verdict_on(findings, "commit", hints, now)
+    verdict = verdict_on(findings, "commit", context.hints, context.now)
     if verdict.refusal:
         barred = {finding.path for finding in findings if not finding.exemption}
         verdict.refusal += messages.ways_to_commit_the_rest(
-            hints, sorted(barred), sorted(change.paths - barred)
+            context.hints, sorted(barred), sorted(change.paths - barred), by_path=by_path
         )
-    verdict.notes += trigger.old_view_warning(clone, actor, "commit", now)
+    verdict.notes += trigger.old_view_warning(context, "commit")
     return verdict
 
 
-def report_merge_conflicts(clone: Clone, actor: Actor, paths: Iterable[str], now: float) -> None:
+def report_merge_conflicts(context: Context, paths: Iterable[str]) -> None:
     for path in paths:
-        if claim := blocking_claim(clone.claims.covering(path), actor, now):
+        if claim := blocking_claim(context.clone.claims.covering(path), context.actor, context.now):
             from refcoord.guards.overlap import send_overlap_notice
 
-            send_overlap_notice(clone, actor, claim, path, MERGE_CONFLICT, now)
-            trigger.keep_syncing(clone, now)
+            send_overlap_notice(context, claim, path, MERGE_CONFLICT)
+            trigger.keep_syncing(context.clone, context.now)
 
 
-def after_commit(clone: Clone, actor: Actor, now: float, revision: str = "HEAD") -> None:
+def after_commit(context: Context, revision: str = "HEAD") -> None:
     """Note whose commit it is, and let go of the claims and edits that it carries."""
+    clone = context.clone
     if clone.tree.may_have_conflicts():
         # A rebase, whose commits are not new, and which runs no hook before them.
-        report_merge_conflicts(clone, actor, conflicted_files(clone.git), now)
+        report_merge_conflicts(context, conflicted_files(clone.git))
         return
-    commit, here = foreign_commits.credit(clone, actor, revision, now), clone.tree.name
+    commit, here = foreign_commits.credit(context, revision), clone.tree.name
     if automatic := [c for c in clone.claims.all_here() if c.automatic and c.tree == here]:
-        _release_committed(clone, automatic, commit, now)
+        _release_committed(clone, automatic, commit, context.now)
     if edits := clone.edits.open_here(here):
-        _close_edits(clone, edits, commit, now)
+        _close_edits(clone, edits, commit, context.now)
     if automatic or edits:
-        trigger.keep_syncing(clone, now)
+        trigger.keep_syncing(clone, context.now)
 
 
-def _subject(clone: Clone, actor: Actor, git: Git) -> str:
-    index = git.variables.get("GIT_INDEX_FILE") or os.path.join(clone.tree.git_dir, "index")
-    return f"{actor.session} {file_version(os.path.join(git.folder, index))}"
+def _subject(context: Context, git: Git) -> str:
+    index = git.variables.get("GIT_INDEX_FILE") or os.path.join(context.clone.tree.git_dir, "index")
+    return f"{context.actor.session} {file_version(os.path.join(git.folder, index))}"
 
 
 def _release_committed(clone: Clone, claims: list[Claim], commit: str, now: float) -> None:

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from refcoord.clone.clone import Clone
-from refcoord.core.model import PERSON, Actor
+from refcoord.clone.context import Context
+from refcoord.core.model import PERSON
 from refcoord.git.run import Git
 from refcoord.view.state import Topic
 
 
-def credit(clone: Clone, actor: Actor, revision: str, now: float) -> str:
+def credit(context: Context, revision: str) -> str:
     """Returns the commit's id."""
-    keys = _keys(clone.git, ["-1", revision])[0]
-    for key in keys if actor.kind != PERSON else ():
-        clone.sessions.credit_commit(key, actor.session, now)
+    keys = _keys(context.clone.git, ["-1", revision])[0]
+    for key in keys if context.actor.kind != PERSON else ():
+        context.clone.sessions.credit_commit(key, context.actor.session, context.now)
     return keys[0]
 
 
@@ -25,14 +26,16 @@ def makers(clone: Clone, git: Git, revisions: list[str]) -> dict[str, str]:
     return found
 
 
-def stop_once(clone: Clone, actor: Actor, deed: str, made_by: dict[str, str], now: float) -> str:
+def stop_once(context: Context, deed: str, made_by: dict[str, str]) -> str:
     """A refusal, the first time that an agent is about to do this to another session's commit."""
     others = [
         (commit, name)
         for commit, name in made_by.items()
-        if actor.kind != PERSON
-        and name not in actor.names
-        and clone.told.first_time(Topic.STOPPED_AT_COMMIT, deed, actor.session, commit, now=now)
+        if context.actor.kind != PERSON
+        and name not in context.actor.names
+        and context.clone.told.first_time(
+            Topic.STOPPED_AT_COMMIT, deed, context.actor.session, commit, now=context.now
+        )
     ]
     if not others:
         return ""

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from refcoord.clone.clone import Clone
-from refcoord.core.hints import Hints
-from refcoord.core.model import PERSON, Actor, Verdict
+from refcoord.clone.context import Context
+from refcoord.core.model import PERSON, Verdict
 from refcoord.core.policy import is_free
 from refcoord.git.blobs import index_entries, is_large, read_entries
 from refcoord.git.run import Git
@@ -18,25 +17,24 @@ from refcoord.system.files import file_version
 from refcoord.view.state import Topic
 
 
-def in_the_way(clone: Clone, actor: Actor, owners: dict[str, Owners], now: float) -> list[Obstacle]:
-    guarded = {path: found for path, found in owners.items() if not is_free(path, clone.settings)}
-    sessions = {session.session: session for session in clone.sessions.own()}
-    return obstacles(guarded, actor.names, sessions, now)
+def in_the_way(context: Context, owners: dict[str, Owners]) -> list[Obstacle]:
+    guarded = {
+        path: found for path, found in owners.items() if not is_free(path, context.clone.settings)
+    }
+    sessions = {session.session: session for session in context.clone.sessions.own()}
+    return obstacles(guarded, context.actor.names, sessions, context.now)
 
 
-def changes_in_the_way(clone: Clone, actor: Actor, paths: list[str], now: float) -> list[Obstacle]:
+def changes_in_the_way(context: Context, paths: list[str]) -> list[Obstacle]:
     """Others' changes to these working files."""
-    owners = {path: file.owners for path, file in examine(clone, now, paths).items()}
-    return in_the_way(clone, actor, owners, now)
+    owners = {
+        path: file.owners for path, file in examine(context.clone, context.now, paths).items()
+    }
+    return in_the_way(context, owners)
 
 
 def stopping(
-    clone: Clone,
-    actor: Actor,
-    deed: str,
-    found: list[Obstacle],
-    now: float,
-    blobs: dict[str, str] | None = None,
+    context: Context, deed: str, found: list[Obstacle], blobs: dict[str, str] | None = None
 ) -> list[Obstacle]:
     """All of them if one is firm; else those that have not stopped this deed yet.
 
@@ -47,13 +45,15 @@ def stopping(
 
     def which(obstacle: Obstacle) -> str:
         version = (blobs or {}).get(obstacle.path) or file_version(
-            clone.tree.absolute(obstacle.path)
+            context.clone.tree.absolute(obstacle.path)
         )
-        return f"{deed} {actor.session} {obstacle.owner} {version} {obstacle.path!a}"
+        return f"{deed} {context.actor.session} {obstacle.owner} {version} {obstacle.path!a}"
 
-    with clone.db:
+    with context.clone.db:
         return [
-            o for o in found if clone.told.first_time(Topic.STOPPED_AT_LINES, which(o), now=now)
+            o
+            for o in found
+            if context.clone.told.first_time(Topic.STOPPED_AT_LINES, which(o), now=context.now)
         ]
 
 
@@ -78,21 +78,24 @@ def staged_owners(git: Git, files: dict[str, File], paths: list[str]) -> dict[st
     return owners
 
 
-def guard_commit(
-    clone: Clone, actor: Actor, git: Git, paths: list[str], hints: Hints, now: float
-) -> Verdict:
-    owners = staged_owners(git, examine(clone, now, paths), paths)
-    found = in_the_way(clone, actor, owners, now)
-    if actor.kind == PERSON:
-        facts = line_messages.whose([obstacle for obstacle in found if obstacle.is_firm], now)
+def guard_commit(context: Context, git: Git, paths: list[str]) -> Verdict:
+    owners = staged_owners(git, examine(context.clone, context.now, paths), paths)
+    found = in_the_way(context, owners)
+    if context.actor.kind == PERSON:
+        facts = line_messages.whose(
+            [obstacle for obstacle in found if obstacle.is_firm], context.now
+        )
         return Verdict(notes=["\n".join(["this commit holds agents' work:", *facts])] * bool(facts))
-    session, tree = clone.sessions.named(actor.session), clone.tree
+    session, tree = context.clone.sessions.named(context.actor.session), context.clone.tree
     # No hook sees what a merge brings, nor anything that a session without a client does.
     if tree.is_integrating() or not (session and session.client):
         found = of_sessions(found)
     # The user's own hooks may rewrite the working files at every attempt.
     blobs = {p: entry.blob for p, entry in index_entries(git, [o.path for o in found]).items()}
-    if found := stopping(clone, actor, "commit", found, now, blobs):
-        return Verdict(refusal=line_messages.commit_of_foreign_lines(found, hints, now), notes=[])
-    doubtful = [path for path in paths if uncertain(actor.session) in owners[path]]
+    if found := stopping(context, "commit", found, blobs):
+        return Verdict(
+            refusal=line_messages.commit_of_foreign_lines(found, context.hints, context.now),
+            notes=[],
+        )
+    doubtful = [path for path in paths if uncertain(context.actor.session) in owners[path]]
     return Verdict(notes=[line_messages.uncertain_included(doubtful)] * bool(doubtful))

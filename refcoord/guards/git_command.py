@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 
-from refcoord.clone.clone import Clone, open_around
-from refcoord.core.hints import hints_for
-from refcoord.core.model import Actor, Verdict
+from refcoord.clone.clone import open_around
+from refcoord.clone.context import Context
+from refcoord.core.model import Verdict
 from refcoord.git.status import dirty_files
 from refcoord.guards import foreign_commits
 from refcoord.guards.rehearsal import git_for, rehearse, staging_words
@@ -23,11 +23,9 @@ _GO_BY_THE_INDEX = ("checkout", "clean", "reset", "restore", "rm", "stash")
 class GitGuard:
     """Judges the git calls of one command line in one worktree."""
 
-    def __init__(
-        self, clone: Clone, actor: Actor, dirty: set[str], folder: str, now: float
-    ) -> None:
-        self._clone, self._actor, self._dirty, self._now = clone, actor, dirty, now
-        self._shell = hints_for(folder, clone.tree.root)
+    def __init__(self, context: Context, dirty: set[str]) -> None:
+        self._context = context
+        self._dirty = dirty
         self.verdicts: list[Verdict] = []
         # The dirty files that the calls are known to change.
         self.changed: list[str] = []
@@ -39,7 +37,7 @@ class GitGuard:
             self._meet_rewrite(call, earlier)
             if self._dirty and (threat := self._threat(call, earlier)):
                 paths = sorted(self._dirty if threat.paths is None else self._dirty & threat.paths)
-                self._meet(self._clone, name, threat, paths)
+                self._meet(self._context, name, threat, paths)
                 if threat.harm not in (STAGE, SWITCH) and not threat.spares_unowned:
                     self.changed += paths
             if name == "worktree":
@@ -47,15 +45,11 @@ class GitGuard:
             if name in ("commit", "push"):
                 from refcoord.guards.hookless import stand_in_for_hooks
 
-                self.verdicts.append(
-                    stand_in_for_hooks(
-                        self._clone, self._actor, earlier, call, self._shell, self._now
-                    )
-                )
+                self.verdicts.append(stand_in_for_hooks(self._context, earlier, call))
 
     def _threat(self, call: GitCall, earlier: list[GitCall]) -> Threat | None:
         """`git add -A && git stash` hides more than `git stash` would now."""
-        clone, command = self._clone, call.command
+        clone, command = self._context.clone, call.command
         if command.name not in _GO_BY_THE_INDEX or not any(map(staging_words, earlier)):
             return threat_of(command, git_for(call, clone.git), clone.branch)
         from refcoord.git.index import draft_index
@@ -64,19 +58,19 @@ class GitGuard:
             rehearse(draft, earlier)
             return threat_of(command, git_for(call, draft), clone.branch)
 
-    def _meet(self, clone: Clone, name: str, threat: Threat, paths: list[str]) -> None:
+    def _meet(self, context: Context, name: str, threat: Threat, paths: list[str]) -> None:
         if not paths:
             return
         from refcoord.guards.foreign_lines import changes_in_the_way, stopping
         from refcoord.lines.obstacles import of_sessions
 
-        actor, hints, now = self._actor, self._shell, self._now
-        found = changes_in_the_way(clone, actor, paths, now)
+        actor, hints, now = context.actor, context.hints, context.now
+        found = changes_in_the_way(context, paths)
         found = of_sessions(found) if threat.spares_unowned else found
         if threat.harm == STAGE:
             notes = [line_messages.staging_others(found, hints, now)] if found else []
             self.verdicts.append(Verdict(notes=notes))
-        elif found := stopping(clone, actor, threat.harm, found, now):
+        elif found := stopping(context, threat.harm, found):
             advice = line_messages.work_apart(hints, actor.session)
             if not threat.spares_unowned:
                 advice = f"{line_messages.name_own_files(hints)}\n{advice}"
@@ -90,10 +84,15 @@ class GitGuard:
             root = real_path(call.folder, place)
             if (other := open_around(root)) and other.tree.root == root:
                 threat = Threat(harm=DISCARD, paths=None)
-                self._meet(other, "worktree remove", threat, sorted(dirty_files(other.git)))
+                self._meet(
+                    self._context.in_clone(other),
+                    "worktree remove",
+                    threat,
+                    sorted(dirty_files(other.git)),
+                )
 
     def _meet_rewrite(self, call: GitCall, earlier: list[GitCall]) -> None:
-        clone, name, arguments = self._clone, call.command.name, call.command.arguments
+        clone, name, arguments = self._context.clone, call.command.name, call.command.arguments
         moves_head = len(arguments.operands) == 1 and not arguments.after_dashes
         is_head_new = any(step.command.name == "commit" for step in earlier)
         if name == "commit" and arguments.has("--amend") and not is_head_new:
@@ -103,7 +102,7 @@ class GitGuard:
         else:
             return
         makers = foreign_commits.makers(clone, clone.git, revisions)
-        self._refuse(foreign_commits.stop_once(clone, self._actor, "rewrite", makers, self._now))
+        self._refuse(foreign_commits.stop_once(self._context, "rewrite", makers))
 
     def _refuse(self, refusal: str) -> None:
         self.verdicts.append(Verdict(refusal=refusal, notes=[]))

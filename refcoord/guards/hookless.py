@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 
 from refcoord.clone.clone import Clone
-from refcoord.core.hints import Hints
-from refcoord.core.model import Actor, Verdict
+from refcoord.clone.context import Context
+from refcoord.core.model import Verdict
 from refcoord.guards.commit import after_commit
 from refcoord.guards.rehearsal import rehearse, rehearse_commit
 from refcoord.shell.plan import GitCall
@@ -17,29 +17,27 @@ from refcoord.system.files import read_bytes
 _HOOK_FOR = {"commit": "prepare-commit-msg", "push": "pre-push"}
 
 
-def stand_in_for_hooks(
-    clone: Clone, actor: Actor, earlier: list[GitCall], call: GitCall, hints: Hints, now: float
-) -> Verdict:
-    if _hook_will_run(clone, call):
+def stand_in_for_hooks(context: Context, earlier: list[GitCall], call: GitCall) -> Verdict:
+    if _hook_will_run(context.clone, call):
         return Verdict(notes=[])
     from refcoord.git.index import draft_index
     from refcoord.guards import commit as commit_guard
     from refcoord.guards.push import Update, before_push
 
     if call.command.name == "push":
-        updates = [Update(ref=ref, old="", new=new) for new, ref in _pushed(clone, call)]
-        return before_push(clone, actor, updates, hints, now)
-    with draft_index(clone.tree) as git:
+        updates = [Update(ref=ref, old="", new=new) for new, ref in _pushed(context.clone, call)]
+        return before_push(context, updates)
+    with draft_index(context.clone.tree) as git:
         rehearse(git, earlier)
         rehearse_commit(git, call)
-        return commit_guard.before_commit(clone, actor, git, hints, now)
+        return commit_guard.before_commit(context, git)
 
 
-def after_hookless_command(clone: Clone, actor: Actor, started: float, now: float) -> None:
+def after_hookless_command(context: Context, started: float) -> None:
 
-    commit, _, made = (clone.git.maybe("log", "-1", "--format=%H %ct") or "").partition(" ")
-    if made and int(made) >= int(started) and not clone.sessions.committer(commit):
-        after_commit(clone, actor, now, commit)
+    commit, _, made = (context.clone.git.maybe("log", "-1", "--format=%H %ct") or "").partition(" ")
+    if made and int(made) >= int(started) and not context.clone.sessions.committer(commit):
+        after_commit(context, commit)
 
 
 def _hook_will_run(clone: Clone, call: GitCall) -> bool:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from refcoord.clone.clone import Clone
+from refcoord.clone.context import Context
 from refcoord.core.fragment_states import WAITING
-from refcoord.core.model import Actor
 from refcoord.core.paths import matches_any
 from refcoord.core.policy import is_own
 from refcoord.git.run import Git
@@ -24,15 +23,14 @@ _PROPOSAL_CHARS = 6000
 _PROPOSAL_FILE_BYTES = 1 << 20
 
 
-def meet_inbox(
-    clone: Clone, actor: Actor, path: str, intent: Intent | None, folder: str, now: float
-) -> str:
+def meet_inbox(context: Context, path: str, intent: Intent | None) -> str:
     """The refusal, if any, of a write to an inbox file or to any file that has fragments."""
-    from refcoord.core.hints import hints_for
     from refcoord.git.status import conflicted_files
     from refcoord.inbox import messages as inbox_messages
 
-    content, hints = (read_bytes(clone.tree.absolute(path)), hints_for(folder, clone.tree.root))
+    clone = context.clone
+    hints = context.hints
+    content, hints = (read_bytes(clone.tree.absolute(path)), hints)
     waiting = [fragment for fragment in clone.fragments.all(path) if fragment.state in WAITING]
     # Someone has to create it, and someone to resolve it.
     if content is None or (clone.tree.may_have_conflicts() and path in conflicted_files(clone.git)):
@@ -42,17 +40,25 @@ def meet_inbox(
     unmet = [
         f
         for f in waiting
-        if clone.told.first_time(Topic.STOPPED_AT_FRAGMENT, actor.session, f.id, now=now)
+        if clone.told.first_time(
+            Topic.STOPPED_AT_FRAGMENT, context.actor.session, f.id, now=context.now
+        )
     ]
     return inbox_messages.write_stopped(path, waiting, hints) if unmet else ""
 
 
-def merge_reminder(clone: Clone, actor: Actor, now: float) -> list[str]:
+def merge_reminder(context: Context) -> list[str]:
     """When a session stops with fragments queued, once for each."""
     from refcoord.inbox import messages as inbox_messages
 
-    own = [f for f in clone.fragments.all() if is_own(f, actor) and f.state in WAITING]
-    new = [f for f in own if clone.told.first_time(Topic.UNMERGED_FRAGMENT, f.id, now=now)]
+    own = [
+        f for f in context.clone.fragments.all() if is_own(f, context.actor) and f.state in WAITING
+    ]
+    new = [
+        f
+        for f in own
+        if context.clone.told.first_time(Topic.UNMERGED_FRAGMENT, f.id, now=context.now)
+    ]
     return [inbox_messages.merge_reminder(own)] if new else []
 
 

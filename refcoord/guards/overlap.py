@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from refcoord.clone.clone import Clone
+from refcoord.clone.context import Context
 from refcoord.core import messages
-from refcoord.core.hints import Hints, hints_for
 from refcoord.core.model import (
     CODEX,
     HERE,
     OPEN,
     OVERLAP,
-    Actor,
     Claim,
     Edit,
     OverlapNotice,
@@ -23,68 +22,56 @@ from refcoord.git.status import conflicted_files
 from refcoord.view.state import Topic
 
 
-def meet_edits(
-    clone: Clone,
-    actor: Actor,
-    path: str,
-    edits: list[Edit],
-    claims: list[Claim],
-    folder: str,
-    now: float,
-) -> Verdict:
+def meet_edits(context: Context, path: str, edits: list[Edit], claims: list[Claim]) -> Verdict:
+    clone = context.clone
+    now = context.now
     by_relation: dict[str, list[Edit]] = {CONTESTED: [], LEFT_BEHIND: [], ELSEWHERE: []}
     for edit in edits:
-        if not clone.told.has(Topic.EDIT_MET, _which(clone, actor, edit, now)) and _stands(
-            clone, edit, now
-        ):
-            by_relation[edit_relation(edit, actor, clone.tree.name, now)].append(edit)
+        if not clone.told.has(Topic.EDIT_MET, _which(context, edit)) and _stands(clone, edit, now):
+            by_relation[edit_relation(edit, context.actor, clone.tree.name, now)].append(edit)
     contested = by_relation[CONTESTED]
-    if stoppers := _stoppers(clone, actor, path, contested, now):
+    if stoppers := _stoppers(context, path, contested):
         facts = [messages.being_edited(edit, clone.tree.name, now) for edit in stoppers]
-        hints = hints_for(folder, clone.tree.root)
-        ways = messages.ways_past_edit(clone.settings.guard.overlap, hints, path)
+        ways = messages.ways_past_edit(clone.settings.guard.overlap, context.hints, path)
         return Verdict(
             refusal="\n".join(
-                [*messages.listing(facts), ways, *_way_past_own_past(clone, actor, stoppers, hints)]
+                [*messages.listing(facts), ways, *_way_past_own_past(context, stoppers)]
             ),
             notes=[],
         )
-    notes = _inherit(clone, actor, path, by_relation[LEFT_BEHIND], claims, now)
+    notes = _inherit(context, path, by_relation[LEFT_BEHIND], claims)
     for edit in contested:
-        send_overlap_notice(clone, actor, edit, path, OVERLAP, now)
-        if not clone.told.has(Topic.STOPPED_AT_EDIT, _which(clone, actor, edit, now)):
+        send_overlap_notice(context, edit, path, OVERLAP)
+        if not clone.told.has(Topic.STOPPED_AT_EDIT, _which(context, edit)):
             notes.append(messages.being_edited(edit, clone.tree.name, now))
     if by_relation[ELSEWHERE]:
         from refcoord.claims.edits import lacking
 
         notes += [messages.missing_work(e, now) for e in lacking(clone, by_relation[ELSEWHERE])]
     for edit in contested + by_relation[ELSEWHERE]:
-        clone.told.first_time(Topic.EDIT_MET, _which(clone, actor, edit, now), now=now)
+        clone.told.first_time(Topic.EDIT_MET, _which(context, edit), now=now)
     return Verdict(notes=messages.listing(notes))
 
 
-def send_overlap_notice(
-    clone: Clone, actor: Actor, other: Owned, path: str, cause: str, now: float
-) -> None:
+def send_overlap_notice(context: Context, other: Owned, path: str, cause: str) -> None:
     notice = OverlapNotice(
-        session=actor.session,
-        session_kind=actor.kind,
-        branch=clone.branch,
+        session=context.actor.session,
+        session_kind=context.actor.kind,
+        branch=context.clone.branch,
         to_clone=other.clone,
         to_session=other.session,
         path=path,
         cause=cause,
-        at=int(now),
+        at=int(context.now),
     )
-    clone.edits.put_overlap_notices([notice])
-    if other.clone == HERE and other.session != actor.session:
+    context.clone.edits.put_overlap_notices([notice])
+    if other.clone == HERE and other.session != context.actor.session:
         notice.person = other.person
-        clone.sessions.notify(other.session, messages.overlap_notice(notice), now)
+        context.clone.sessions.notify(other.session, messages.overlap_notice(notice), context.now)
 
 
-def _stoppers(
-    clone: Clone, actor: Actor, path: str, contested: list[Edit], now: float
-) -> list[Edit]:
+def _stoppers(context: Context, path: str, contested: list[Edit]) -> list[Edit]:
+    clone = context.clone
     policy = clone.settings.guard.overlap
     if not contested or policy == "note":
         return []
@@ -95,19 +82,20 @@ def _stoppers(
     return [
         e
         for e in contested
-        if clone.told.first_time(Topic.STOPPED_AT_EDIT, _which(clone, actor, e, now), now=now)
+        if clone.told.first_time(Topic.STOPPED_AT_EDIT, _which(context, e), now=context.now)
     ]
 
 
-def _way_past_own_past(clone: Clone, actor: Actor, edits: list[Edit], hints: Hints) -> list[str]:
+def _way_past_own_past(context: Context, edits: list[Edit]) -> list[str]:
     """Codex does not say which conversation a cleared one was."""
     sessions = map(
-        clone.sessions.named, [actor.session, *(e.session for e in edits if e.clone == HERE)]
+        context.clone.sessions.named,
+        [context.actor.session, *(e.session for e in edits if e.clone == HERE)],
     )
     own, *others = [session.client if session else "" for session in sessions]
     if own != CODEX or CODEX not in others:
         return []
-    command = hints.command("adopt --force -m 'after /clear'", edits[0].path)
+    command = context.hints.command("adopt --force -m 'after /clear'", edits[0].path)
     return [f"If that session is this conversation from before /clear: {command}"]
 
 
@@ -121,15 +109,17 @@ def _stands(clone: Clone, edit: Edit, now: float) -> bool:
     return there is not None and not no_longer_open(there, [edit], now)
 
 
-def _inherit(
-    clone: Clone, actor: Actor, path: str, edits: list[Edit], claims: list[Claim], now: float
-) -> list[str]:
+def _inherit(context: Context, path: str, edits: list[Edit], claims: list[Claim]) -> list[str]:
+    clone = context.clone
+    actor = context.actor
     claims = [claim for claim in claims if is_left_behind(claim, actor)]
     leavers = sorted({thing.session for thing in (*edits, *claims)})
     if edits:
         from refcoord.lines.reassign import hand_lines_over
 
-        hand_lines_over(clone, edits[0].path, {edit.session for edit in edits}, actor.session, now)
+        hand_lines_over(
+            clone, edits[0].path, {edit.session for edit in edits}, actor.session, context.now
+        )
     with clone.db:
         for edit in edits:
             clone.edits.drop(edit)
@@ -137,14 +127,14 @@ def _inherit(
             thing.session, thing.session_kind = actor.session, actor.kind
         clone.edits.put(edits)
         for claim in claims:
-            clone.claims.renew(claim, claim.expires - claim.renewed, now)
+            clone.claims.renew(claim, claim.expires - claim.renewed, context.now)
     return [messages.inherited(path, session) for session in leavers]
 
 
-def _which(clone: Clone, actor: Actor, edit: Edit, now: float) -> str:
+def _which(context: Context, edit: Edit) -> str:
     """Names one piece of another's work, as met by one agent."""
     # Committed work may be in one branch and not in the next.
     commit = edit.commit_id or edit.at  # an unpushed commit's id is not published
-    work = edit.is_active(now) if edit.state == OPEN else f"{commit} {clone.branch}"
+    work = edit.is_active(context.now) if edit.state == OPEN else f"{commit} {context.clone.branch}"
     other = f"{edit.clone} {edit.session} {edit.subagent}"
-    return f"{actor.session} {actor.subagent} {other} {work} {normalize(edit.path)}"
+    return f"{context.actor.session} {context.actor.subagent} {other} {work} {normalize(edit.path)}"

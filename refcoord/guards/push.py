@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from refcoord.clone.clone import Clone
-from refcoord.core.hints import Hints
+from refcoord.clone.context import Context
 from refcoord.core.model import MERGE_CONFLICT, PERSON, TERMINAL, Actor, Struct, Verdict
 from refcoord.git import history
 from refcoord.git.history import fork_point
@@ -25,12 +25,11 @@ class Update(Struct):
     new: str
 
 
-def before_push(
-    clone: Clone, actor: Actor, updates: list[Update], hints: Hints, now: float
-) -> Verdict:
+def before_push(context: Context, updates: list[Update]) -> Verdict:
     from refcoord.git.config import GitConfig
     from refcoord.guards.inbox import second_folds
 
+    clone = context.clone
     updates = [u for u in updates if carries_code(u, clone.settings.sync.prefix)]
     if not updates:
         return Verdict(notes=[])
@@ -40,7 +39,7 @@ def before_push(
     git, config = clone.git, GitConfig(clone.git)
     if not git.text("for-each-ref", "--count=1", "refs/remotes"):
         clone.state.trust_refreshed_at = 0  # only the remote can say what it already has
-    trigger.refresh(clone, now, 0, _PUSH_TIMEOUT, job)
+    trigger.refresh(clone, context.now, 0, _PUSH_TIMEOUT, job)
     default, findings = clone.default_branch(config), []
     upstream = [default.tip] * default.on_remote
     unpushed = ["--not", "--remotes", *upstream]
@@ -52,8 +51,8 @@ def before_push(
         made_by |= {c.commit: known[c.commit] for c in changes if c.commit in known}
         findings += second_folds(git, update.new, changes, upstream)
         for change in changes:
-            maker = _maker(clone, actor, known.get(change.commit))
-            found = findings_in(git, clone, clone.settings, change, maker, now)
+            maker = _maker(clone, context.actor, known.get(change.commit))
+            found = findings_in(git, clone, clone.settings, change, maker, context.now)
             check_context = CheckContext(
                 branch=update.ref.removeprefix("refs/heads/"),
                 default_branch=default.name,
@@ -65,11 +64,9 @@ def before_push(
                 if default.on_remote:
                     shared += [default.tip, fork_point(git, default.tip, update.new)]
                 findings += less_shared(git, found, update.new, shared)
-    verdict = verdict_on(findings, "push", hints, now)
-    verdict.refusal = verdict.refusal or foreign_commits.stop_once(
-        clone, actor, "push", made_by, now
-    )
-    verdict.notes += trigger.old_view_warning(clone, actor, "push", now)
+    verdict = verdict_on(findings, "push", context.hints, context.now)
+    verdict.refusal = verdict.refusal or foreign_commits.stop_once(context, "push", made_by)
+    verdict.notes += trigger.old_view_warning(context, "push")
     return verdict
 
 

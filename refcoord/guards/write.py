@@ -5,8 +5,8 @@ A write that meets nothing costs two index look-ups. All else is loaded only whe
 
 from __future__ import annotations
 
-from refcoord.clone.clone import Clone
-from refcoord.core.model import MERGE_CONFLICT, Actor, Claim, Verdict
+from refcoord.clone.context import Context
+from refcoord.core.model import MERGE_CONFLICT, Claim, Verdict
 from refcoord.core.paths import FILE, file_target, is_storable, matches_any
 from refcoord.core.policy import (
     COMPATIBLE,
@@ -22,10 +22,11 @@ if TYPE_CHECKING:
     from refcoord.lines.record import Intent
 
 
-def before_write(
-    clone: Clone, actor: Actor, path: str, folder: str, now: float, intent: Intent | None = None
-) -> Verdict:
+def before_write(context: Context, path: str, intent: Intent | None = None) -> Verdict:
     """Judge a write to `path` by an agent whose shell stands in `folder`."""
+    clone = context.clone
+    actor = context.actor
+    now = context.now
     if clone.has_directives(now):
         from refcoord.peers.deliver import stop_on
 
@@ -36,11 +37,11 @@ def before_write(
     if matches_any(clone.settings.paths.inbox, path) or clone.has_fragments(path):
         from refcoord.guards.inbox import meet_inbox
 
-        if refusal := meet_inbox(clone, actor, path, intent, folder, now):
+        if refusal := meet_inbox(context, path, intent):
             return Verdict(refusal=refusal, notes=[])
     claims = [claim for claim in clone.claims.covering(path) if is_live(claim, now)]
     if holder := blocking_claim(claims, actor, now):
-        return _meet_claim(clone, actor, path, holder, folder, now)
+        return _meet_claim(context, path, holder)
     verdict, tree = Verdict(notes=[]), clone.tree.name
     edits = [
         e for e in clone.edits.of_file(path) if edit_relation(e, actor, tree, now) != COMPATIBLE
@@ -48,62 +49,58 @@ def before_write(
     if edits or any(is_left_behind(claim, actor) for claim in claims):
         from refcoord.guards.overlap import meet_edits
 
-        verdict = meet_edits(clone, actor, path, edits, claims, folder, now)
+        verdict = meet_edits(context, path, edits, claims)
     if not (claims or verdict.refusal) and matches_any(clone.settings.paths.exclusive, path):
-        return _claim_exclusive(clone, actor, path, verdict, folder, now)
+        return _claim_exclusive(context, path, verdict)
     return verdict
 
 
-def claim_refusal(clone: Clone, actor: Actor, path: str, folder: str, now: float) -> str:
+def claim_refusal(context: Context, path: str) -> str:
     """The part of the judgement that needs to remember nothing."""
-    holder = blocking_claim(clone.claims.covering(path), actor, now)
-    if holder is None or is_free(path, clone.settings):
+    holder = blocking_claim(context.clone.claims.covering(path), context.actor, context.now)
+    if holder is None or is_free(path, context.clone.settings):
         return ""
-    return _meet_claim(clone, actor, path, holder, folder, now).refusal
+    return _meet_claim(context, path, holder).refusal
 
 
-def _meet_claim(
-    clone: Clone, actor: Actor, path: str, claim: Claim, folder: str, now: float
-) -> Verdict:
+def _meet_claim(context: Context, path: str, claim: Claim) -> Verdict:
     from refcoord.clone.ignores import is_ignored
     from refcoord.core import messages
-    from refcoord.core.hints import hints_for
 
     # `claim` turns down an ignored file, so only a folder or glob can cover one.
-    if claim.kind != FILE and is_ignored(clone, path):
+    if claim.kind != FILE and is_ignored(context.clone, path):
         return Verdict(notes=[])
-    if clone.tree.may_have_conflicts():
+    if context.clone.tree.may_have_conflicts():
         from refcoord.git.status import conflicted_files
         from refcoord.guards.overlap import send_overlap_notice
 
-        if path in conflicted_files(clone.git):
-            send_overlap_notice(clone, actor, claim, path, MERGE_CONFLICT, now)
-            return Verdict(notes=[messages.conflict_allowed(path, claim, now)])
-    ways = messages.ways_past_claim(hints_for(folder, clone.tree.root), [file_target(path)])
-    return Verdict(refusal=f"{messages.claimed(path, claim, now)}\n{ways}", notes=[])
+        if path in conflicted_files(context.clone.git):
+            send_overlap_notice(context, claim, path, MERGE_CONFLICT)
+            return Verdict(notes=[messages.conflict_allowed(path, claim, context.now)])
+    ways = messages.ways_past_claim(context.hints, [file_target(path)])
+    return Verdict(refusal=f"{messages.claimed(path, claim, context.now)}\n{ways}", notes=[])
 
 
-def _claim_exclusive(
-    clone: Clone, actor: Actor, path: str, verdict: Verdict, folder: str, now: float
-) -> Verdict:
+def _claim_exclusive(context: Context, path: str, verdict: Verdict) -> Verdict:
     from refcoord.claims.local import ClaimConflictError, Request, claim_locally
     from refcoord.clone.ignores import is_ignored
     from refcoord.core import messages
     from refcoord.core.policy import default_lifetime
 
+    clone = context.clone
     if not is_storable(path) or is_ignored(clone, path):
         return verdict
     request = Request(
         targets=[file_target(path)],
-        lifetime=default_lifetime(actor, clone.settings),
+        lifetime=default_lifetime(context.actor, clone.settings),
         reason="editing an exclusive path",
         automatic=True,
         branch=clone.branch,
         tree=clone.tree.name,
     )
     try:
-        claim_locally(clone, actor, request, now)
+        claim_locally(clone, context.actor, request, context.now)
     except ClaimConflictError as error:
-        return _meet_claim(clone, actor, path, error.conflicts[0][1], folder, now)
+        return _meet_claim(context, path, error.conflicts[0][1])
     verdict.notes.append(messages.auto_claimed(path))
     return verdict

@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 
-from refcoord.clone.clone import Clone
+from refcoord.clone.context import Context
 from refcoord.core import limits, messages
 from refcoord.core.errors import RefcoordError, RefusedError, UsageError
 from refcoord.core.fragment_states import DROPPED, QUEUED, WAITING
@@ -27,8 +27,9 @@ def document_of(content: bytes, path: str) -> Document:
     return Document(content.decode(errors="surrogateescape"))
 
 
-def add(clone: Clone, actor: Actor, path: str, text: str, now: float) -> tuple[Fragment, list[str]]:
+def add(context: Context, path: str, text: str) -> tuple[Fragment, list[str]]:
     """Check a fragment against today's text and queue it. Also returns notes."""
+    clone = context.clone
     clone.require_init()
     content = read_bytes(clone.tree.absolute(path))
     if content is None or ignored_among(clone.git, [path]):
@@ -37,7 +38,7 @@ def add(clone: Clone, actor: Actor, path: str, text: str, now: float) -> tuple[F
         )
     notes = _check(clone, document_of(content, path), path, text)
     with clone.db:
-        fragment = enqueue(clone, actor, path, text, clone.branch, now)
+        fragment = enqueue(clone, context.actor, path, text, clone.branch, context.now)
         fragment_files.save_fragment(clone.tree, fragment)
     return fragment, notes
 
@@ -75,13 +76,11 @@ def named(view: View, ids: list[str]) -> list[Fragment]:
     return [fragments[name.lower()] for name in dict.fromkeys(ids)]
 
 
-def drop(
-    clone: Clone, actor: Actor, fragments: list[Fragment], forced_because: str | None, now: float
-) -> None:
+def drop(context: Context, fragments: list[Fragment], forced_because: str | None) -> None:
     """A session drops its own, and a person any of this clone's."""
     for fragment in fragments if forced_because is None else ():
         is_own = fragment.clone == HERE and (
-            actor.kind == PERSON or fragment.session == actor.session
+            context.actor.kind == PERSON or fragment.session == context.actor.session
         )
         if not is_own or fragment.state not in WAITING:
             facts = f"is {fragment.state}" if is_own else f"is by {messages.owner(fragment)}"
@@ -89,10 +88,15 @@ def drop(
                 f"fragment {fragment.id} {facts}. Only if a person decides to drop it: "
                 f"refcoord inbox drop {fragment.id} --force -m 'the reason'"
             )
-    with clone.db:
+    with context.clone.db:
         for fragment in fragments:
             reserving.mark(
-                clone, actor, fragment, DROPPED, now, cause=forced_because or "withdrawn"
+                context.clone,
+                context.actor,
+                fragment,
+                DROPPED,
+                context.now,
+                cause=forced_because or "withdrawn",
             )
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from refcoord.clone.clone import Clone
+from refcoord.clone.context import Context
 from refcoord.core import limits
 from refcoord.core.model import Actor
 from refcoord.core.policy import blocking_claim, is_free
@@ -23,10 +24,9 @@ if TYPE_CHECKING:
 _CLOCK_TICK = 0.05
 
 
-def command_starts(
-    clone: Clone, actor: Actor, targets: list[str], dirty: set[str], now: float
-) -> None:
+def command_starts(context: Context, targets: list[str], dirty: set[str]) -> None:
     """Copy the dirty files. `targets` are the files and folders that the command names."""
+    clone = context.clone
     versions = {path: file_version(clone.tree.absolute(path)) for path in sorted(dirty)}
     copies = 0
     for path in {**dict.fromkeys(among(versions, targets)), **versions}:
@@ -36,44 +36,45 @@ def command_starts(
             journal.keep(versions[path], take_snapshot(clone.tree.absolute(path)))
             copies += 1
     facts = fast.dumps([targets, versions])
-    clone.commands.put(actor, clone.tree.name, facts, now)
+    clone.commands.put(context.actor, clone.tree.name, facts, context.now)
 
 
-def command_ends(clone: Clone, actor: Actor, now: float) -> list[str]:
+def command_ends(context: Context) -> list[str]:
     """Record what the command changed. Returns notes for the agent."""
+    clone = context.clone
     notes = []
-    for command in clone.commands.of_actor(actor, clone.tree.name):
+    for command in clone.commands.of_actor(context.actor, clone.tree.name):
         started, facts = command.started, command.facts
-        clone.commands.forget(actor, clone.tree.name)
-        changed = _record(clone, actor, started, facts, dirty_files(clone.git), now)
-        notes = _under_claims(clone, actor, changed, now)
+        clone.commands.forget(context.actor, clone.tree.name)
+        changed = _record(context, started, facts, dirty_files(clone.git))
+        notes = _under_claims(context, changed)
     return notes
 
 
-def catch_up(clone: Clone, actor: Actor, now: float) -> None:
+def catch_up(context: Context) -> None:
     """Record what the session's running commands have done so far: one may be calling us."""
-    for command in clone.commands.of_session(actor.session, clone.tree.name):
+    for command in context.clone.commands.of_session(
+        context.actor.session, context.clone.tree.name
+    ):
         subagent, started, facts = command.subagent, command.started, command.facts
         runner, dirty = (
-            Actor(session=actor.session, kind=actor.kind, subagent=subagent),
-            dirty_files(clone.git),
+            Actor(session=context.actor.session, kind=context.actor.kind, subagent=subagent),
+            dirty_files(context.clone.git),
         )
-        _record(clone, runner, started, facts, dirty, now)
-        command_starts(clone, runner, fast.loads(facts)[0], dirty, now)
+        _record(context.acting_as(runner), started, facts, dirty)
+        command_starts(context.acting_as(runner), fast.loads(facts)[0], dirty)
 
 
-def _record(
-    clone: Clone, actor: Actor, started: float, facts: str, dirty: set[str], now: float
-) -> list[str]:
+def _record(context: Context, started: float, facts: str, dirty: set[str]) -> list[str]:
     """Returns the files that the command has left changed."""
     targets, versions = fast.loads(facts)
-    tree, changed, seen = clone.tree, [], {}
+    tree, changed, seen = context.clone.tree, [], {}
     # What a merge stops halfway through is the merge's doing.
     is_merging = tree.is_integrating()
     paths = sorted({*dirty, *versions})
     if len(paths) > limits.EDITS_PER_CLONE:
         # An unignored `node_modules` must not crowd out the files that matter.
-        first = {*targets, *committed_among(clone.git, set(paths))}
+        first = {*targets, *committed_among(context.clone.git, set(paths))}
         paths = sorted(paths, key=lambda path: path not in first)[: limits.EDITS_PER_CLONE]
     named = set(among(paths, targets))
     for path in paths:
@@ -88,14 +89,14 @@ def _record(
         before = journal.kept(versions[path]) if path in versions else None
         if path in versions and before is None:
             continue  # too many to copy: it stays unowned
-        author = actor.session if is_named else uncertain(actor.session)
+        author = context.actor.session if is_named else uncertain(context.actor.session)
         seen[path] = ObservedChange(author=author, before=before, after=take_snapshot(file))
         journal.add(seen[path])
         if path in dirty:
             changed.append(path)
             if is_named or not _is_only_reformatted(seen[path]):
-                note_edit(clone, actor, path, version, now)
-    _follow_moves(clone, seen, now)
+                note_edit(context, path, version)
+    _follow_moves(context.clone, seen, context.now)
     return changed
 
 
@@ -137,13 +138,20 @@ def among(paths: Iterable[str], targets: list[str]) -> list[str]:
     return [path for path in paths if (path + "/").startswith(starts)] if starts else []
 
 
-def _under_claims(clone: Clone, actor: Actor, paths: list[str], now: float) -> list[str]:
-    found = [(path, blocking_claim(clone.claims.covering(path), actor, now)) for path in paths]
-    barred = [(path, claim) for path, claim in found if claim and not is_free(path, clone.settings)]
+def _under_claims(context: Context, paths: list[str]) -> list[str]:
+    found = [
+        (path, blocking_claim(context.clone.claims.covering(path), context.actor, context.now))
+        for path in paths
+    ]
+    barred = [
+        (path, claim)
+        for path, claim in found
+        if claim and not is_free(path, context.clone.settings)
+    ]
     if not barred:
         return []
     from refcoord.core import messages
     from refcoord.lines import messages as line_messages
 
-    facts = [messages.claimed(path, claim, now) for path, claim in barred]
+    facts = [messages.claimed(path, claim, context.now) for path, claim in barred]
     return messages.listing([line_messages.changed_under_claim(fact) for fact in facts], most=5)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from refcoord.clone.clone import Clone
+from refcoord.clone.context import Context
 from refcoord.core import limits
 from refcoord.core.model import HERE, NAMED, TERMINAL, Actor, Edit, Struct
 from refcoord.core.policy import is_live
@@ -193,6 +194,10 @@ def _publish(clone: Clone, files: list[File], lost: dict[str, list[str]], now: f
             for name in set(map(session_of, file.owners)) - listed - {UNOWNED}:
                 if session := clone.sessions.named(name):
                     actor = Actor(session=name, kind=session.session_kind)
-                    note_edit(clone, actor, file.path, file.version, now)
+                    note_edit(
+                        Context(clone=clone, actor=actor, now=now, folder=clone.tree.root),
+                        file.path,
+                        file.version,
+                    )
         for name, paths in lost.items():
             clone.sessions.notify(name, line_messages.vanished(paths), now)

@@ -3,9 +3,9 @@
 from enum import Enum, auto
 
 from refcoord.clone.clone import Clone
+from refcoord.clone.context import Context
 from refcoord.core.errors import RefcoordError, RefusedError
-from refcoord.core.hints import Hints
-from refcoord.core.model import PERSON, Actor, Target
+from refcoord.core.model import PERSON, Target
 from refcoord.core.text import quoted
 from refcoord.lines import messages as line_messages
 from refcoord.lines.journal import FileJournal
@@ -26,17 +26,14 @@ class Extent(Enum):
 
 
 def adopt(
-    clone: Clone,
-    actor: Actor,
-    targets: list[Target],
-    extent: Extent,
-    forced_because: str | None,
-    hints: Hints,
-    now: float,
+    context: Context, targets: list[Target], extent: Extent, forced_because: str | None
 ) -> list[str]:
     """Returns the files in which something changed hands."""
+    clone = context.clone
+    actor = context.actor
+    now = context.now
     paths, adopter = (
-        list(select(clone, actor, targets, now)),
+        list(select(context, targets)),
         (UNOWNED if actor.kind == PERSON else actor.session,),
     )
 
@@ -62,7 +59,7 @@ def adopt(
         }
         if not taken:
             raise RefcoordError(
-                f"there is nothing to adopt there. To see whose is whose: {hints.command('status')}"
+                f"there is nothing to adopt there. To see whose is whose: {context.hints.command('status')}"
             )
         sessions = {session.session: session for session in clone.sessions.own()}
         found = obstacles(taken, actor.names, sessions, now)
@@ -70,7 +67,7 @@ def adopt(
             firm := [obstacle for obstacle in found if obstacle.is_firm]
         ) and forced_because is None:
             words = "adopt --clashes" if extent is Extent.CLASHES else "adopt"
-            command = hints.command(f"{words} --force -m 'the reason'", *taken)
+            command = context.hints.command(f"{words} --force -m 'the reason'", *taken)
             lines = ["these changes are a live session's:", *line_messages.whose(firm, now)]
             raise RefusedError(
                 "\n".join([*lines, f"Only if a person decides to take them over: {command}"])
@@ -102,13 +99,15 @@ def hand_lines_over(clone: Clone, path: str, leavers: set[str], heir: str, now: 
             save_ownership(FileJournal(clone.tree, path), file.ownership, [])
 
 
-def follow_moves(
-    clone: Clone, actor: Actor, moves: tuple[tuple[str, str], ...], now: float
-) -> None:
+def follow_moves(context: Context, moves: tuple[tuple[str, str], ...]) -> None:
     """For an editing tool that says which files it moved."""
-    pairs = ((clone.tree.relative(old), clone.tree.relative(new)) for old, new in moves)
+    pairs = (
+        (context.clone.tree.relative(old), context.clone.tree.relative(new)) for old, new in moves
+    )
     inside = {old: new for old, new in pairs if old and new}
-    follow_renames(clone, inside, dict.fromkeys(inside.values(), actor.session), now)
+    follow_renames(
+        context.clone, inside, dict.fromkeys(inside.values(), context.actor.session), context.now
+    )
 
 
 def follow_renames(clone: Clone, moves: dict[str, str], movers: dict[str, str], now: float) -> None:
@@ -124,8 +123,9 @@ def follow_renames(clone: Clone, moves: dict[str, str], movers: dict[str, str], 
         examine_locked(clone, now, [*moves, *moves.values()])
 
 
-def credit_past_edits(clone: Clone, actor: Actor, past: list[PastEdit], now: float) -> None:
+def credit_past_edits(context: Context, past: list[PastEdit]) -> None:
     """Give the session the unowned changes in the files that it edited since their last commit."""
+    clone = context.clone
     edits: dict[str, list[PastEdit]] = {}
     for edit in past:
         if "\0" not in edit.file and (path := clone.tree.relative(real_path(edit.file))):
@@ -133,14 +133,14 @@ def credit_past_edits(clone: Clone, actor: Actor, past: list[PastEdit], now: flo
     if not edits:
         return
     with journal_lock(clone):
-        for path, file in examine_locked(clone, now, list(edits), every_line=True).items():
+        for path, file in examine_locked(clone, context.now, list(edits), every_line=True).items():
             committed_at = int(clone.git.maybe("log", "-1", "--format=%ct", "--", path) or 0)
             texts = [
                 edit.text for edit in edits[path] if edit.at is None or edit.at >= committed_at
             ]
             if file.ownership and texts:
                 file.ownership.weave = credit_written_lines(
-                    file.ownership.weave, actor.session, "\n".join(texts)
+                    file.ownership.weave, context.actor.session, "\n".join(texts)
                 )
                 save_ownership(FileJournal(clone.tree, path), file.ownership, [])
-        examine_locked(clone, now, list(edits))
+        examine_locked(clone, context.now, list(edits))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from refcoord.clone.clone import Clone
+from refcoord.clone.context import Context
 from refcoord.clone.ignores import is_ignored
 from refcoord.core.model import OPEN, Actor, Edit, Struct
 from refcoord.core.paths import is_storable
@@ -27,13 +27,20 @@ class Intent(Struct):
     original: str | None = None
 
 
-def before_edit(clone: Clone, actor: Actor, path: str) -> None:
-    if not is_ignored(clone, path):
-        FileJournal(clone.tree, path).keep(_token(actor), take_snapshot(clone.tree.absolute(path)))
+def before_edit(context: Context, path: str) -> None:
+    if not is_ignored(context.clone, path):
+        FileJournal(context.clone.tree, path).keep(
+            _token(context.actor), take_snapshot(context.clone.tree.absolute(path))
+        )
 
 
-def after_edit(clone: Clone, actor: Actor, path: str, intent: Intent | None, now: float) -> None:
-    journal, file, token = FileJournal(clone.tree, path), clone.tree.absolute(path), _token(actor)
+def after_edit(context: Context, path: str, intent: Intent | None) -> None:
+    clone = context.clone
+    journal, file, token = (
+        FileJournal(clone.tree, path),
+        clone.tree.absolute(path),
+        _token(context.actor),
+    )
     before = journal.kept(token)
     if before is None and is_ignored(clone, path):
         return
@@ -41,44 +48,48 @@ def after_edit(clone: Clone, actor: Actor, path: str, intent: Intent | None, now
     # When two sessions write at once the file shows both, and only the client knows which is whose.
     if intent and not after.is_large and (before is None or journal.was_touched_since(token)):
         before, after = _as_intended(intent, before, after)
-    journal.add(ObservedChange(author=actor.session, before=before, after=after, deliberate=True))
+    journal.add(
+        ObservedChange(author=context.actor.session, before=before, after=after, deliberate=True)
+    )
     journal.forget(token)
     with clone.db:
-        clone.disclosure.allow_paths([path], now)
-        note_edit(clone, actor, path, version, now)
+        clone.disclosure.allow_paths([path], context.now)
+        note_edit(context, path, version)
     if len(journal.names(STEP)) > _UNFOLDED_STEPS:
         from refcoord.lines.ownership import examine
 
-        examine(clone, now, [path])
+        examine(clone, context.now, [path])
 
 
-def note_edit(clone: Clone, actor: Actor, path: str, version: str, now: float) -> None:
+def note_edit(context: Context, path: str, version: str) -> None:
     """Let other sessions, and other machines, see that the file is being changed."""
+    clone = context.clone
     if is_storable(path) and not is_free(path, clone.settings):
         edit = Edit(
-            session=actor.session,
-            session_kind=actor.kind,
-            subagent=actor.subagent,
+            session=context.actor.session,
+            session_kind=context.actor.kind,
+            subagent=context.actor.subagent,
             tree=clone.tree.name,
             branch=clone.branch,
             path=path,
             state=OPEN,
-            at=int(now),
+            at=int(context.now),
             version=version,
         )
         clone.edits.put([edit])
 
 
-def look_after_files(clone: Clone, actor: Actor, now: float) -> None:
+def look_after_files(context: Context) -> None:
     """If a file of the session's has changed behind its back, find out whether work is gone."""
-    known = clone.edits.versions(actor.session, clone.tree.name, _WATCHED_FILES)
+    clone = context.clone
+    known = clone.edits.versions(context.actor.session, clone.tree.name, _WATCHED_FILES)
     root = os.path.join(clone.tree.root, "")
     if changed := [
         path for path, versions in known.items() if file_version(root + path) not in versions
     ]:
         from refcoord.lines.ownership import examine
 
-        examine(clone, now, changed)
+        examine(clone, context.now, changed)
 
 
 class PastEdit(Struct):

@@ -4,7 +4,8 @@ import os
 from dataclasses import dataclass
 
 from refcoord.clone.clone import Clone
-from refcoord.core.model import PERSON, Actor, Target
+from refcoord.clone.context import Context
+from refcoord.core.model import PERSON, Target
 from refcoord.git.blobs import is_large
 from refcoord.lines.journal import FileJournal
 from refcoord.lines.journal_files import save_ownership
@@ -27,17 +28,21 @@ class Rescue:
     copy: str = ""
 
 
-def losses(clone: Clone, actor: Actor, targets: list[Target], now: float) -> list[Rescue]:
+def losses(context: Context, targets: list[Target]) -> list[Rescue]:
     """What can be rescued: an agent's own work, or for a person everyone's.
 
     What a session threw away itself, or one that has ended left, counts only if its path is named.
     """
     found = []
-    for path, file in select(clone, actor, targets, now).items():
+    for path, file in select(context, targets).items():
         for loss in reversed(file.ownership.losses if file.ownership else []):
-            session = clone.sessions.named(loss.session)
-            is_orphan = not (session and session.is_live(now))
-            may_ask = actor.kind == PERSON or loss.session in actor.names or (targets and is_orphan)
+            session = context.clone.sessions.named(loss.session)
+            is_orphan = not (session and session.is_live(context.now))
+            may_ask = (
+                context.actor.kind == PERSON
+                or loss.session in context.actor.names
+                or (targets and is_orphan)
+            )
             if may_ask and (targets or not loss.by_itself):
                 found.append(Rescue(path, loss.session, loss.at))
     return found

@@ -1,9 +1,10 @@
 """A session's share of the uncommitted changes: finding it, storing it, and taking it out."""
 
 from refcoord.clone.clone import Clone
+from refcoord.clone.context import Context
 from refcoord.core.errors import RefcoordError, RefusedError, UsageError
 from refcoord.core.hints import Hints
-from refcoord.core.model import PERSON, Actor, Struct, Target
+from refcoord.core.model import PERSON, Struct, Target
 from refcoord.core.paths import covers
 from refcoord.core.text import file_list
 from refcoord.git.blobs import (
@@ -48,21 +49,20 @@ class Share(Struct):
     files: dict[str, File]
 
 
-def select(
-    clone: Clone, actor: Actor, targets: list[Target], now: float, *, every_line: bool = False
-) -> dict[str, File]:
+def select(context: Context, targets: list[Target], *, every_line: bool = False) -> dict[str, File]:
     """The changed files under these targets, or all."""
-    catch_up(clone, actor, now)
-    files = examine(clone, now)
+    catch_up(context)
+    files = examine(context.clone, context.now)
     chosen = [path for path in files if not targets or any(covers(t, path) for t in targets)]
     if every_line and any(files[path].ownership is None for path in chosen):
-        return examine(clone, now, chosen, every_line=True)
+        return examine(context.clone, context.now, chosen, every_line=True)
     return {path: files[path] for path in chosen}
 
 
-def share_of(clone: Clone, actor: Actor, targets: list[Target], now: float) -> Share:
+def share_of(context: Context, targets: list[Target]) -> Share:
     """A person's share is what no session made."""
-    files = select(clone, actor, targets, now, every_line=actor.kind == PERSON)
+    actor = context.actor
+    files = select(context, targets, every_line=actor.kind == PERSON)
     share = Share(names=actor.names, parts={}, files=files)
     for path, file in files.items():
         if ownership := file.ownership:
@@ -74,26 +74,28 @@ def share_of(clone: Clone, actor: Actor, targets: list[Target], now: float) -> S
     return share
 
 
-def require_separable(
-    clone: Clone, actor: Actor, share: Share, targets: list[Target], hints: Hints, now: float
-) -> None:
+def require_separable(context: Context, share: Share, targets: list[Target]) -> None:
     """Raises unless the share can be told apart from everyone else's changes."""
-    running = clone.edits.open_here(clone.tree.name)
-    if not targets and any(edit.session == actor.session and edit.subagent for edit in running):
+    running = context.clone.edits.open_here(context.clone.tree.name)
+    if not targets and any(
+        edit.session == context.actor.session and edit.subagent for edit in running
+    ):
         raise UsageError(
             "this session's subagents are still at work, so name the paths. "
-            f"To see them: {hints.command('status')}"
+            f"To see them: {context.hints.command('status')}"
         )
     found = {
         p: lines
         for p, f in share.files.items()
-        if f.ownership and (lines := clashes(f.ownership.weave, actor.names))
+        if f.ownership and (lines := clashes(f.ownership.weave, context.actor.names))
     }
     if found:
         owners = {path: joint(*(line[2] for _, line in lines)) for path, lines in found.items()}
-        sessions = {session.session: session for session in clone.sessions.own()}
-        needs_force = any(o.is_firm for o in obstacles(owners, actor.names, sessions, now))
-        raise RefusedError(line_messages.clash(found, hints, needs_force=needs_force))
+        sessions = {session.session: session for session in context.clone.sessions.own()}
+        needs_force = any(
+            o.is_firm for o in obstacles(owners, context.actor.names, sessions, context.now)
+        )
+        raise RefusedError(line_messages.clash(found, context.hints, needs_force=needs_force))
 
 
 def uncertain_notes(share: Share, hints: Hints) -> list[str]:
@@ -167,18 +169,19 @@ def require_changes(share: Share, hints: Hints) -> None:
         raise RefcoordError("\n".join(lines + uncertain_notes(share, hints)))
 
 
-def withdraw(clone: Clone, actor: Actor, share: Share, now: float) -> list[str]:
+def withdraw(context: Context, share: Share) -> list[str]:
     """Returns notes."""
+    clone = context.clone
     paths = list(share.parts)
     # Hooks and other sessions may have rewritten the files since the share was taken.
-    files, converter = examine(clone, now, paths), converter_for(clone, paths)
+    files, converter = examine(clone, context.now, paths), converter_for(clone, paths)
     taken = {
         path: part
         for path, part in share.parts.items()
-        if path in files and _take_out(clone, actor, part, files[path], converter)
+        if path in files and _take_out(context, part, files[path], converter)
     }
     _unstage(clone.git, taken)
-    examine(clone, now, paths)
+    examine(clone, context.now, paths)
     if kept := [path for path in files if path not in taken]:
         return [f"These also stay changed in this working tree: {file_list(kept)}"]
     return []
@@ -202,9 +205,10 @@ def _mode(file: File, ownership: FileOwnership, names: frozenset[str]) -> str:
     return file.mode if file.mode not in ("", LINK_MODE) else FILE_MODE
 
 
-def _take_out(clone: Clone, actor: Actor, part: Part, file: File, converter: Converter) -> bool:
+def _take_out(context: Context, part: Part, file: File, converter: Converter) -> bool:
     """False if writing the file could lose anything."""
-    ownership, location = file.ownership, clone.tree.absolute(file.path)
+    actor = context.actor
+    ownership, location = file.ownership, context.clone.tree.absolute(file.path)
     if ownership is None or only(ownership.weave, actor.names) != part.lines:
         return False
     rest, before = without(ownership.weave, actor.names), take_snapshot(location)
@@ -214,9 +218,9 @@ def _take_out(clone: Clone, actor: Actor, part: Part, file: File, converter: Con
     reverts_mode = rest == committed_text(ownership.weave) and not ownership.mode_owners
     reverts_mode |= belongs_to(ownership.mode_owners, actor.names)
     mode = file.committed.mode if file.committed and reverts_mode else file.mode
-    converter.write(file.path, rest, mode, clone.tree.root)
+    converter.write(file.path, rest, mode, context.clone.tree.root)
     author, after = UNOWNED if actor.kind == PERSON else actor.session, take_snapshot(location)
-    FileJournal(clone.tree, file.path).add(
+    FileJournal(context.clone.tree, file.path).add(
         ObservedChange(author=author, before=before, after=after, deliberate=True)
     )
     return True

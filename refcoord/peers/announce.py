@@ -1,9 +1,10 @@
 """Setting a session's summary by hand."""
 
 from refcoord.clone.clone import Clone
+from refcoord.clone.context import Context
 from refcoord.core import limits
 from refcoord.core.errors import UsageError
-from refcoord.core.model import Actor, Session, Target
+from refcoord.core.model import Session, Target
 from refcoord.core.paths import FEATURE
 from refcoord.core.text import plain, quoted
 from refcoord.git.status import ignored_among
@@ -13,15 +14,15 @@ from refcoord.peers.warnings import warn_of_conflicts
 
 
 def announce(
-    clone: Clone,
-    actor: Actor,
+    context: Context,
     activity: str | None,
     texts: dict[str, str | None],
     doc: str | None,
     targets: list[Target],
-    now: float,
 ) -> Session:
     """`texts` holds the context and the status. None, or no targets, leaves a field as it is."""
+    clone = context.clone
+    now = context.now
     if activity is not None and not activities.is_activity(activity, clone.settings.peers):
         raise UsageError(
             f"{quoted(activity)} is no activity. Choose from: "
@@ -34,8 +35,12 @@ def announce(
     require_publishable(clone, [*paths, *filter(None, [doc])])
     if len(features) > activities.MOST_FEATURES or len(" ".join(features)) > limits.NAME_CHARS:
         raise UsageError(f"that is too many features. Name {activities.MOST_FEATURES} at most.")
-    session = clone.sessions.named(actor.session) or Session(
-        session=actor.session, session_kind=actor.kind, started=int(now), seen=0, live_until=0
+    session = clone.sessions.named(context.actor.session) or Session(
+        session=context.actor.session,
+        session_kind=context.actor.kind,
+        started=int(now),
+        seen=0,
+        live_until=0,
     )
     follow_branch(clone, session)
     session.seen = int(now)
@@ -54,9 +59,9 @@ def announce(
     return session
 
 
-def clear(clone: Clone, actor: Actor) -> None:
+def clear(context: Context) -> None:
     """Back to what the hooks work out."""
-    clone.sessions.clear_summary(actor.session, activities.ACTIVE)
+    context.clone.sessions.clear_summary(context.actor.session, activities.ACTIVE)
 
 
 def require_publishable(clone: Clone, paths: list[str]) -> None:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from refcoord.clone.clone import Clone
-from refcoord.core.model import Actor, Edit, Session, Struct
+from refcoord.clone.context import Context
+from refcoord.core.model import Edit, Session, Struct
 from refcoord.core.text import count, plain
 from refcoord.peers import activities
 from refcoord.peers.activities import CLOSING, IDLE
@@ -37,9 +38,10 @@ def summary_of(session: Session, edits: list[Edit]) -> Summary:
     )
 
 
-def note_prompt(clone: Clone, actor: Actor, prompt: str, now: float) -> None:
+def note_prompt(context: Context, prompt: str) -> None:
     """A prompt that names no phase or feature leaves the last ones standing."""
-    session, peers = clone.sessions.named(actor.session), clone.settings.peers
+    clone = context.clone
+    session, peers = clone.sessions.named(context.actor.session), clone.settings.peers
     if session is None:
         return
     before = dict(vars(session))
@@ -52,7 +54,7 @@ def note_prompt(clone: Clone, actor: Actor, prompt: str, now: float) -> None:
             _turn_to(session, features)
         _enter_phase(session, activities.activity_of_prompt(prompt, peers))
     if vars(session) != before:
-        _save(clone, session, now)
+        _save(clone, session, context.now)
 
 
 def known_prefixes(clone: Clone) -> set[str]:

@@ -6,7 +6,7 @@ import os
 import sys
 
 from refcoord.clone.clone import Clone
-from refcoord.core.model import Actor
+from refcoord.clone.context import Context
 from refcoord.view.state import Topic
 
 TYPE_CHECKING = False
@@ -47,17 +47,19 @@ def refresh(clone: Clone, now: float, older_than: float, timeout: float, job: st
                 clone.state.tried_at = now + timeout
 
 
-def old_view_warning(clone: Clone, actor: Actor, occasion: str, now: float) -> list[str]:
+def old_view_warning(context: Context, occasion: str) -> list[str]:
     """Says, once for each outage, that a decision rests on a view that could not be refreshed."""
-    failure = clone.state.failure
+    failure = context.clone.state.failure
     if not failure:
         return []
-    fetched = clone.state.fetched_at
-    if not clone.told.first_time(Topic.OLD_VIEW, actor.session, occasion, fetched, now=now):
+    fetched = context.clone.state.fetched_at
+    if not context.clone.told.first_time(
+        Topic.OLD_VIEW, context.actor.session, occasion, fetched, now=context.now
+    ):
         return []
     from refcoord.core import messages
 
-    return [messages.old_view(fetched, failure, now)]
+    return [messages.old_view(fetched, failure, context.now)]
 
 
 def _detach(clone: Clone, job: str) -> Popen[bytes]:

@@ -10,9 +10,9 @@ import pytest
 
 from refcoord.actions.commit import commit_own
 from refcoord.clone.clone import open_around
+from refcoord.clone.context import Context
 from refcoord.clone.sessions import touch_session
 from refcoord.core.errors import RefcoordError
-from refcoord.core.hints import Hints
 from refcoord.core.model import Caller
 from refcoord.lines.record import after_edit, before_edit
 from tests.support.interleaving import Source, functions
@@ -31,7 +31,12 @@ def test_each_commit_holds_exactly_its_sessions_lines(solo, seed):
 
         def commit(actor):
             with suppress(RefcoordError):  # it may have nothing to commit
-                commit_own(clone, actor, "Work", [], "", Hints())
+                commit_own(
+                    context_of(clone, actor),
+                    "Work",
+                    [],
+                    "",
+                )
             for path, source in sources.items():
                 assert functions(stored(solo, path)) == functions(source.text([actor.session]))
                 assert solo.read(path) == source.text()
@@ -43,9 +48,17 @@ def test_each_commit_holds_exactly_its_sessions_lines(solo, seed):
                 commit(actor)
                 continue
             sources[path].change(actor.session, chance)
-            before_edit(clone, actor, path)
+            before_edit(context_of(clone, actor), path)
             solo.write(path, sources[path].text())
-            after_edit(clone, actor, path, None, time.time())
+            after_edit(
+                context_of(clone, actor),
+                path,
+                None,
+            )
         for actor in actors:
             commit(actor)
     assert dirty(solo) == ""
+
+
+def context_of(clone, actor):
+    return Context(clone=clone, actor=actor, now=time.time(), folder=clone.tree.root)
