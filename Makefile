@@ -5,7 +5,7 @@ NEWEST := .tools/newest-python/venv/bin
 .PHONY: demo test lint test-newest test-public test-real bench
 
 demo: .venv/ready
-	$(BIN)/python -m tests.demo
+	$(BIN)/python -m tests.tools.demo
 
 test: .venv/ready
 	$(BIN)/pytest -q -n auto
@@ -20,20 +20,20 @@ lint: .venv/ready
 test-newest:
 	.ci/install-newest-python
 	$(NEWEST)/python --version
-	$(NEWEST)/python -m tests.demo
-	$(NEWEST)/pytest -q -n auto tests/agents
+	$(NEWEST)/python -m tests.tools.demo
+	$(NEWEST)/pytest -q -n auto tests/agent tests/clients tests/guards/test_write.py
 
 test-public: export REFCOORD_PUBLIC_MODULES = 1
 test-public: .venv/ready
-	$(BIN)/python -m tests.demo
-	$(BIN)/pytest -q -n auto tests/agents
+	$(BIN)/python -m tests.tools.demo
+	$(BIN)/pytest -q -n auto tests/agent tests/clients tests/guards/test_write.py
 
 test-real: .venv/ready
 	tests/real/install-tools
 	$(BIN)/pytest -q tests/real
 
 bench: .venv/ready
-	$(BIN)/python -m tests.bench $(ONLY)
+	$(BIN)/python -m tests.tools.bench $(ONLY)
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv

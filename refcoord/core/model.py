@@ -176,7 +176,7 @@ class OverlapNotice(Owned):
 
 
 class Fold(Owned):
-    """One clone's word on what has become of a fragment. `core.fragment_states` names the states."""
+    """One clone's word on what has become of a fragment, as one of `fragment_states`."""
 
     id: str
     fragment: str

@@ -59,7 +59,8 @@ def adopt(
         }
         if not taken:
             raise RefcoordError(
-                f"there is nothing to adopt there. To see whose is whose: {context.hints.command('status')}"
+                "there is nothing to adopt there. To see whose is whose: "
+                + context.hints.command("status")
             )
         sessions = {session.session: session for session in clone.sessions.own()}
         found = obstacles(taken, actor.names, sessions, now)

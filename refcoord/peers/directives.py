@@ -65,9 +65,10 @@ def delivery(directive: Directive, now: float) -> str:
 
 def write_stopped(path: str, directive: Directive, now: float) -> str:
     return (
-        f"{plain(path)} is under a stop from {owner(directive)}, {_said(directive, now)}. It covers "
-        f"{quoted(scope(directive))} for another {span(directive.deadline - now)}.\n"
-        f"Tell the person and leave it. Only they or the sender lift it: refcoord lift {directive.id}"
+        f"{plain(path)} is under a stop from {owner(directive)}, {_said(directive, now)}. "
+        f"It covers {quoted(scope(directive))} for another {span(directive.deadline - now)}.\n"
+        "Tell the person and leave it. Only they or the sender lift it: "
+        f"refcoord lift {directive.id}"
     )
 
 

@@ -1,4 +1,4 @@
-"""What a killed refcoord leaves behind. `tests/real/soak` looks for more of the kind."""
+"""What a killed refcoord leaves behind. `tests/tools/soak` looks for more of the kind."""
 
 import os
 import signal

@@ -11,7 +11,7 @@ import pytest
 def test_clones_keep_their_promises_under_lost_connections_and_kills():
     # A process of its own, because it adopts orphans and ends all its children.
     done = subprocess.run(
-        [sys.executable, "-m", "tests.real.soak", "--operations=80", "--clones=3"],
+        [sys.executable, "-m", "tests.tools.soak", "--operations=80", "--clones=3"],
         cwd=Path(__file__).parents[2],
         capture_output=True,
         text=True,
