@@ -17,7 +17,8 @@ def end_session(caller: Caller, folder: str, now: float) -> None:
     for clone in _clones_of(caller.conversation, folder):
         name = recognise(clone, caller).session
         if session := clone.sessions.named(name):
-            session.ended, session.live_until = True, 0
+            session.ended = True
+            session.live_until = 0
             with clone.db:
                 clone.sessions.put([session])
                 clone.edits.pass_to_parent(name)

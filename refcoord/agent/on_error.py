@@ -3,7 +3,7 @@
 import time
 from contextlib import suppress
 
-from refcoord.agent.events import BEFORE_COMMAND, BEFORE_WRITE, STOP, Answer, Event, handle
+from refcoord.agent.events import BEFORE_COMMAND, BEFORE_WRITE, STOP, Answer, Event
 from refcoord.agent.stop import every_dirty_file
 from refcoord.clone.clone import Clone, is_coordinated, read_only_view
 from refcoord.clone.context import Context
@@ -11,17 +11,12 @@ from refcoord.clone.conversations import visited_trees
 from refcoord.clone.faults import could_not_check, describe, is_unwritable
 from refcoord.clone.sessions import recognise
 from refcoord.core.errors import RefcoordError
-from refcoord.git.worktree import find_worktree
+from refcoord.git.worktree import Worktree, find_worktree
 from refcoord.guards.write import claim_refusal
 from refcoord.shell.plan import plans_by_worktree
 
 
 def answer_despite(error: Exception, event: Event) -> Answer:
-    try:
-        if _recovered(error, event):
-            return handle(event, time.time())
-    except Exception as later:
-        error = later
     if is_unwritable(error):
         with suppress(Exception):
             return _from_claims_alone(error, event, time.time())
@@ -30,16 +25,15 @@ def answer_despite(error: Exception, event: Event) -> Answer:
     return Answer(refusal=verdict.refusal, notes=_reminder(error, event), warnings=verdict.notes)
 
 
-def _recovered(error: Exception, event: Event) -> bool:
-    from refcoord.sync.rebuild import recover
-
+def trees_concerned(event: Event) -> list[Worktree]:
+    """One worktree of each clone that handling the event may have opened."""
     trees = visited_trees(event.caller.conversation, event.folder)
     trees += [tree for tree in map(find_worktree, _places(event)) if tree and is_coordinated(tree)]
-    return recover(error, {tree.state_dir: tree for tree in trees}.values())
+    return list({tree.state_dir: tree for tree in trees}.values())
 
 
 def _from_claims_alone(error: Exception, event: Event, now: float) -> Answer:
-    """Nothing can be recorded, but the view can still be read. Raises if no claim refuses."""
+    """Judge by the claims, when the view can be read but not written. Raises if none refuses."""
     for place in _places(event) if event.kind in (BEFORE_WRITE, BEFORE_COMMAND) else ():
         if (tree := find_worktree(place)) and is_coordinated(tree):
             clone = Clone(tree, read_only_view(tree))
@@ -57,7 +51,7 @@ def _places(event: Event) -> list[str]:
 
 
 def _reminder(error: Exception, event: Event) -> list[str]:
-    """At a stop, when ownership cannot be read at all."""
+    """List every dirty file at a stop, since ownership cannot be read."""
     with suppress(RefcoordError, OSError):
         if event.kind == STOP and not event.is_repeat and (tree := find_worktree(event.folder)):
             return every_dirty_file(tree, describe(error))

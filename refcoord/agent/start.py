@@ -30,8 +30,8 @@ def reminder_to_join(clone: Clone) -> list[str]:
     return [] if has_decided else [messages.RUN_INIT]
 
 
-def opening_notes(context: Context, room: int) -> list[str]:
-    """In at most `room` characters, of which the claims get at least half."""
+def briefing(context: Context, room: int) -> list[str]:
+    """Brief a new session in at most `room` characters, of which claims get at least half."""
     clone = context.clone
     notes = messages.listing(clone.problems(), most=5)
     if clone.has_fragments():
@@ -42,30 +42,33 @@ def opening_notes(context: Context, room: int) -> list[str]:
         notes += _logged_claims(clone, clone.settings.claims.log)
     while _size(notes) > room // 2:
         notes[-2:] = ["There is more than fits here."]
-    return claims_briefing(context, room - _size(notes)) + notes
+    return _claims_briefing(context, room - _size(notes)) + notes
 
 
-def claims_briefing(context: Context, room: int) -> list[str]:
+def _claims_briefing(context: Context, room: int) -> list[str]:
     """The claims in at most `room` characters, or nothing if there are none."""
     batches: dict[tuple[str, str, int], list[Claim]] = {}
     ranked = _by_relevance(context)
     for claim in ranked:
         batches.setdefault((claim.clone, claim.session, claim.counter), []).append(claim)
-    lines, room = [], room - len(_HEADING) - len(_MORE)
+    lines = []
+    room -= len(_HEADING) + len(_MORE)
     for batch in batches.values():
         line = _claim_line(batch, context.actor, context.now)
         room -= len(line) + 1
         if room < 0:
             break
         lines.append(line)
-    is_cut = room < 0 or len(ranked) >= _CANDIDATES
-    return [_HEADING, *lines, *[_MORE] * is_cut] if batches else []
+    if room < 0 or len(ranked) >= _CANDIDATES:
+        lines.append(_MORE)
+    return [_HEADING, *lines] if batches else []
 
 
 def _logged_claims(clone: Clone, path: str) -> list[str]:
     from refcoord.claims.markdown_log import read_log
 
-    file, name = os.path.realpath(clone.tree.absolute(path)), quoted(path)
+    file = os.path.realpath(clone.tree.absolute(path))
+    name = quoted(path)
     if clone.tree.relative(file) is None or not os.path.isfile(file):
         return [f"The claim log {name} is not a file in this repository."]
     if os.path.getsize(file) > _LOG_BYTES:
@@ -89,7 +92,11 @@ def _size(notes: list[str]) -> int:
 
 
 def _by_relevance(context: Context) -> list[Claim]:
-    """On files that the session has changed; its own; where it stands; this clone's; the newest."""
+    """Rank the live claims for this session.
+
+    First come those on files that it has changed, then its own, those where it stands, this
+    clone's, and the newest.
+    """
     clone = context.clone
     edited = [edit.path for edit in clone.edits.of_session(context.actor.session)]
     found = [claim for path in edited[:50] for claim in clone.claims.covering(path)]
@@ -107,4 +114,6 @@ def _claim_line(batch: list[Claim], actor: Actor, now: float) -> str:
     if len(batch) > _TARGETS_PER_LINE:
         names.append(f"and {len(batch) - _TARGETS_PER_LINE} more")
     facts = "yours" if is_own(batch[0], actor) else messages.claim_facts(batch[0], now)
-    return f"- {', '.join(names)}: {facts}{' (unconfirmed)' * is_pending(batch[0], now)}"
+    if is_pending(batch[0], now):
+        facts += " (unconfirmed)"
+    return f"- {', '.join(names)}: {facts}"

@@ -8,9 +8,17 @@ from refcoord.git.worktree import Worktree
 from refcoord.view.state import Topic
 
 
-def uncommitted_reminder(context: Context) -> list[str]:
-    """Its own uncommitted files, each once."""
+def reminders(context: Context) -> list[str]:
+    notes = _uncommitted_reminder(context)
+    if context.clone.has_fragments():
+        from refcoord.guards.inbox import merge_reminder
 
+        notes += merge_reminder(context)
+    return notes
+
+
+def _uncommitted_reminder(context: Context) -> list[str]:
+    """Name the session's own uncommitted files, each once."""
     clone = context.clone
     topic = (Topic.UNCOMMITTED_FILE, context.actor.session, clone.tree.name)
 
@@ -37,9 +45,9 @@ def uncommitted_reminder(context: Context) -> list[str]:
 
 
 def every_dirty_file(tree: Worktree, cause: str) -> list[str]:
-    """The reminder when ownership cannot be read."""
+    """Name every dirty file, for when ownership cannot be read."""
     from refcoord.git.status import dirty_files
     from refcoord.lines import messages as line_messages
 
     dirty = sorted(dirty_files(Git(tree.root)))
-    return [line_messages.ownership_unknown(cause, dirty)] * bool(dirty)
+    return [line_messages.ownership_unknown(cause, dirty)] if dirty else []

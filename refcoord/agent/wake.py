@@ -17,8 +17,9 @@ _TICK = 1
 
 
 def await_directive(caller: Caller, folder: str) -> bool:
-    """True if the session should be woken. It gets the directive itself from its next hook."""
-    client, token = os.getppid(), os.urandom(6).hex()
+    """Wait, and return whether to wake the session. Its next hook brings the directive."""
+    client = os.getppid()
+    token = os.urandom(6).hex()
     clones = [Clone(tree) for tree in visited_trees(caller.conversation, folder)]
     watched = [(clone, recognise(clone, caller).session) for clone in clones]
     for clone, name in watched:
@@ -45,7 +46,7 @@ def _is_waiting(clone: Clone, name: str, token: str, now: float) -> bool:
 
 
 def _is_due(clone: Clone, name: str, now: float) -> bool:
-    """A session that is not idle, as while its stop hook still runs, hears from its own hooks."""
+    """Whether an urgent directive waits for an idle session. A busy one hears from its hooks."""
     session = clone.sessions.named(name)
     if not (session and session.idle):
         return False

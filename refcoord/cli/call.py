@@ -22,6 +22,7 @@ from refcoord.core import limits
 from refcoord.core.errors import DONE, ERROR, RefcoordError
 from refcoord.core.model import Actor
 from refcoord.git.worktree import Worktree, find_worktree
+from refcoord.sync.retry import with_sound_view
 from refcoord.system.paths import real_path
 
 if TYPE_CHECKING:
@@ -42,7 +43,10 @@ class Result:
     def __init__(
         self, text: str, data: dict[str, Any], code: int = DONE, *, failed: bool = False
     ) -> None:
-        self.text, self.data, self.code, self.failed = text, data, code, failed
+        self.text = text
+        self.data = data
+        self.code = code
+        self.failed = failed
 
 
 class Call:
@@ -98,14 +102,14 @@ class Call:
         return self.context()
 
     def touch_session(self) -> Actor:
-        """The calling session, marked as at work."""
+        """Mark the calling session as at work."""
         self.actor = touch_session(self.clone, self.caller, time.time())
         self.has_begun_work = True
         return self.actor
 
     @contextmanager
     def network(self, activity: str = "Talking to the remote") -> Iterator[NetworkOptions]:
-        """Shows a spinner on a terminal."""
+        """Give the options for reaching the remote, and show a spinner on a terminal meanwhile."""
         from refcoord.git.transport import NetworkOptions
 
         if not sys.stderr.isatty():
@@ -122,7 +126,8 @@ class Call:
         """The command's own notes, and whatever has been waiting for the calling session."""
         if "actor" not in vars(self):
             return list(dict.fromkeys(self.notes))
-        clone, now = self.clone, time.time()
+        clone = self.clone
+        now = time.time()
         # On a disk that is full or read-only they wait, and the result still gets printed.
         with suppress(sqlite3.OperationalError):
             self.notes += clone.sessions.take_notices(self.actor.session, limits.CONTEXT_CHARS)
@@ -161,7 +166,7 @@ def print_json(data: dict[str, Any]) -> None:
 
 
 def command(function: Callable[..., Result]) -> Callable[..., None]:
-    """Turns `function(call, ...)` into a typer command that takes `--session` and `--json`."""
+    """Turn `function(call, ...)` into a typer command that takes `--session` and `--json`."""
 
     @wraps(function)
     def run(parse: typer.Context, session: str | None, as_json: bool, **arguments: Any) -> None:
@@ -184,30 +189,25 @@ def command(function: Callable[..., Result]) -> Callable[..., None]:
 
 
 def outcome_of(call: Call, function: Callable[..., Result], **arguments: Any) -> Result:
-    """A failure is a result too."""
+    """Run a command. A failure is a result too."""
+
+    def attempt() -> Result:
+        if call.has_begun_work:
+            raise RefcoordError(
+                "this clone's view was damaged, and has been rebuilt. See whether the command "
+                "took effect, and if not, run it again."
+            )
+        return function(call, **arguments)
+
+    def closed_trees() -> list[Worktree | None]:
+        call.close()  # Windows cannot replace a view that is open
+        return [find_worktree(call.folder)]
+
     try:
-        return _with_a_sound_view(call, lambda: function(call, **arguments))
+        return with_sound_view(attempt, closed_trees)
     except Exception as error:
         from refcoord.clone.faults import describe
 
-        code, text = error.exit_code if isinstance(error, RefcoordError) else ERROR, describe(error)
+        text = describe(error)
+        code = error.exit_code if isinstance(error, RefcoordError) else ERROR
         return Result(text, {"error": text}, code, failed=True)
-
-
-def _with_a_sound_view(call: Call, run: Callable[[], Result]) -> Result:
-    try:
-        return run()
-    except RefcoordError:
-        raise
-    except Exception as error:
-        from refcoord.sync.rebuild import recover_around
-
-        call.close()
-        if not recover_around(error, call.folder):
-            raise
-    if call.has_begun_work:
-        raise RefcoordError(
-            "this clone's view was damaged, and has been rebuilt. See whether the command took "
-            "effect, and if not, run it again."
-        )
-    return run()

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 import sys
-import time
 
-from refcoord.agent.events import Answer, Event, handle
+from refcoord.agent.events import Answer, Event
+from refcoord.agent.handlers import handle
 from refcoord.clients import base
 from refcoord.core.errors import DONE
 from refcoord.core.model import CLAUDE, CODEX, GEMINI
@@ -86,7 +86,7 @@ def _adapter_for(payload: Any) -> Adapter:
 
 def _answer(event: Event) -> Answer:
     try:
-        return handle(event, time.time())
+        return handle(event)
     except Exception as error:
         from refcoord.agent.on_error import answer_despite
 

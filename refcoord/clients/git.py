@@ -13,10 +13,13 @@ from refcoord.core import limits, messages
 from refcoord.core.errors import DONE, ERROR, REFUSED, USAGE
 from refcoord.core.model import Verdict
 from refcoord.git.run import Git, inherited_locators
+from refcoord.git.worktree import find_worktree
 from refcoord.guards import commit as commit_guard
 from refcoord.guards.commit import after_commit
 from refcoord.guards.findings import describe_finding
 from refcoord.guards.push import Update, before_push
+from refcoord.sync.retry import with_sound_view
+from refcoord.system.paths import real_path
 from refcoord.system.streams import prepare_output
 
 _LOCAL_HOOKS = ("pre-commit", "prepare-commit-msg", "post-commit", "pre-push")
@@ -31,24 +34,16 @@ def answer_git(hook: str) -> int:
         return USAGE
     lines = _input() if hook == "pre-push" else []
     try:
-        verdict = _in_a_sound_clone(hook, lines)
+        verdict = with_sound_view(
+            lambda: _in_a_clone(hook, lines, time.time()),
+            lambda: [find_worktree(real_path(os.getcwd()))],
+        )
     except Exception as error:
         from refcoord.clone.faults import could_not_check
 
         verdict = could_not_check(error, os.getcwd(), may_refuse=hook != "post-commit")
     _say([verdict.refusal, *verdict.notes])
     return REFUSED if verdict.refusal else DONE
-
-
-def _in_a_sound_clone(hook: str, lines: list[list[str]]) -> Verdict:
-    try:
-        return _in_a_clone(hook, lines, time.time())
-    except Exception as error:
-        from refcoord.sync.rebuild import recover_around
-
-        if not recover_around(error, os.getcwd()):
-            raise
-    return _in_a_clone(hook, lines, time.time())
 
 
 def _in_a_clone(hook: str, lines: list[list[str]], now: float) -> Verdict:

@@ -11,7 +11,7 @@ from refcoord.clone.clone import VIEW, Clone
 from refcoord.core import limits
 from refcoord.core.errors import RefcoordError
 from refcoord.core.model import AGENT, HERE, TERMINAL, Session
-from refcoord.git.worktree import Worktree, find_worktree
+from refcoord.git.worktree import Worktree
 from refcoord.inbox.tracking import track
 from refcoord.lines.owners import UNOWNED, session_of
 from refcoord.lines.ownership import examine
@@ -19,7 +19,6 @@ from refcoord.protocol import records
 from refcoord.sync.run import merge_stored
 from refcoord.system.files import remove, replace
 from refcoord.system.locks import FileLock
-from refcoord.system.paths import real_path
 from refcoord.view import damage, projection
 from refcoord.view.database import Database
 from refcoord.view.records import Ledger
@@ -45,11 +44,6 @@ def recover(error: Exception, trees: Iterable[Worktree]) -> bool:
     rebuilt = [rebuild_if_damaged(tree) for tree in trees if os.path.isdir(tree.state_dir)]
     # Another process may have been quicker to rebuild it.
     return any(rebuilt) or damage.shows_damage(error)
-
-
-def recover_around(error: Exception, folder: str) -> bool:
-    tree = find_worktree(real_path(folder))
-    return tree is not None and recover(error, [tree])
 
 
 def rebuild_if_damaged(tree: Worktree) -> bool:

@@ -1,0 +1,170 @@
+"""What each kind of event sets off. A handler imports late what only its own kind needs."""
+
+from __future__ import annotations
+
+import time
+
+from refcoord.agent import events
+from refcoord.agent.events import Answer, Event
+from refcoord.agent.hook_call import HookCall
+from refcoord.clone.clone import Clone
+from refcoord.clone.context import Context
+from refcoord.clone.conversations import visited_trees
+from refcoord.clone.sessions import recognise
+from refcoord.core import limits
+from refcoord.core.model import Caller, Verdict
+from refcoord.guards.write import before_write
+from refcoord.lines.record import after_edit, before_edit
+from refcoord.sync import trigger
+from refcoord.sync.retry import with_sound_view
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from refcoord.git.worktree import Worktree
+
+# Of the second that a start or prompt may wait, the rest goes to starting the fetch.
+_FETCH_TIMEOUT = 0.9
+_LEAST_BRIEFING_CHARS = 1000
+
+
+def handle(event: Event) -> Answer:
+    def attempt() -> Answer:
+        call = HookCall(event, time.time())
+        _HANDLERS[event.kind](call)
+        return call.finish()
+
+    def trees() -> list[Worktree]:
+        from refcoord.agent.on_error import trees_concerned
+
+        return trees_concerned(event)
+
+    return with_sound_view(attempt, trees)
+
+
+def _on_start(call: HookCall) -> None:
+    from refcoord.agent.start import briefing, reminder_to_join
+
+    event = call.event
+    if event.relay:
+        from refcoord.agent.end import hand_over
+
+        hand_over(Caller(conversation=event.relay), event.caller.conversation, event.folder)
+    for context in call.in_folder():
+        _read_prompt(call, context, fetch=True)
+        call.answer.notes += trigger.old_view_warning(context, "agent")
+        context.clone.state.set_hooks_ran_at(event.caller.client, call.now)
+        call.warn(reminder_to_join(context.clone))
+        room = limits.CONTEXT_CHARS - sum(len(note) + 1 for note in call.answer.notes)
+        call.answer.notes += briefing(context, max(room, _LEAST_BRIEFING_CHARS))
+
+
+def _on_prompt(call: HookCall) -> None:
+    for context in call.in_folder():
+        _read_prompt(call, context, fetch=True)
+
+
+def _on_skill(call: HookCall) -> None:
+    for context in call.in_folder():
+        _read_prompt(call, context, fetch=False)
+
+
+def _read_prompt(call: HookCall, context: Context, *, fetch: bool) -> None:
+    from refcoord.peers.summary import note_prompt
+
+    if fetch:
+        trigger.refresh(context.clone, call.now, limits.VIEW_OLD, _FETCH_TIMEOUT)
+    note_prompt(context, call.event.prompt)
+    call.say(context)
+
+
+def _on_our_tool(call: HookCall) -> None:
+    for context in call.in_folder():
+        call.say(context)
+        call.answer.session = context.actor.session
+
+
+def _before_write(call: HookCall) -> None:
+    for context, path in call.at_files():
+        verdict = before_write(context, path, call.event.intent)
+        if not verdict.refusal:
+            before_edit(context, path)
+        if call.say(context, verdict):
+            call.answer.notes += trigger.old_view_warning(context, "agent")
+
+
+def _after_write(call: HookCall) -> None:
+    for context, path in call.at_files():
+        after_edit(context, path, call.event.intent)
+        place = context.clone.tree.absolute(path)
+        if moves := tuple(move for move in call.event.moves if move[1] == place):
+            from refcoord.lines.reassign import follow_moves
+
+            follow_moves(context, moves)
+        call.say(context)
+
+
+def _before_command(call: HookCall) -> None:
+    from refcoord.guards.shell import before_command
+    from refcoord.shell.plan import plans_by_worktree
+
+    for tree, plan in plans_by_worktree(call.event.script, call.event.folder):
+        for git_call in plan.git_calls:
+            git_call.runs_hooks = call.event.runs_git_hooks
+        context = call.enter(Clone(tree))
+        call.say(context, before_command(context, plan))
+
+
+def _after_command(call: HookCall) -> None:
+    from refcoord.lines.after_command import command_ends
+
+    may_commit_unseen = not call.event.runs_git_hooks and "commit" in call.event.script
+    for context in call.in_visited():
+        started = context.clone.commands.started(context.actor, context.clone.tree.name)
+        notes = command_ends(context)
+        if started and may_commit_unseen:
+            from refcoord.guards.hookless import after_hookless_command
+
+            after_hookless_command(context, started)
+        call.say(context, Verdict(notes=notes))
+
+
+def _on_stop(call: HookCall) -> None:
+    from refcoord.agent.stop import reminders
+
+    for context in call.in_visited():
+        call.say(context, Verdict(notes=[] if call.event.is_repeat else reminders(context)))
+        if not call.answer.notes:
+            context.clone.sessions.mark_idle(context.actor.session)
+
+
+def _on_subagent_end(call: HookCall) -> None:
+    caller = call.event.caller
+    for clone in map(Clone, visited_trees(caller.conversation, call.event.folder)):
+        clone.edits.pass_to_parent(recognise(clone, caller).session, caller.subagent)
+
+
+def _on_end(call: HookCall) -> None:
+    from refcoord.agent.end import end_session, hand_over
+
+    event = call.event
+    if event.relay:
+        hand_over(event.caller, event.relay, event.folder)
+    else:
+        end_session(event.caller, event.folder, call.now)
+
+
+_HANDLERS: dict[str, Callable[[HookCall], None]] = {
+    events.START: _on_start,
+    events.PROMPT: _on_prompt,
+    events.SKILL: _on_skill,
+    events.OUR_TOOL: _on_our_tool,
+    events.BEFORE_WRITE: _before_write,
+    events.AFTER_WRITE: _after_write,
+    events.BEFORE_COMMAND: _before_command,
+    events.AFTER_COMMAND: _after_command,
+    events.STOP: _on_stop,
+    events.SUBAGENT_END: _on_subagent_end,
+    events.END: _on_end,
+}
