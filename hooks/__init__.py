@@ -1,1 +1,1 @@
-"""Shims, client settings and CI templates, shipped as `refcoord.hooks`."""
+"""Shims, the plugin and CI templates, shipped as `refcoord.hooks`."""

@@ -15,9 +15,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from refcoord.clients.registry import caller_from_environment
 from refcoord.clone.clone import Clone, is_coordinated
 from refcoord.clone.context import Context
-from refcoord.clone.sessions import caller_from_environment, recognise, touch_session
+from refcoord.clone.sessions import recognise, touch_session
 from refcoord.core import limits
 from refcoord.core.errors import DONE, ERROR, RefcoordError
 from refcoord.core.model import Actor

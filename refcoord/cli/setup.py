@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from refcoord.cli.call import Call, Result
+from refcoord.clients.registry import DEFAULT_CLIENT, all_clients
 from refcoord.core.errors import DONE, ERROR, UNCONFIRMED, RefcoordError, UsageError
 from refcoord.core.text import plain, quoted
 from refcoord.git.worktree import find_worktree
@@ -17,11 +18,17 @@ _PUBLISHED = """\
   or untracked files that no session named."""
 
 
+def _client_choices() -> str:
+    others = [c.name for c in all_clients() if c.setup and c is not DEFAULT_CLIENT]
+    *first, last = [f"{DEFAULT_CLIENT.name} (the default)", *others]
+    return f"{', '.join(first)} or {last}."
+
+
 def init(
     call: Call,
     clients: Annotated[
         list[str] | None,
-        typer.Option("--client", metavar="NAME", help="claude (the default), codex or gemini."),
+        typer.Option("--client", metavar="NAME", help=_client_choices()),
     ] = None,
     user: Annotated[
         bool, typer.Option("--user", help="Also guard agents started outside this repository.")
@@ -33,17 +40,18 @@ def init(
     """Set up this clone: a key, git hooks, client hooks and the team's settings."""
     from refcoord.git.run import require_recent_git
     from refcoord.install import setup, team_config
-    from refcoord.install.client_hooks import CLIENTS
     from refcoord.install.doctor_clients import client_advice
+    from refcoord.install.hook_entries import SETUPS
     from refcoord.sync.run import NO_REMOTE, SyncOptions, sync
 
-    clients = list(dict.fromkeys(client.lower() for client in clients or ["claude"]))
-    for unknown in set(clients) - set(CLIENTS):
+    clients = list(dict.fromkeys(client.lower() for client in clients or [DEFAULT_CLIENT.name]))
+    for unknown in set(clients) - set(SETUPS):
         raise UsageError(
-            f"{quoted(unknown)} is not a known client. Choose from: {', '.join(CLIENTS)}"
+            f"{quoted(unknown)} is not a known client. Choose from: {', '.join(SETUPS)}"
         )
     require_recent_git()
-    lines, to_commit = [], []
+    lines = []
+    to_commit = []
     if observe:
         with call.network() as network:
             setup.observe(call.tree, network)

@@ -1,18 +1,22 @@
-"""What the adapters for all coding clients share."""
+"""Reading payloads and wording answers, as far as the coding clients agree.
+
+Every command loads this with the clients' modules, so its heavy imports are late too.
+"""
 
 from __future__ import annotations
 
 import os
 
-from refcoord.agent.events import Answer, Event
-from refcoord.core.model import Caller
-from refcoord.lines.record import Intent
 from refcoord.system import fast
 from refcoord.system.paths import real_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+    from refcoord.agent.events import Answer, Event
+    from refcoord.clients.declaration import Client
+    from refcoord.lines.record import Intent
 
 HookReply = dict[str, object]
 
@@ -33,21 +37,29 @@ def object_in(text: str) -> dict[str, Any]:
 
 
 def text_of(fields: Any, name: str) -> str:
-    """Raises `PayloadError` if the field is not there."""
+    """Read a field that must hold text. Raises `PayloadError` if it does not."""
     value = fields.get(name) if isinstance(fields, dict) else None
     if not isinstance(value, str) or not value:
         raise PayloadError(f"it has no {name}")
     return value
 
 
-def event_of(payload: Any, kind: str, client: str) -> Event:
-    """From the fields that the clients name alike."""
-    caller = Caller(
-        name=os.environ.get("REFCOORD_SESSION", ""),
-        client=client,
-        conversation=text_of(payload, "session_id"),
-        subagent=str(payload.get("agent_id") or ""),
-    )
+def first_of(fields: Any, *names: str) -> Any:
+    """Read the first of these fields that has a value, or give ""."""
+    values = map(fields.get, names) if isinstance(fields, dict) else ()
+    return next(filter(None, values), "")
+
+
+def transcript_parts(payload: Any) -> list[str]:
+    """Split the transcript's path into its folders and its file's name."""
+    return str(payload.get("transcript_path") or "").replace("\\", "/").split("/")
+
+
+def event_of(payload: Any, kind: str, client: Client) -> Event:
+    """Make an event from the fields that the clients name alike."""
+    from refcoord.agent.events import Event
+
+    caller = client.caller(text_of(payload, "session_id"), str(payload.get("agent_id") or ""))
     return Event(
         kind=kind,
         caller=caller,
@@ -58,7 +70,7 @@ def event_of(payload: Any, kind: str, client: str) -> Event:
 
 
 def location(*parts: str) -> str:
-    """The real path of the parts joined. Raises `PayloadError` if no file can have that name."""
+    """Join the parts into a real path. Raises `PayloadError` if no file can have that name."""
     try:
         names = [*map(os.fsencode, parts)]
     except UnicodeEncodeError:
@@ -77,11 +89,13 @@ def is_cleared(payload: Any) -> bool:
 
 
 def is_our_tool(name: str) -> bool:
-    """Each client puts its own prefix before an MCP server's tools."""
+    """Whether this is one of our MCP tools. Each client puts its own prefix before them."""
     return name.startswith("mcp_") and "refcoord" in name
 
 
 def intent_of(arguments: Any, original: str | None, *, everywhere: bool) -> Intent | None:
+    from refcoord.lines.record import Intent
+
     new = arguments.get("content", arguments.get("new_string"))
     old = arguments.get("old_string")
     if not (isinstance(new, str) and all(isinstance(t, str | None) for t in (old, original))):
@@ -90,7 +104,7 @@ def intent_of(arguments: Any, original: str | None, *, everywhere: bool) -> Inte
 
 
 def words_of(answer: Answer) -> str:
-    """All that the agent is to read, or ""."""
+    """Join all that the agent is to read, which may be nothing."""
     text = "\n".join(filter(None, [answer.refusal, *answer.notes]))
     return text and f"refcoord: {text}"
 

@@ -14,7 +14,7 @@ _TEXTS = ("content", "new_string", "old_string", "new_source")
 
 
 def past_edits(transcript: str) -> Iterator[PastEdit]:
-    """Every edit that did not fail, from the first line to the last, subagents' too."""
+    """Yield every edit that did not fail, from the first line to the last, subagents' too."""
     main = Path(transcript)
     for file in (main, *sorted(main.with_suffix("").glob("subagents/*.jsonl"))):
         edits: dict[str, PastEdit] = {}

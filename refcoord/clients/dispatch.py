@@ -8,31 +8,25 @@ import sys
 from refcoord.agent.events import Answer, Event
 from refcoord.agent.handlers import handle
 from refcoord.clients import base
+from refcoord.clients.declaration import Client
+from refcoord.clients.registry import sender_of
 from refcoord.core.errors import DONE
-from refcoord.core.model import CLAUDE, CODEX, GEMINI
 from refcoord.system import fast
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Protocol
+    from typing import Any
 
-    class Adapter(Protocol):
-        def parse(self, payload: Any) -> Event | None: ...
-        def render(self, payload: Any, answer: Answer) -> base.HookReply: ...
-
-
-_GEMINI_EVENTS = ("BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent")
-_GUARDED_EVENTS = ("pretooluse", "beforetool")
-_WAKE = 2  # the exit code that makes Claude Code start a turn
+_WAKE = 2  # the exit code that makes a client start a turn
 
 
 def answer_client(stdin: bytes) -> str:
-    """Never raises: a fault of ours must not look like the agent's."""
+    """Answer a hook's payload. Never raises: a fault of ours must not look like the agent's."""
     try:
         payload = base.object_in(_text(stdin))
-        adapter = _adapter_for(payload)
-        event = adapter.parse(payload)
-        reply = adapter.render(payload, _answer(event) if event else Answer(notes=[], warnings=[]))
+        client = _known_sender(payload)
+        event = client.parse(payload)
+        reply = client.render(payload, _answer(event) if event else Answer(notes=[], warnings=[]))
     except base.PayloadError as error:
         warning = (
             f"could not read the hook's payload ({error}), and let it pass. Run: refcoord doctor"
@@ -44,18 +38,18 @@ def answer_client(stdin: bytes) -> str:
 
 
 def wake_client(stdin: bytes) -> int:
-    """Runs beside an idle session, and ends when there is a reason to wake it, or none left."""
+    """Wait beside an idle session until there is a reason to wake it, or none can come."""
     from contextlib import suppress
 
     from refcoord.agent.wake import await_directive
-    from refcoord.clients.claude import can_be_woken
 
-    if not can_be_woken():
-        return DONE
     with suppress(Exception):  # the directive then waits for the session's next hook
         payload = base.object_in(_text(stdin))
-        event = _adapter_for(payload).parse(payload)
-        if event and event.caller.client == CLAUDE and await_directive(event.caller, event.folder):
+        client = _known_sender(payload)
+        if not (client.can_be_woken and client.can_be_woken()):
+            return DONE
+        event = client.parse(payload)
+        if event and await_directive(event.caller, event.folder):
             sys.stderr.write(
                 "refcoord: a directive has come for this session. Its next hook brings it.\n"
             )
@@ -67,21 +61,10 @@ def _text(stdin: bytes) -> str:
     return stdin.decode(errors="replace").removeprefix("\ufeff")
 
 
-def _adapter_for(payload: Any) -> Adapter:
-    """The payload tells the client, because several run the same settings."""
-    transcript = str(payload.get("transcript_path") or "").replace("\\", "/")
-    if "conversation_id" in payload or "sessionId" in payload:
-        name = "guests"
-    elif "timestamp" in payload:
-        event = payload.get("hook_event_name")
-        name = GEMINI if event in _GEMINI_EVENTS or "/chats/" in transcript else "guests"
-    else:
-        # An ephemeral Codex session has null for its transcript.
-        is_rollout = transcript.rpartition("/")[2].startswith("rollout-")
-        is_codex = is_rollout or "turn_id" in payload or payload.get("transcript_path", "") is None
-        name = CODEX if is_codex else CLAUDE
-    adapter: Adapter = __import__(f"refcoord.clients.{name}", fromlist=["parse"])
-    return adapter
+def _known_sender(payload: Any) -> Client:
+    if client := sender_of(payload):
+        return client
+    raise base.PayloadError("it is from no client that refcoord knows")
 
 
 def _answer(event: Event) -> Answer:
@@ -103,15 +86,10 @@ def _reply_despite(error: Exception, stdin: bytes) -> base.HookReply:
     with suppress(Exception):
         payload = json.loads(_text(stdin))
         folder = str(payload.get("cwd") or os.curdir)
-        verdict = could_not_check(error, folder, may_refuse=_is_before_a_tool(payload))
+        client = _known_sender(payload)
+        verdict = could_not_check(error, folder, may_refuse=client.is_before_a_tool(payload))
         answer = Answer(refusal=verdict.refusal, notes=[], warnings=verdict.notes)
-        return _adapter_for(payload).render(payload, answer)
-    # Without the adapter, a warning is all that every client understands.
+        return client.render(payload, answer)
+    # A warning is all that every client understands.
     verdict = could_not_check(error, os.curdir, may_refuse=False)
     return base.warnings_of(Answer(notes=[], warnings=verdict.notes))
-
-
-def _is_before_a_tool(payload: Any) -> bool:
-    if name := payload.get("hook_event_name"):
-        return str(name).lower() in _GUARDED_EVENTS
-    return "toolName" in payload and "toolResult" not in payload  # Copilot names no event

@@ -6,9 +6,10 @@ import os
 import sys
 import time
 
+from refcoord.clients.registry import caller_from_environment
 from refcoord.clone.clone import open_around
 from refcoord.clone.context import Context
-from refcoord.clone.sessions import caller_from_environment, touch_session
+from refcoord.clone.sessions import touch_session
 from refcoord.core import limits, messages
 from refcoord.core.errors import DONE, ERROR, REFUSED, USAGE
 from refcoord.core.model import Verdict

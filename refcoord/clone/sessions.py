@@ -2,55 +2,14 @@
 
 from __future__ import annotations
 
-import os
-
 from refcoord.clone.clone import Clone
 from refcoord.core import limits
-from refcoord.core.model import (
-    AGENT,
-    CLAUDE,
-    CODEX,
-    COPILOT,
-    GEMINI,
-    NAMED,
-    PERSON,
-    TERMINAL,
-    Actor,
-    Caller,
-    Session,
-)
+from refcoord.core.model import AGENT, NAMED, PERSON, TERMINAL, Actor, Caller, Session
 from refcoord.core.policy import is_due_for_renewal
-
-# Gemini's shell has no id of its own, so our hook puts one into its commands: as the value of
-# `--session`, after this prefix, or else in this variable.
-GEMINI_PREFIX, GEMINI_SESSION = "gemini:", "REFCOORD_GEMINI_SESSION"
-# One client may be started from another's shell. Those that are likelier inside come first.
-_CONVERSATION_VARIABLES = {
-    GEMINI: GEMINI_SESSION,
-    CODEX: "CODEX_SESSION_ID",
-    COPILOT: "COPILOT_AGENT_SESSION_ID",
-    CLAUDE: "CLAUDE_CODE_SESSION_ID",
-}
-
-
-def caller_from_environment(chosen_name: str | None = None) -> Caller:
-    """Who is running this command or git hook."""
-    name = os.environ.get("REFCOORD_SESSION", "")
-    if chosen_name and chosen_name.startswith(GEMINI_PREFIX):
-        return Caller(name=name, client=GEMINI, conversation=chosen_name[len(GEMINI_PREFIX) :])
-    if chosen_name:
-        return Caller(name=chosen_name)
-    for client, variable in _CONVERSATION_VARIABLES.items():
-        if conversation := os.environ.get(variable):
-            # Codex's daemon hands the first terminal's variables to every session.
-            return Caller(
-                name="" if client == CODEX else name, client=client, conversation=conversation
-            )
-    return Caller(name=name)
 
 
 def recognise(clone: Clone, caller: Caller) -> Actor:
-    """The caller's session, without recording anything."""
+    """Find the caller's session, without recording anything."""
     if caller.name:
         from refcoord.core.text import session_name
 
@@ -58,7 +17,8 @@ def recognise(clone: Clone, caller: Caller) -> Actor:
         known = clone.sessions.named(name)
         kind = known.session_kind if known else PERSON if name == TERMINAL else NAMED
     elif caller.conversation:
-        name, kind = _conversation_name(clone, caller.conversation), AGENT
+        name = _conversation_name(clone, caller.conversation)
+        kind = AGENT
     else:
         name, kind = TERMINAL, PERSON
     return Actor(
@@ -66,11 +26,12 @@ def recognise(clone: Clone, caller: Caller) -> Actor:
         kind=kind,
         subagent=caller.subagent,
         worktree_session=clone.tree.worktree_session(),
+        loses_session_on_clear=caller.loses_session_on_clear,
     )
 
 
 def touch_session(clone: Clone, caller: Caller, now: float) -> Actor:
-    """The caller's session, marked as alive. Most calls find nothing to write."""
+    """Find the caller's session and mark it as alive. Most calls find nothing to write."""
     actor = recognise(clone, caller)
     session = clone.sessions.named(actor.session)
     is_current = (
@@ -100,8 +61,11 @@ def _revive(clone: Clone, caller: Caller, actor: Actor, now: float) -> None:
     session = before or Session(
         session=actor.session, session_kind=actor.kind, started=int(now), seen=0, live_until=0
     )
-    session.branch, session.client, session.ended = clone.branch, client, False
-    session.seen, session.live_until = int(now), now + lapses
+    session.branch = clone.branch
+    session.client = client
+    session.ended = False
+    session.seen = int(now)
+    session.live_until = now + lapses
     session.idle = session.idle and not caller.client
     clone.sessions.put([session])
     if not caller.name:

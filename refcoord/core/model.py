@@ -19,8 +19,6 @@ else:
 HERE = ""
 EVERY_CLONE = "*"
 
-CLAUDE, CODEX, GEMINI, CURSOR, COPILOT = "claude", "codex", "gemini", "cursor", "copilot"
-
 # Kinds of session, and the name of a person's own.
 PERSON, NAMED, AGENT = "person", "named", "agent"
 TERMINAL = "terminal"
@@ -40,6 +38,8 @@ class Caller(Struct):
     client: str = ""
     conversation: str = ""
     subagent: str = ""
+    # After `/clear` its client starts a new session, and does not say which one it replaces.
+    loses_session_on_clear: bool = False
 
 
 class Actor(Struct):
@@ -50,6 +50,8 @@ class Actor(Struct):
     subagent: str = ""
     # In a worktree made by `refcoord worktree`, the session that all who work there share.
     worktree_session: str = ""
+    # As its `Caller` says.
+    loses_session_on_clear: bool = False
 
     @property
     def names(self) -> frozenset[str]:

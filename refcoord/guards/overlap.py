@@ -6,7 +6,6 @@ from refcoord.clone.clone import Clone
 from refcoord.clone.context import Context
 from refcoord.core import messages
 from refcoord.core.model import (
-    CODEX,
     HERE,
     OPEN,
     OVERLAP,
@@ -87,13 +86,15 @@ def _stoppers(context: Context, path: str, contested: list[Edit]) -> list[Edit]:
 
 
 def _way_past_own_past(context: Context, edits: list[Edit]) -> list[str]:
-    """Codex does not say which conversation a cleared one was."""
+    """Suggest `adopt` where the other session may be this conversation from before `/clear`."""
+    if not context.actor.loses_session_on_clear:
+        return []
     sessions = map(
         context.clone.sessions.named,
         [context.actor.session, *(e.session for e in edits if e.clone == HERE)],
     )
     own, *others = [session.client if session else "" for session in sessions]
-    if own != CODEX or CODEX not in others:
+    if own not in others:
         return []
     command = context.hints.command("adopt --force -m 'after /clear'", edits[0].path)
     return [f"If that session is this conversation from before /clear: {command}"]

@@ -1,17 +1,16 @@
 """Installing refcoord's hooks in the settings of coding clients."""
 
-import json
 import os
 from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
-from typing import NamedTuple
 
 from refcoord.core.errors import RefcoordError
 from refcoord.git.run import Git
 from refcoord.git.worktree import Worktree
-from refcoord.install.files import content_of, exclude, rewrite, stop_excluding, template
-from refcoord.install.settings_json import Hooks, SettingsFile, mentions_ours
+from refcoord.install.files import content_of, exclude, rewrite, stop_excluding
+from refcoord.install.hook_entries import SETUPS, hook_entries
+from refcoord.install.settings_json import SettingsFile, mentions_ours
 from refcoord.system.paths import account_path
 
 
@@ -23,47 +22,21 @@ class Scope(StrEnum):
     USER = "user"  # every agent of this account
 
 
-class _Layout(NamedTuple):
-    folder: str
-    file: str
-    clone_file: str
-    user_folder_variable: str
-    write_event: str
-
-
-_LAYOUTS = {
-    "claude": _Layout(
-        folder=".claude",
-        file="settings.json",
-        clone_file=".claude/settings.local.json",
-        user_folder_variable="CLAUDE_CONFIG_DIR",
-        write_event="PreToolUse",
-    ),
-    "codex": _Layout(".codex", "hooks.json", "", "CODEX_HOME", "PreToolUse"),
-    "gemini": _Layout(".gemini", "settings.json", "", "", "BeforeTool"),
-}
-CLIENTS = tuple(_LAYOUTS)
-
-
-def folder_of(client: str) -> str:
-    return _LAYOUTS[client].folder
-
-
 def scopes_of(client: str) -> list[Scope]:
-    """Only Claude Code has a settings file for one clone."""
-    return [scope for scope in Scope if scope is not Scope.CLONE or _LAYOUTS[client].clone_file]
+    """List the scopes for which this client reads a settings file."""
+    return [scope for scope in Scope if scope is not Scope.CLONE or SETUPS[client].clone_file]
 
 
 def settings_path(client: str, scope: Scope, tree: Worktree | None) -> Path:
-    layout = _LAYOUTS[client]
+    setup = SETUPS[client]
     if scope is Scope.USER:
-        folder = os.environ.get(layout.user_folder_variable) or Path.home() / layout.folder
-        return Path(folder, layout.file)
+        folder = os.environ.get(setup.user_folder_variable) or Path.home() / setup.folder
+        return Path(folder, setup.file)
     if tree is None:
         raise RefcoordError("This is not a git repository. Run this inside one.")
     if scope is Scope.TEAM:
-        return Path(tree.root, layout.folder, layout.file)
-    return _main_root(tree) / layout.clone_file
+        return Path(tree.root, setup.folder, setup.file)
+    return _main_root(tree) / setup.clone_file
 
 
 def install_client(client: str, scope: Scope, tree: Worktree | None) -> Path | None:
@@ -72,8 +45,8 @@ def install_client(client: str, scope: Scope, tree: Worktree | None) -> Path | N
     content = content_of(path)
     settings = SettingsFile(path, content)
     if tree and scope is Scope.CLONE:
-        exclude(tree, _LAYOUTS[client].clone_file)
-    current = _current_hooks(client)
+        exclude(tree, SETUPS[client].clone_file)
+    current = hook_entries(client)
     if settings.our_hooks() == current:
         return None
     if not settings.our_hooks():
@@ -93,8 +66,9 @@ def uninstall_client(client: str, scope: Scope, tree: Worktree | None) -> Path |
     settings = SettingsFile(path, content if mentions_ours(content) else None)
     changed_by_user = content is not None
     if settings.our_hooks():
-        original, theirs = content_of(backup), settings.with_ours({})
-        as_installed = SettingsFile(backup, original).with_ours(_current_hooks(client))
+        original = content_of(backup)
+        theirs = settings.with_ours({})
+        as_installed = SettingsFile(backup, original).with_ours(hook_entries(client))
         changed_by_user = theirs != SettingsFile(backup, as_installed).with_ours({})
         rewrite(path, theirs if changed_by_user else original)
         with suppress(OSError):  # the folder holds something else
@@ -102,38 +76,42 @@ def uninstall_client(client: str, scope: Scope, tree: Worktree | None) -> Path |
     rewrite(backup, None)
     # What the user added to an ignored file must not turn up in their next commit.
     if tree and scope is Scope.CLONE and not changed_by_user:
-        stop_excluding(tree, _LAYOUTS[client].clone_file)
+        stop_excluding(tree, SETUPS[client].clone_file)
     return path if settings.our_hooks() else None
 
 
 def installed_scopes(client: str, tree: Worktree) -> list[Scope]:
-    """Those whose file has hooks of ours, current or not."""
+    """List the scopes whose file has hooks of ours, current or not."""
     paths = {scope: settings_path(client, scope, tree) for scope in scopes_of(client)}
     return [scope for scope, path in paths.items() if mentions_ours(content_of(path))]
 
 
 def is_shared_with_team(client: str, tree: Worktree) -> bool:
     """Whether our hooks for this client have been committed."""
-    layout = _LAYOUTS[client]
-    committed = f"HEAD:{layout.folder}/{layout.file}"
+    setup = SETUPS[client]
+    committed = f"HEAD:{setup.folder}/{setup.file}"
     return mentions_ours(Git(tree.root).raw("cat-file", "blob", committed, ok=(0, 128)))
 
 
 def installed_command(client: str, scope: Scope, tree: Worktree | None) -> str | None:
-    """The command that guards writes, if all our hooks are in the file and current."""
+    """Find the command that guards writes, if all our hooks are in the file and current."""
     ours = _read(settings_path(client, scope, tree)).our_hooks()
-    if ours != _current_hooks(client):
+    if ours != hook_entries(client):
         return None
-    return str(ours[_LAYOUTS[client].write_event][0]["hooks"][0]["command"])
+    event = SETUPS[client].trial_write("")["hook_event_name"]
+    return str(ours[event][0]["hooks"][0]["command"])
 
 
 def hooks_disabled_by(client: str, tree: Worktree | None) -> Path | None:
-    """The settings file that switches all hooks off. The narrowest one with an opinion wins."""
+    """Find the settings file that switches all hooks off. The narrowest with an opinion wins."""
+    off_switch = SETUPS[client].off_switch
+    if not off_switch:
+        return None
     for scope in (Scope.CLONE, Scope.TEAM, Scope.USER) if tree else (Scope.USER,):
         if scope not in scopes_of(client):
             continue
         path = settings_path(client, scope, tree)
-        disabled = _read(path).values.get("disableAllHooks")
+        disabled = _read(path).values.get(off_switch)
         if disabled is not None:
             return path if disabled else None
     return None
@@ -143,13 +121,8 @@ def _read(path: Path) -> SettingsFile:
     return SettingsFile(path, content_of(path))
 
 
-def _current_hooks(client: str) -> Hooks:
-    hooks: Hooks = json.loads(template(f"{client}/{_LAYOUTS[client].file}"))["hooks"]
-    return hooks
-
-
 def _main_root(tree: Worktree) -> Path:
-    """The main worktree, or this one where the git directory does not tell, as in a bare clone."""
+    """Find the main worktree, or take this one where nothing tells, as in a bare clone."""
     common = Path(tree.common_dir)
     is_linked = tree.git_dir != tree.common_dir
     return common.parent if is_linked and common.name == ".git" else Path(tree.root)

@@ -38,7 +38,7 @@ def run_in_shell(git: Git, command: str, stdin: str = "") -> str:
 
 @contextmanager
 def decoy_claim(clone: Clone) -> Iterator[None]:
-    """A claim by a clone that does not exist, so nothing publishes it."""
+    """Hold a claim on the decoy for a clone that does not exist, so nothing publishes it."""
     now = int(time.time())
     decoy = Claim(
         clone=_DECOY_CLONE,

@@ -60,7 +60,10 @@ def examine(tree: Worktree, network: NetworkOptions) -> list[Diagnosis]:
 
 
 def key_exposure(key: str) -> Findings:
-    """On Windows a file takes its folder's permissions, and the profile's are private."""
+    """Report a key that others may read.
+
+    On Windows a file takes its folder's permissions, and the profile's are private.
+    """
     if sys.platform == "win32":
         profile = os.path.join(os.path.expanduser("~"), "")
         if not os.path.normcase(key).startswith(os.path.normcase(profile)):

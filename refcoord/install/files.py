@@ -49,8 +49,12 @@ def stop_excluding(tree: Worktree, name: str) -> None:
 
 
 def keep_checked_out(tree: Worktree, folders: list[str]) -> None:
-    """Not by `git sparse-checkout add`, which deletes ignored files outside the cone."""
-    git, file = Git(tree.root), Path(tree.git_dir, "info", "sparse-checkout")
+    """Add these folders to a sparse checkout.
+
+    `git sparse-checkout add` would delete ignored files outside the cone.
+    """
+    git = Git(tree.root)
+    file = Path(tree.git_dir, "info", "sparse-checkout")
     patterns = content_of(file)
     if patterns is None or git.maybe("config", "--bool", "core.sparseCheckout") != "true":
         return

@@ -19,7 +19,7 @@ _EVENTS_WITH_INPUT = ("pre-push", "post-rewrite")
 
 
 def make_block(event: str, *, check: bool, forward: bool) -> bytes:
-    """Shell code that asks refcoord, runs the hook of git's other folder, or does both."""
+    """Make shell code that asks refcoord, runs the hook of git's other folder, or does both."""
     wanted = {"git/check.sh": check, "git/forward.sh": forward}
     steps = [template(name).replace("@EVENT@", event) for name in wanted if wanted[name]]
     if check and event in _EVENTS_WITH_INPUT:
@@ -36,7 +36,10 @@ def has_own_commands(script: Path) -> bool:
 
 
 def can_hold_block(script: Path) -> bool:
-    """A link may lead to a tracked file, and a hook that is switched off must stay off."""
+    """Whether our block can safely go into this script.
+
+    A link may lead to a tracked file, and a hook that is switched off must stay off.
+    """
     if script.is_symlink() or script.is_dir():
         return False
     if not has_own_commands(script):

@@ -25,12 +25,12 @@ def forwarding_folder(tree: Worktree) -> Path:
 
 
 def active_folder(tree: Worktree) -> Path:
-    """Where git looks for this worktree's hooks."""
+    """Find where git looks for this worktree's hooks."""
     return Path(tree.root, Git(tree.root).text("rev-parse", "--git-path", "hooks"))
 
 
 def overridden_folder(tree: Worktree) -> Path:
-    """Where git would look without the override."""
+    """Find where git would look without the override."""
     settings = _settings(tree)
     return Path(tree.root, settings[-1]) if settings else Path(tree.common_dir, "hooks")
 
@@ -62,9 +62,10 @@ def remove_override(tree: Worktree) -> None:
 
 
 def _write_override(tree: Worktree) -> None:
-    """Name the folder only where that name is right: a wrong one would silence every hook.
+    """Write the files that point git at the forwarding folder.
 
-    Linked worktrees need the absolute path, and a clone that has moved needs the relative one.
+    A wrong path would silence every hook. Linked worktrees need the absolute path, and a clone
+    that has moved needs the relative one.
     """
     override = Path(tree.common_dir, _OVERRIDE)
     here = re.sub(r"[][*?\\]", r"\\\g<0>", Path(tree.common_dir).as_posix())
@@ -95,7 +96,7 @@ def _remove_includes(tree: Worktree) -> None:
 
 
 def _settings(tree: Worktree) -> list[str]:
-    """Others' values in this worktree's configuration files, the winning one last."""
+    """List others' values in this worktree's configuration files, the winning one last."""
     query = ("config", "-z", "--show-scope", "--type=path", "--get-all", "core.hooksPath")
     fields = os.fsdecode(Git(tree.root).raw(*query, ok=(0, 1))).split("\0")[:-1]
     return [

@@ -42,7 +42,7 @@ class SettingsFile:
         return _select(self._hooks, ours=True)
 
     def with_ours(self, ours: Hooks) -> bytes:
-        """The content with exactly these entries of ours, after the user's own."""
+        """Give the content with exactly these entries of ours, after the user's own."""
         hooks = _select(self._hooks, ours=False)
         for event, groups in ours.items():
             hooks[event] = [*hooks.get(event, []), *groups]
@@ -55,7 +55,7 @@ class SettingsFile:
 
 
 def mentions_ours(content: bytes | None) -> bool:
-    """Needs no parsing: a file that was never ours may be broken, or hold comments."""
+    """Whether a file names our hooks. It is not parsed, since it may be broken or hold comments."""
     return _IN_OUR_COMMANDS.encode() in (content or b"")
 
 
@@ -104,7 +104,7 @@ def _is_object_list(value: object) -> bool:
 
 
 def _select(hooks: Hooks, *, ours: bool) -> Hooks:
-    """Our handlers or the user's. Groups and events that were empty already are the user's."""
+    """Pick our handlers or the user's. Groups and events that were empty are the user's."""
     selected: Hooks = {}
     for event, groups in hooks.items():
         kept = []
@@ -124,7 +124,7 @@ def _is_ours(handler: dict[str, Any]) -> bool:
 
 
 def _members(text: str) -> Iterator[_Member]:
-    """The top-level members of a valid JSON object."""
+    """Yield the top-level members of a valid JSON object."""
     decode = json.JSONDecoder().raw_decode
     start = _next_token(text, text.index("{") + 1)
     while text[start] != "}":

@@ -17,9 +17,7 @@ from refcoord.git.worktree import TEAM_CONFIG, Worktree
 from refcoord.inbox import files as fragment_files
 from refcoord.install import team_config
 from refcoord.install.client_hooks import (
-    CLIENTS,
     Scope,
-    folder_of,
     install_client,
     installed_command,
     installed_scopes,
@@ -29,6 +27,7 @@ from refcoord.install.client_hooks import (
 )
 from refcoord.install.files import keep_checked_out, template
 from refcoord.install.git_hooks import install_git_hooks, uninstall_git_hooks
+from refcoord.install.hook_entries import SETUPS
 from refcoord.lines.ownership import examine
 from refcoord.sync.identity import account_key, identify
 from refcoord.sync.run import Outcome, SyncOptions, sync
@@ -50,12 +49,13 @@ class Departure(NamedTuple):
 
 
 def set_up_clone(tree: Worktree, clients: list[str], network: NetworkOptions) -> list[str]:
-    """Returns the files that are to be committed."""
+    """Set up a clone's identity, hooks and settings. Returns the files to commit."""
     # Whatever can be wrong with the user's files is found before any is changed.
     config = GitConfig(Git(tree.root))
     config.author()
     account_key()
-    keep_checked_out(tree, [os.path.dirname(TEAM_CONFIG), *map(folder_of, clients)])
+    folders = [SETUPS[client].folder for client in clients]
+    keep_checked_out(tree, [os.path.dirname(TEAM_CONFIG), *folders])
     has_id = bool(read_settings(tree).repository)
     for client in clients:
         for scope in set(scopes_of(client)) - {Scope.USER}:
@@ -95,13 +95,13 @@ def observe(tree: Worktree, network: NetworkOptions) -> Outcome | None:
 
 
 def take_down_account() -> list[Path]:
-    return [path for client in CLIENTS if (path := uninstall_client(client, Scope.USER, None))]
+    return [path for client in SETUPS if (path := uninstall_client(client, Scope.USER, None))]
 
 
 def take_down_clone(tree: Worktree, network: NetworkOptions, *, team: bool) -> Departure:
-    """The team's files go only on request, or if they have never been committed."""
+    """Undo a clone's set-up. The team's files go only on request, or if never committed."""
     # Whatever can be wrong with the user's files is found before any is changed.
-    for client in CLIENTS:
+    for client in SETUPS:
         for scope in set(installed_scopes(client, tree)) - {Scope.USER}:
             installed_command(client, scope, tree)
     work = {}
@@ -113,7 +113,7 @@ def take_down_clone(tree: Worktree, network: NetworkOptions, *, team: bool) -> D
     outcome = _withdraw(tree, network)
     uninstall_git_hooks(tree)
     is_committed = team_config.is_config_committed(tree)
-    for client in CLIENTS:
+    for client in SETUPS:
         if Scope.CLONE in scopes_of(client):
             uninstall_client(client, Scope.CLONE, tree)
         if team or not is_shared_with_team(client, tree):
@@ -147,7 +147,7 @@ def install_launcher() -> None:
 
 
 def folders_with_work(clone: Clone) -> dict[str, str]:
-    """What each holds, by its name in the state folder."""
+    """Find the state folders that hold work, each with what it holds."""
     found = {}
     if _has_lost_work(clone):
         found[JOURNAL] = "copies of lost work (refcoord init && refcoord rescue --list)"
@@ -173,7 +173,7 @@ def _withdraw(tree: Worktree, network: NetworkOptions) -> Outcome | None:
 
 
 def _has_lost_work(clone: Clone) -> bool:
-    """Without a loss, the journal holds no line that the working trees lack."""
+    """Whether the journal holds a line that the working trees lack."""
     names = clone.trees.names()
     return any(
         file.ownership and file.ownership.losses

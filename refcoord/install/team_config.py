@@ -12,20 +12,21 @@ from refcoord.git.run import Git
 from refcoord.git.transport import NetworkOptions, Transport
 from refcoord.git.worktree import TEAM_CONFIG, Worktree
 from refcoord.install.client_hooks import (
-    CLIENTS,
     Scope,
     installed_scopes,
     is_shared_with_team,
     settings_path,
 )
 from refcoord.install.files import template
+from refcoord.install.hook_entries import SETUPS
 from refcoord.system.files import read_bytes, write_atomically
 from refcoord.system.paths import with_slashes
 
 
 def write_team_config(tree: Worktree, config: GitConfig, network: NetworkOptions) -> str:
     """Give the repository an id, unless a teammate has. Returns the file's path."""
-    path, repository = tree.absolute(TEAM_CONFIG), uuid.uuid4().hex
+    path = tree.absolute(TEAM_CONFIG)
+    repository = uuid.uuid4().hex
     if own := read_bytes(path):
         newline = "\r\n" if b"\r\n" in own else "\n"
         content = f'repository = "{repository}"{newline}{own.decode("utf-8-sig")}'.encode()
@@ -46,12 +47,12 @@ def is_config_committed(tree: Worktree) -> bool:
 
 
 def never_committed(tree: Worktree) -> list[str]:
-    """The files of the set-up that teammates cannot get yet."""
+    """List the files of the set-up that teammates cannot get yet."""
     config = tree.absolute(TEAM_CONFIG)
     files = [config] if os.path.exists(config) and not is_config_committed(tree) else []
     return files + [
         str(settings_path(client, Scope.TEAM, tree))
-        for client in CLIENTS
+        for client in SETUPS
         if Scope.TEAM in installed_scopes(client, tree) and not is_shared_with_team(client, tree)
     ]
 
@@ -66,7 +67,7 @@ def commit_command(paths: list[str]) -> str:
 
 
 def _adopted_config(tree: Worktree, config: GitConfig, network: NetworkOptions) -> bytes:
-    """The default branch's file. On an older branch, a copy will merge without a conflict."""
+    """Read the default branch's file. On an older branch, a copy of it will merge cleanly."""
     # A partial clone may have yet to download it.
     git = Git(tree.root).using(GIT_NO_LAZY_FETCH="0")
     default = _newest_default_branch(git, config, network)

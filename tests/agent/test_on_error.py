@@ -38,7 +38,8 @@ def test_no_malformed_field_looks_like_a_fault_of_ours():
 
 def hook_with_broken(checkout, function, payload):
     program = (
-        "from refcoord.clients import claude; from refcoord.system import fast; "
+        "from refcoord.clients.known.claude import CLIENT as claude; "
+        "from refcoord.system import fast; "
         f"real = {function}; faults = [None]; "
         f"{function} = lambda *args: faults.pop().missing if faults else real(*args); "
         "import refcoord.hook as h; h.main()"

@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-from refcoord.clients.gemini_shell import introduced
+from refcoord.clients.gemini_shell import name_session
+from refcoord.clients.known.gemini import CLIENT as GEMINI
 from refcoord.shell.patches import read_patch
 from refcoord.system.paths import with_slashes
 from tests.install.support import path_without_refcoord
@@ -243,10 +244,13 @@ def test_clearing_gemini_keeps_the_session_and_its_claims(gemini, solo):
     ],
 )
 def test_only_calls_of_refcoord_get_geminis_session(tmp_path, script, expected):
-    changed = introduced(script, str(tmp_path), "1")
+    changed = name_session(script, str(tmp_path), "1", GEMINI)
     assert changed == (expected or script).format("--session gemini:1")
 
 
 @pytest.mark.parametrize("script", ["uvx refcoord who", "bash -c 'refcoord who'"])
 def test_a_call_through_another_program_gets_a_variable(tmp_path, script):
-    assert introduced(script, str(tmp_path), "1") == f"export REFCOORD_GEMINI_SESSION=1; {script}"
+    assert (
+        name_session(script, str(tmp_path), "1", GEMINI)
+        == f"export REFCOORD_GEMINI_SESSION=1; {script}"
+    )

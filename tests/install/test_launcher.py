@@ -8,13 +8,12 @@ import sys
 import pytest
 
 import refcoord
-from refcoord.install.files import template
+from refcoord.install.hook_entries import hook_entries
 from refcoord.install.setup import install_launcher
 from tests.install.support import path_without_refcoord, write_script
 
 COMMANDS = {
-    event: groups[0]["hooks"][0]["command"]
-    for event, groups in json.loads(template("claude/settings.json"))["hooks"].items()
+    event: groups[0]["hooks"][0]["command"] for event, groups in hook_entries("claude").items()
 }
 
 

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 
 from refcoord.install.files import template
+from refcoord.install.hook_entries import hooks_file
 
 
 def through_the_plugin(agent):
@@ -13,7 +14,9 @@ def through_the_plugin(agent):
 
 
 def test_its_hooks_are_those_of_the_settings():
-    assert template("plugin/hooks/hooks.json") == template("claude/settings.json")
+    assert template("plugin/hooks/hooks.json") == hooks_file("claude"), (
+        "Run: python -m refcoord.install.hook_entries claude > hooks/plugin/hooks/hooks.json"
+    )
 
 
 def test_one_copy_answers_each_event_and_either_can_do_so_alone(solo):

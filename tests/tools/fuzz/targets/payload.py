@@ -6,8 +6,11 @@ from pathlib import Path
 from unittest.mock import patch
 
 from refcoord.agent.events import Answer
-from refcoord.clients import claude, codex, dispatch, gemini, guests  # noqa: F401 (to instrument)
+from refcoord.clients import dispatch, guest, registry  # noqa: F401 (to instrument)
+from refcoord.clients.known import claude
 from refcoord.system import fast
+
+registry.all_clients()  # loaded now, to instrument them
 
 PAYLOADS = Path(__file__).parents[3] / "fixtures/payloads"
 WORDS = [r"\u0000", r"\ud800", "null", "[]", "{}", "true", "1e999", '"sessionId":"s",']

@@ -16,7 +16,8 @@ WORDS += ["for a in b c; do ", "; done", "a=$a$a;", " --", "$'", "eval ", "perl 
 
 def seeds():
     for file in sorted(PAYLOADS.glob("*/*.json")):
-        command = json.loads(file.read_bytes()).get("tool_input", {}).get("command")
+        arguments = json.loads(file.read_bytes()).get("tool_input")
+        command = arguments.get("command") if isinstance(arguments, dict) else None
         if isinstance(command, str):
             yield command.encode()
     yield b'for f in a "b c"; do (cd src && sed -i s/a/b/ "$f" 2>&1 | tee -a ${f}.log); done'
