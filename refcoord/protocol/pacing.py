@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from refcoord.core import limits
 from refcoord.core.config import Sync
 
-_IDLE_AFTER, _IDLE_SLOWDOWN = 5 * limits.MINUTE, 4
+_IDLE_AFTER = 5 * limits.MINUTE
+_IDLE_SLOWDOWN = 4
 _WINDOW_MINUTES = 2
 # The rest of the budget covers the pushes that a clone has not seen yet.
 _ROOM = 0.75
@@ -72,7 +73,7 @@ class Pace:
         return self.settings.poll_seconds * (_IDLE_SLOWDOWN if now - last_seen > _IDLE_AFTER else 1)
 
     def observe(self, team: Team) -> None:
-        """A fetch shows only each clone's last push, so remember the ones before."""
+        """Take in what a fetch showed, and keep the earlier pushes that it no longer shows."""
         start = team.fetched_at - self.window
         pushes = (
             p
@@ -83,12 +84,18 @@ class Pace:
 
     def spend(self, at: float) -> None:
         repaid = abs(at - self.pushed_at) / self.turn
-        self.pushed_at, self._owed = at, 1 + min(max(self._owed - repaid, 0), 1)
-        self.waiting_since, self.held_until = None, 0
+        self.pushed_at = at
+        self._owed = 1 + min(max(self._owed - repaid, 0), 1)
+        self.waiting_since = None
+        self.held_until = 0
 
     def turn_at(self, *, pressing: bool) -> float:
-        """Pressing news may take the next turn early, so a session's start holds up no edit."""
-        return self.pushed_at + (self._owed - pressing) * self.turn
+        """When this clone's next turn comes.
+
+        Pressing news may take it early, so that a session's start holds up no edit.
+        """
+        owed = self._owed - 1 if pressing else self._owed
+        return self.pushed_at + owed * self.turn
 
     def due_at(self, live: Mapping[str, int], now: float, *, pressing: bool) -> float:
         """When presence may go, as things stand. `live` says when each session was last seen."""
@@ -100,7 +107,10 @@ class Pace:
         return min(turn_at, self._deadline(live, now))
 
     def _has_room(self, now: float) -> bool:
-        """Turns keep the mean. This keeps the peak, when many clones start or borrow at once."""
+        """Whether the team's recent pushes leave room for another.
+
+        Turns keep the mean. This keeps the peak, when many clones start or borrow at once.
+        """
         fetched_at = self.team.fetched_at
         if abs(now - fetched_at) > self.window + self.settings.poll_seconds * _IDLE_SLOWDOWN:
             return False
@@ -130,10 +140,11 @@ class Pace:
 
 
 class Backoff:
-    """Each rival that got in first stands for more that are still waiting.
+    """How long to pause after losing a race to push.
 
-    So the pause starts short for a few clones, and grows much faster than by doubling in a crowd,
-    where doubling would waste five pushes of each of 32 clones before there was room for all.
+    Each rival that got in first stands for more that are still waiting. So the pause starts short
+    for a few clones, and grows much faster than by doubling in a crowd, where doubling would waste
+    five pushes of each of 32 clones before there was room for all.
     """
 
     def __init__(self) -> None:
@@ -145,7 +156,7 @@ class Backoff:
         self._rivals.update(clones)
 
     def note_failure(self, round_seconds: float) -> None:
-        """A round is a push and a fetch. One may fail early, so the longest counts."""
+        """Count a failed round of push and fetch. One may fail early, so the longest counts."""
         self._failures += 1
         self._round = max(self._round, round_seconds)
 

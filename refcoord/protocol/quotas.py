@@ -44,12 +44,12 @@ class Seats:
         self._per_key = Counter(map(_key_of, held))
 
     def rank(self, clone: str) -> int:
-        """This clone, then those that count already, then newcomers with a listed key."""
+        """The place in the order of reading: this clone, known ones, listed keys, the rest."""
         tests = [clone == self._own, clone in self._familiar, _key_of(clone) in self._listed_keys]
         return [*tests, True].index(True)
 
     def take(self, clone: str) -> None:
-        """Only for a record that has been verified: junk takes nobody's place."""
+        """Seat a clone. Its record must have been verified, so that junk takes nobody's place."""
         if clone in self._seated:
             return
         key = _key_of(clone)

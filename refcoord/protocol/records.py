@@ -30,7 +30,7 @@ Path = Annotated[str, Meta(min_length=1, max_length=limits.PATH_CHARS)]
 
 
 class _Entry(msgspec.Struct, kw_only=True, omit_defaults=True):
-    """Fields are named as in `core.model`, so entries and rows convert into each other."""
+    """One item of a section. Its fields are named as in `core.model`, to convert to a row."""
 
     session: Word
     session_kind: Literal["person", "named", "agent"]
@@ -290,7 +290,7 @@ def verify(record: Record, kind: str, clone: str, repository: str) -> AnyDocumen
 
 
 def highest_sequence(now: float) -> int:
-    """A ceiling that keeps rising, so that no accepted record leaves no room for the next (R7)."""
+    """The highest sequence that is accepted now. It rises, to leave room for the next (spec R7)."""
     return limits.SEQUENCE_CEILING + int(now * 1000)
 
 
@@ -305,7 +305,7 @@ def needed_until(document: AnyDocument, now: float) -> int:
         times += [claim.expires for claim in document.claims]
         times += [ending.keep_until for ending in (*document.releases, *document.takeovers)]
     else:
-        times += [message.expires for message in document.messages]
+        times += [directive.expires for directive in document.messages]
         times += [receipt.at + limits.MESSAGE_KEPT for receipt in document.receipts]
     return min(max(times), document.issued + limits.HISTORY_KEPT) + limits.DEAD_RECORD_KEPT
 

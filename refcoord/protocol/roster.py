@@ -35,7 +35,7 @@ def roster_line(email: str, key: str) -> str:
 
 
 def parse_roster(text: str) -> Roster:
-    """A line that cannot be read grants nothing and leaves the others standing."""
+    """Read a roster. A line that cannot be read grants nothing and leaves the others standing."""
     roster = Roster()
     # Not `splitlines`: a key could hide behind a separator that reviewers see as a comment.
     for number, line in enumerate(map(str.strip, text.split("\n")), start=1):
@@ -55,7 +55,8 @@ def _add_line(roster: Roster, line: str) -> None:
         raise ValueError(line)
     principals, option_text, key_type, key = parts.groups("")
     lexer = shlex.shlex(option_text, posix=True)
-    lexer.whitespace, lexer.whitespace_split = ",", True
+    lexer.whitespace = ","
+    lexer.whitespace_split = True
     options = {name.lower(): value for name, _, value in (word.partition("=") for word in lexer)}
     if options.keys() - _OPTIONS:
         raise ValueError(line)  # a misspelt limit must not grant without it

@@ -38,7 +38,8 @@ def signer_of(message: bytes, signature: bytes) -> str | None:
         envelope = b64decode(text, validate=True)
         # Every field has a fixed size, so rebuilding the envelope checks all of its framing.
         key_end = len(_head(bytes(_KEY_BYTES)))
-        raw_key, raw = envelope[key_end - _KEY_BYTES : key_end], envelope[-_SIGNATURE_BYTES:]
+        raw_key = envelope[key_end - _KEY_BYTES : key_end]
+        raw = envelope[-_SIGNATURE_BYTES:]
         if envelope != _envelope(raw_key, raw):
             return None
         key = Ed25519PublicKey.from_public_bytes(raw_key)

@@ -22,19 +22,12 @@ from refcoord.sync.trigger import LEASE, SEND, WATCH
 from refcoord.system.installation import is_replaced
 from refcoord.system.locks import FileLock
 from refcoord.view.records import Ledger
+from refcoord.view.sections import SECTIONS
 from refcoord.view.view import View
 
 _UNATTENDED = NetworkOptions(timeout=30, background=True)
 _TICK = 0.25
 _FIRST_BACK_OFF, _LONGEST_BACK_OFF = 2, 5 * limits.MINUTE
-
-_LATEST_PRESSING = """SELECT max(at) FROM (
-    SELECT at FROM edits WHERE clone = '' AND state = 'open'
-    UNION ALL SELECT at FROM encounters WHERE clone = ''
-    UNION ALL SELECT at FROM fragments WHERE clone = ''
-    UNION ALL SELECT at FROM messages WHERE clone = ''
-    UNION ALL SELECT at FROM receipts WHERE clone = ''
-)"""
 
 
 def main() -> None:
@@ -74,12 +67,14 @@ class Watcher:
         self._clone.state.watched_until = 0
 
     def _step(self, now: float) -> bool:
-        """Sync if there is reason to. False when there will be no more."""
-        db, sessions = self._clone.db, self._clone.sessions.own()
+        """Sync if there is reason to, and say whether to go on watching."""
+        db = self._clone.db
+        sessions = self._clone.sessions.own()
         live = {s.session: s.seen for s in sessions if s.client and s.is_live(now)}
         last_seen = max(live.values(), default=0)
         changed = db.foreign_changes() != self._changes_seen or self._was_live != bool(live)
-        self._changes_seen, self._was_live = db.foreign_changes(), bool(live)
+        self._changes_seen = db.foreign_changes()
+        self._was_live = bool(live)
         if live or changed:
             self._needed_at = now
         if changed:
@@ -108,7 +103,8 @@ class Watcher:
 
     def _look(self, now: float) -> None:
         """Read what only a sync changes, be it ours or a command's."""
-        clone, pace = self._clone, self._pace
+        clone = self._clone
+        pace = self._pace
         pace.settings = clone.settings.sync
         fetched_at, pushed_at = clone.state.fetched_at, clone.state.presence_at
         if (fetched_at, pushed_at) == (pace.team.fetched_at, pace.pushed_at):
@@ -150,7 +146,8 @@ class Watcher:
 
 
 def team(view: View, window: float, now: float) -> Team:
-    fetched_at, ledger = view.state.fetched_at, Ledger(view.db)
+    fetched_at = view.state.fetched_at
+    ledger = Ledger(view.db)
     own_id = view.state.clone_id
     # What a fetch brings after a night away is not recent, so ask when it was signed.
     issued = {
@@ -172,8 +169,7 @@ def team(view: View, window: float, now: float) -> Team:
 
 def has_pressing_news(view: View, told: Told) -> bool:
     """Whether there is more to tell than how the sessions are doing."""
-    latest = view.db.value(_LATEST_PRESSING)
-    return latest is not None and latest >= told.at
+    return any(section.has_pressing(view, since=told.at) for section in SECTIONS)
 
 
 def last_told(view: View) -> Told:
@@ -196,9 +192,9 @@ def _work(job: str, clone: Clone) -> None:
         _sync(clone, SyncOptions(push=job == SEND, presence=job == SEND))
 
 
-def _sync(clone: Clone, plan: SyncOptions) -> Outcome:
+def _sync(clone: Clone, options: SyncOptions) -> Outcome:
     try:
-        return sync(clone, plan, _UNATTENDED)
+        return sync(clone, options, _UNATTENDED)
     except RefcoordError as error:
         # Nobody sees this process's output. The next hook shows what is stored here.
         clone.state.failure = str(error)

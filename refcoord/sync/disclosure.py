@@ -18,13 +18,14 @@ def disclose(clone: Clone, config: GitConfig, now: float) -> None:
 
 
 def _allow_committed_paths(clone: Clone, now: float) -> None:
-    disclosure, withheld = clone.disclosure, defaultdict(set)
+    disclosure = clone.disclosure
+    withheld = defaultdict(set)
     for edit in clone.edits.own():
         if not disclosure.allows_edit(edit):
             withheld[edit.tree].add(edit.path)
-    for met in clone.edits.own_overlap_notices():
-        if not disclosure.allows_path(met.path):
-            withheld[clone.tree.name].add(met.path)
+    for notice in clone.edits.own_overlap_notices():
+        if not disclosure.allows_path(notice.path):
+            withheld[clone.tree.name].add(notice.path)
     # A session without hooks names its files by claiming them.
     claimed = {claim.text for claim in clone.claims.of_clone() if claim.kind == FILE}
     for tree, paths in withheld.items():
@@ -34,8 +35,9 @@ def _allow_committed_paths(clone: Clone, now: float) -> None:
 
 
 def _note_pushed_commits(clone: Clone, config: GitConfig) -> None:
-    """A commit stays pushed when its branch is deleted."""
-    edits, remote = clone.edits.own(), config.code_remote()
+    """Record which of our commits are on the remote. Deleting a branch does not undo that."""
+    edits = clone.edits.own()
+    remote = config.code_remote()
     rows: list[Edit | Ending | Fold] = [
         *edits,
         *clone.claims.own_endings(),
@@ -60,7 +62,9 @@ def _note_pushed_commits(clone: Clone, config: GitConfig) -> None:
 
 def _follow_rewritten(clone: Clone, config: GitConfig, released: list[Edit]) -> set[str]:
     """Point work that was pushed after a rebase or squash at the tip that has it. Returns those."""
-    git, default, found = clone.git, clone.default_branch(config), set()
+    git = clone.git
+    default = clone.default_branch(config)
+    found = set()
     tips = {}
     for branch in {edit.branch for edit in released}:
         ref = f"refs/remotes/{config.code_remote()}/{branch}"

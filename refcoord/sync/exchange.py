@@ -19,7 +19,7 @@ from refcoord.inbox.reservations import yield_reservations
 from refcoord.protocol.pacing import Backoff
 from refcoord.protocol.records import CLAIMS, NEWER_VERSION, AnyDocument, Record
 from refcoord.protocol.roster import Roster
-from refcoord.sync import send as outgoing
+from refcoord.sync import send
 from refcoord.sync.identity import Identity
 from refcoord.sync.receive import BODY, SIGNATURE, Receiver, deliver_overlap_notices, forget, ref_of
 from refcoord.sync.remote import Changes, Remote
@@ -43,7 +43,7 @@ class Trust(Protocol):
     roster: Roster | None
 
     def refresh(self) -> None:
-        """Raises `RemoteError`."""
+        """Ask the remote for the branch again. Raises `RemoteError`."""
 
 
 @dataclass
@@ -100,14 +100,19 @@ class Exchange:
         Needs no fetch first: if the remote has moved, the lease fails and we fetch then.
         """
         self.merge()
-        give_up, backoff, mishaps = self.clock() + _CONTEND_SECONDS, Backoff(), 0
+        give_up = self.clock() + _CONTEND_SECONDS
+        backoff = Backoff()
+        mishaps = 0
         while changes := self._outgoing(presence, prune):
-            started, tips, was_current = self.clock(), self.remote.tips(), self.has_fetched
+            started = self.clock()
+            tips = self.remote.tips()
+            was_current = self.has_fetched
             try:
                 return self._push(changes)
             except RemoteError as failure:
                 # Only the remote can say whether the push landed, lost a race, or was refused.
-                winners, tips_now = self.pull(), self.remote.tips()
+                winners = self.pull()
+                tips_now = self.remote.tips()
                 if all(tips.get(ref) == tips_now.get(ref) for ref in changes):
                     mishaps += 1
                     if isinstance(failure, PushDeniedError) or mishaps == _TRIES_WITHOUT_A_RIVAL:
@@ -160,9 +165,7 @@ class Exchange:
         now = self.clock()
         if self.identity and self._ledger.sequence(CLAIMS, self.identity.clone) is None:
             # Confirmed while there was no remote, they must not outrank the remote's claims.
-            self.view.db.run(
-                "UPDATE claims SET confirmed_until = 0 WHERE clone = '' AND confirmed_until"
-            )
+            self.view.claims.unconfirm_own()
         yield_reservations(self.view)
         clock_is_off = bool(self._ledger.own_clock_error(now))
         return settle.settle(self.view, now, clock_is_off=clock_is_off, listed=self.is_listed)
@@ -176,7 +179,7 @@ class Exchange:
             sending = self._lost_records()
             self.restored = max(self.restored, len(sending))
             for document in self._news(presence, prune):
-                record = outgoing.seal(self.view, self.identity, document)
+                record = send.seal(self.view, self.identity, document)
                 sending[document.kind, document.clone] = record
             return _changes(sending, self._dead_records(prune) if sending or prune else [])
 
@@ -184,7 +187,8 @@ class Exchange:
         """This clone's documents that say more than the ones last published."""
         if self.identity is None:
             return []
-        now, repository = self.clock(), self.trust.repository or self.own_repository
+        now = self.clock()
+        repository = self.trust.repository or self.own_repository
         takeovers = self._settle()
         if self.is_listed and not self._ledger.own_clock_error(now):
             # A clone with a slower clock may restore a dead record, so its claims must be ended.
@@ -193,15 +197,15 @@ class Exchange:
                 if held.kind == CLAIMS:
                     takeovers += settle.expire_all(self.view, held.clone, now)
         documents: list[AnyDocument] = [
-            outgoing.claims_document(self.view, self.identity, repository, takeovers, now)
+            send.claims_document(self.view, self.identity, repository, takeovers, now)
         ]
         if presence:
-            documents.append(outgoing.presence_document(self.view, self.identity, repository, now))
+            documents.append(send.presence_document(self.view, self.identity, repository, now))
         due = self.roots_due()
         return [
             d
             for d in documents
-            if d.kind in due or outgoing.is_news(d, self._ledger.record(d.kind, d.clone))
+            if d.kind in due or send.is_news(d, self._ledger.record(d.kind, d.clone))
         ]
 
     def _claims_over_unlisted(self) -> bool:
@@ -225,7 +229,8 @@ class Exchange:
 
 def lost_records(view: View, now: float) -> Records:
     """The verified records that the remote has lost, or holds an older version of."""
-    ledger, lost = Ledger(view.db), Records()
+    ledger = Ledger(view.db)
+    lost = Records()
     for held in ledger.held_but_not_there():
         if held.sequence_there is not None:
             is_lost = held.sequence_there < held.sequence

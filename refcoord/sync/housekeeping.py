@@ -5,26 +5,10 @@ import os
 from refcoord.clone.clone import Clone
 from refcoord.core import limits
 from refcoord.lines.journal_files import trim_journal
+from refcoord.view import unshared
 from refcoord.view.damage import require_sound_view
+from refcoord.view.sections import SECTIONS
 from refcoord.view.view import View
-
-_AGED = (
-    "DELETE FROM edits WHERE clone = '' AND state != 'open' AND at < :history",
-    "DELETE FROM encounters WHERE clone = '' AND at < :history",
-    "DELETE FROM endings WHERE clone = '' AND keep_until < :now",
-    "DELETE FROM commands WHERE started < :history",
-    "DELETE FROM messages WHERE clone = '' AND at < :history",
-    "DELETE FROM receipts WHERE clone = '' AND at < :history",
-    """DELETE FROM meta WHERE (key LIKE 'waiter %' OR key LIKE 'branch %')
-        AND substr(key, 8) NOT IN (SELECT session FROM sessions WHERE clone = '')""",
-    "DELETE FROM commits WHERE at < :history",
-    "DELETE FROM notices WHERE at < :history",
-    "DELETE FROM told WHERE at < :history",
-    """DELETE FROM sessions WHERE clone = '' AND seen < :history
-        AND session NOT IN (SELECT session FROM edits WHERE clone = '')""",
-    """DELETE FROM conversations
-        WHERE session NOT IN (SELECT session FROM sessions WHERE clone = '')""",
-)
 
 
 def tidy(clone: Clone, now: float, interval: float = limits.HOUR) -> None:
@@ -37,9 +21,9 @@ def tidy(clone: Clone, now: float, interval: float = limits.HOUR) -> None:
 
 def tidy_view(view: View, now: float) -> None:
     with view.db:
-        for statement in _AGED:
-            dated = statement.replace(":history", f"{now - limits.HISTORY_KEPT:f}")
-            view.db.run(dated.replace(":now", f"{now:f}"))
+        for section in SECTIONS:
+            section.drop_aged(view, now)
+        unshared.drop_aged(view.db, now)
         view.disclosure.allow_paths(
             [e.path for e in view.edits.own() if view.disclosure.allows_path(e.path)], now
         )

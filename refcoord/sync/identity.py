@@ -69,7 +69,7 @@ def write_clone_id(path: str, signer: Signer) -> str:
 
 
 def account_key() -> Ed25519PrivateKey:
-    """The key, made on first use."""
+    """Load this account's signing key, and make it on first use."""
     path = account_path("key")
     try:
         key = serialization.load_ssh_private_key(read_bytes(path) or _generate(path), None)
@@ -84,10 +84,11 @@ def account_key() -> Ed25519PrivateKey:
 
 def identify(clone: Clone, config: GitConfig, now: float) -> Identity:
     key = account_key()
-    signer, path = signer_for(config, key), clone.tree.state_path(ID)
+    signer = signer_for(config, key)
+    path = clone.tree.state_path(ID)
     with FileLock(path + ".lock", timeout=10), clone.db:
         old_id = clone_id = read_clone_id(path)
-        if not old_id.startswith(records.key_prefix(signer.key)):
+        if not old_id.startswith(key_prefix(signer.key)):
             clone_id = write_clone_id(path, signer)
         if clone.state.clone_id not in ("", clone_id):
             _disown_old_records(clone, clone_id, key_was_lost=bool(old_id), now=now)
@@ -140,15 +141,14 @@ def _generate(path: str) -> bytes:
 
 
 def _disown_old_records(clone: Clone, new_id: str, *, key_was_lost: bool, now: float) -> None:
-    """Records under the old id are another clone's from now on.
+    """Treat the records under the old id as another clone's from now on.
 
     A copy leaves the claims to the original. After a lost key they are still this clone's, and it
     takes them over from its former self.
     """
     ledger = Ledger(clone.db)
     published = [claim for claim in clone.claims.of_clone() if claim.confirmed_until]
-    clone.db.run("DELETE FROM claims WHERE clone = '' AND confirmed_until")
-    clone.db.run("DELETE FROM endings WHERE '' IN (clone, holder)")
+    clone.claims.disown_published()
     if key_was_lost:
         for claim in published:
             claim.confirmed_until = 0

@@ -1,4 +1,4 @@
-"""Asking git for the store's objects. Unlike dulwich, it tells a size without reading the whole."""
+"""Reading the store's objects through git, which can tell a size without reading the whole."""
 
 import hashlib
 import subprocess
@@ -35,7 +35,7 @@ class ObjectReader:
         self._git.wait()
 
     def describe(self, object_id: str) -> tuple[str, int]:
-        """Its type and size."""
+        """The object's type and size."""
         return self._header("info", object_id)
 
     def content(self, object_id: str) -> bytes:

@@ -11,7 +11,7 @@ _TRIAL = "refcoord-trial-"
 
 
 def push_route(config: GitConfig, remote: str, list_remotes: Callable[[Config], bytes]) -> Config:
-    """What a remote with just the fetch URL needs for that: one `pushurl`, or nothing.
+    """The settings that make a push reach the fetch URL's repository: one `pushurl`, or none.
 
     `list_remotes` is `git remote --verbose` with more settings, since only git knows its rewrites.
     """

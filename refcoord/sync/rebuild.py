@@ -19,18 +19,17 @@ from refcoord.protocol import records
 from refcoord.sync.run import merge_stored
 from refcoord.system.files import remove, replace
 from refcoord.system.locks import FileLock
-from refcoord.view import damage, projection
+from refcoord.view import damage, projection, unshared
 from refcoord.view.database import Database
 from refcoord.view.records import Ledger
+from refcoord.view.sections import SECTIONS
 from refcoord.view.state import State
 
 _TIMEOUT = 8
 _LOGS = ("-wal", "-shm")
 # The tables that hold what this clone may not have published.
-_OWN_TABLES = (
-    *("claims", "endings", "edits", "encounters", "folds", "messages", "receipts", "sessions"),
-    *("conversations", "commands", "commits", "notices", "told"),
-)
+# Fragments are left out: `track` reads them again from their files.
+_OWN_TABLES = sorted({*(section.table for section in SECTIONS), *unshared.TABLES} - {"fragments"})
 _REBUILT = (
     "This clone's view was damaged and has been rebuilt. A claim that the remote had not confirmed "
     "may be gone. To see what stands: refcoord list"
@@ -84,8 +83,9 @@ def _fill(tree: Worktree, db: Database, damaged: str, now: float) -> None:
 
 
 def _restore_published(clone: Clone, now: float) -> None:
-    """Merging has brought our claims back. This brings the rest of what we last published."""
-    own_id, ledger = clone.state.clone_id, Ledger(clone.db)
+    """Bring back what this clone last published. Merging has restored only its claims."""
+    own_id = clone.state.clone_id
+    ledger = Ledger(clone.db)
     for kind in (records.CLAIMS, records.PRESENCE):
         if record := ledger.record(kind, own_id):
             document = records.decode(record.body)
@@ -94,7 +94,7 @@ def _restore_published(clone: Clone, now: float) -> None:
 
 
 def _restore_owners(clone: Clone, now: float) -> None:
-    """The journal names who has changed what, even where nothing was ever published."""
+    """Bring back the sessions and edits that the journal names, even if never published."""
     owners = {session_of(owner) for file in examine(clone, now).values() for owner in file.owners}
     clone.sessions.put(
         [

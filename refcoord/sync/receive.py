@@ -11,7 +11,6 @@ from refcoord.protocol.records import CLAIMS, POSTPONED, PRESENCE, BadRecordErro
 from refcoord.protocol.roster import Roster
 from refcoord.sync.remote import Remote
 from refcoord.view import projection
-from refcoord.view import records as view_records
 from refcoord.view.records import Held, Ledger, Slot
 from refcoord.view.state import Topic
 from refcoord.view.view import View
@@ -68,13 +67,15 @@ class Receiver:
     def _receive_ref(
         self, ref: str, tip: str | None, repository: str, seats: Seats, now: float
     ) -> set[str]:
-        before, arrivals = self._ledger.objects_read(ref), list[_Arrival]()
+        before = self._ledger.objects_read(ref)
+        arrivals = list[_Arrival]()
         try:
             found = self._objects_in(ref, tip) if tip else {}
         except BadRecordError as error:
             slot = Slot(ref=ref, name=ref.partition("/")[2], objects=tip or "")
             self._reject(slot, error)
-            found, changed = {slot.name: slot.objects}, [slot]
+            found = {slot.name: slot.objects}
+            changed = [slot]
         else:
             changed = [
                 Slot(ref=ref, name=name, objects=objects)
@@ -120,7 +121,8 @@ class Receiver:
                 raise BadRecordError("not-a-record")
             if clone != self.own_id:
                 self._allowance.spend_ref()
-            files, clones = self.remote.listing(tip), [clone]
+            files = self.remote.listing(tip)
+            clones = [clone]
             self._allowance.note_listing(files)
         return {c: f"{files.get(c + BODY, '')} {files.get(c + SIGNATURE, '')}" for c in clones}
 
@@ -141,7 +143,7 @@ class Receiver:
     def _admit(self, document: records.AnyDocument, record: Record, now: float) -> bool:
         held_sequence = self._ledger.sequence(document.kind, document.clone)
         if document.clone == self.own_id:
-            view_records.require_own(self.view.db, document, record, held_sequence)
+            self._ledger.require_own(document, record, held_sequence)
         if held_sequence is not None and document.sequence <= held_sequence:
             return False
         held = Held(
@@ -156,7 +158,7 @@ class Receiver:
         projection.project(self.view, document, self.own_id, now)
         if document.clone != self.own_id:
             self._ledger.note_signer(document.clone, document.signer, now)
-            # A stranger's record may be an old one that somebody has just restored.
+            # A newcomer's record may be an old one that somebody has just restored.
             absent_at = None if held_sequence is None else self.view.state.fetched_at or None
             if (skew := clocks.observed_skew(document.issued, absent_at, now)) is not None:
                 self._ledger.note_skew(document.clone, skew, now)
@@ -169,19 +171,21 @@ def forget(view: View, held: Held) -> None:
 
 
 def deliver_overlap_notices(view: View, now: float) -> None:
-    for met in view.edits.overlap_notices_received():
-        which = (met.clone, met.session, met.to_session, met.cause, met.path)
-        if view.told.first_time(Topic.OVERLAP_NOTICE, *which, now=now) and _still_stands(view, met):
-            view.sessions.notify(met.to_session, messages.overlap_notice(met), now)
+    for notice in view.edits.overlap_notices_received():
+        which = (notice.clone, notice.session, notice.to_session, notice.cause, notice.path)
+        if view.told.first_time(Topic.OVERLAP_NOTICE, *which, now=now) and _still_stands(
+            view, notice
+        ):
+            view.sessions.notify(notice.to_session, messages.overlap_notice(notice), now)
 
 
 def _kind_in(ref: str) -> str:
     return ref.partition("/")[0]
 
 
-def _still_stands(view: View, met: OverlapNotice) -> bool:
-    """The writer's view may have been older than the recipient's commit."""
-    return met.cause != OVERLAP or any(
-        (edit.clone, edit.session) == (HERE, met.to_session)
-        for edit in view.edits.of_file(met.path)
+def _still_stands(view: View, notice: OverlapNotice) -> bool:
+    """Whether the overlap is still there. The writer may not have seen the recipient's commit."""
+    return notice.cause != OVERLAP or any(
+        (edit.clone, edit.session) == (HERE, notice.to_session)
+        for edit in view.edits.of_file(notice.path)
     )

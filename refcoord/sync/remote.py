@@ -42,7 +42,7 @@ class Remote(Protocol):
     """All that the protocol needs of a remote. Refs are named without their prefix."""
 
     def fetch(self) -> None:
-        """Raises `RemoteError`."""
+        """Bring every coordination ref up to date. Raises `RemoteError`."""
 
     def tips(self) -> dict[str, str]:
         """Each ref's commit, as of the last fetch or push."""
@@ -51,10 +51,10 @@ class Remote(Protocol):
         """Each file's blob. Raises `BadRecordError`."""
 
     def size(self, blob: str) -> int:
-        """Known without reading the blob."""
+        """The blob's size, known without reading it."""
 
     def read(self, blob: str) -> bytes:
-        """Raises `BadRecordError`."""
+        """The blob's content. Raises `BadRecordError`."""
 
     def push(self, changes: Changes) -> None:
         """Change each ref if it is still at its known tip. Raises `RemoteError` unless all were."""
@@ -125,7 +125,8 @@ class GitRemote:
             self._push(changes, set())  # a host may forbid rewriting its branches (spec R4)
 
     def _push(self, changes: Changes, new_roots: set[str]) -> None:
-        tips, now = self.tips(), time.time()
+        tips = self.tips()
+        now = time.time()
         commits = {
             ref: None
             if files is None
@@ -156,16 +157,15 @@ def _push_failure(reply: GitOutput, report: str) -> RemoteError:
     rejection = "; ".join(sorted(set(re.findall(r"^!\t\S*\t(.*)", report, re.MULTILINE))))
     said = _QUOTED_URL.sub("", f"{rejection}\n{reply.err}")  # a repository may be named anything
     denied = _DENIAL.search(said) and not _RACE.search(said)
-    explanation = re.findall(r"^remote: *(\w.*?)\s*$", reply.err, re.MULTILINE)[:1] * bool(
-        rejection
-    )
-    cause = ": ".join([rejection, *explanation]) or reply.cause
+    explanation = re.findall(r"^remote: *(\w.*?)\s*$", reply.err, re.MULTILINE) if rejection else []
+    cause = ": ".join([rejection, *explanation[:1]]) or reply.cause
     return (PushDeniedError if denied else RemoteError)(cause)
 
 
 def _unseen_transport_config(repository: GitConfig, store: GitConfig) -> Config:
     """What lets the user's repository connect, less what the store reads from the same files."""
-    seen, unseen = Counter(store.entries), []
+    seen = Counter(store.entries)
+    unseen = []
     for entry in repository.entries:
         if seen[entry]:
             seen[entry] -= 1

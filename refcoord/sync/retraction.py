@@ -18,7 +18,8 @@ def retract(clone: Clone, now: float) -> None:
         return
     config = GitConfig(clone.git)
     learn_prefixes(clone, config)
-    ledger, own_id = Ledger(clone.db), clone.state.clone_id
+    ledger = Ledger(clone.db)
+    own_id = clone.state.clone_id
     published = [kind for kind in (CLAIMS, PRESENCE) if ledger.record(kind, own_id)]
     if published:
         _allow_named_paths(clone, now)
@@ -31,7 +32,10 @@ def retract(clone: Clone, now: float) -> None:
 
 
 def _allow_named_paths(clone: Clone, now: float) -> None:
-    """That version kept no list of them, but a file that was named has a certain owner."""
+    """Allow the files that a session wrote by name.
+
+    That version kept no list of them, but such a file has a certain owner.
+    """
     for name in clone.trees.names():
         if there := clone.in_worktree(name):
             files = examine(there, now, sorted({e.path for e in clone.edits.open_here(name)}))
@@ -40,7 +44,8 @@ def _allow_named_paths(clone: Clone, now: float) -> None:
 
 
 def _drop_prompt_words(clone: Clone) -> None:
-    peers, prefixes = clone.settings.peers, known_prefixes(clone)
+    peers = clone.settings.peers
+    prefixes = known_prefixes(clone)
     for session in clone.sessions.own():
         branch = clone.state.last_branch(session.session) or session.branch
         allowed = {
@@ -54,7 +59,7 @@ def _drop_prompt_words(clone: Clone) -> None:
 
 
 def _drop_reports(clone: Clone) -> None:
-    """A report is plain text, so it stays only if it is what the session would report now."""
+    """Blank each status report that is not what its session would report now."""
     for receipt in (r for r in clone.directives.own_receipts() if r.report):
         session = clone.sessions.named(receipt.session)
         if not session or receipt.report != status_report(clone, session):

@@ -79,10 +79,13 @@ class Outcome:
     warnings: list[str] = field(default_factory=list)
 
 
-def sync(clone: Clone, plan: SyncOptions, network: NetworkOptions) -> Outcome:
-    """A failing remote or a full disk is an outcome: an error would deny what is recorded."""
+def sync(clone: Clone, options: SyncOptions, network: NetworkOptions) -> Outcome:
+    """Sync once, warn of conflicts and tidy up.
+
+    A failing remote or a full disk is an outcome: an error would deny what is recorded.
+    """
     try:
-        outcome = _sync(clone, plan, network)
+        outcome = _sync(clone, options, network)
         warn_of_conflicts(clone, time.time())
         housekeeping.tidy(clone, time.time())
     except Exception as error:
@@ -94,7 +97,8 @@ def sync(clone: Clone, plan: SyncOptions, network: NetworkOptions) -> Outcome:
 
 def merge_stored(clone: Clone) -> None:
     """Verify what the store already holds, without the network."""
-    config, network = GitConfig(clone.git), NetworkOptions(_OFFLINE_TIMEOUT, background=True)
+    config = GitConfig(clone.git)
+    network = NetworkOptions(_OFFLINE_TIMEOUT, background=True)
     if remote_name(clone, config):
         with _turn(clone, network), connect(clone, config, network) as connection:
             connection.trust.follow_fetches()
@@ -130,8 +134,9 @@ def remote_name(clone: Clone, config: GitConfig) -> str:
 
 @contextmanager
 def connect(clone: Clone, config: GitConfig, network: NetworkOptions) -> Iterator[Connection]:
-    """Makes no traffic by itself. Needs the sync lock."""
-    settings, tree = clone.settings, clone.tree
+    """Open the store and set up an exchange, without any traffic. Needs the sync lock."""
+    settings = clone.settings
+    tree = clone.tree
     identity = identify(clone, config, time.time()) if clone.publishes else None
     transport = Transport(tree.root, config, network)
     with closing(Store(tree.state_path(STORE), config.object_format())) as store:
@@ -148,11 +153,11 @@ def connect(clone: Clone, config: GitConfig, network: NetworkOptions) -> Iterato
         store.tidy()
 
 
-def _sync(clone: Clone, plan: SyncOptions, network: NetworkOptions) -> Outcome:
+def _sync(clone: Clone, options: SyncOptions, network: NetworkOptions) -> Outcome:
     config = GitConfig(clone.git)
     retract(clone, time.time())
     learn_prefixes(clone, config)
-    if plan.presence:
+    if options.presence:
         edits.review(clone, config)
     _take_stock(clone, config)
     if not remote_name(clone, config):
@@ -161,13 +166,13 @@ def _sync(clone: Clone, plan: SyncOptions, network: NetworkOptions) -> Outcome:
     try:
         with _turn(clone, network):
             try:
-                _round(clone, config, network, plan, outcome)
+                _round(clone, config, network, options, outcome)
             except DamagedStoreError:
                 discard_store(clone.tree.state_path(STORE))  # the view holds all that was verified
-                _round(clone, config, network, plan, outcome)
+                _round(clone, config, network, options, outcome)
             except TwinError:
                 give_up_id(clone)
-                _round(clone, config, network, plan, outcome)
+                _round(clone, config, network, options, outcome)
     except PushDeniedError as denial:
         _go_read_only(clone, str(denial))
     except (RemoteError, LockTimeoutError) as error:
@@ -185,36 +190,38 @@ def _turn(clone: Clone, network: NetworkOptions) -> FileLock:
 
 
 def _round(
-    clone: Clone, config: GitConfig, network: NetworkOptions, plan: SyncOptions, outcome: Outcome
+    clone: Clone, config: GitConfig, network: NetworkOptions, options: SyncOptions, outcome: Outcome
 ) -> None:
     with connect(clone, config, network) as connection:
         try:
-            _run(clone, config, connection, plan)
+            _run(clone, config, connection, options)
         finally:
             _report(clone, connection.exchange, outcome)
 
 
 def _take_stock(clone: Clone, config: GitConfig) -> None:
-    """What follows from the view as it now stands, for this clone's fragments and sessions."""
+    """Bring this clone's fragments, disclosures and receipts up to date with the view."""
     now = time.time()
     track(clone, now)
     disclose(clone, config, now)
     answer_and_relay(clone, now)
 
 
-def _run(clone: Clone, config: GitConfig, connection: Connection, plan: SyncOptions) -> None:
+def _run(clone: Clone, config: GitConfig, connection: Connection, options: SyncOptions) -> None:
     exchange = connection.exchange
     connection.trust.follow_fetches()
-    may_push = plan.push and (plan.thorough or _mode(clone) == PUBLISHING)
+    may_push = options.push and (options.thorough or _mode(clone) == PUBLISHING)
     # Presence that is not due yet still rides along with a push that happens anyway.
-    presence = may_push and (plan.presence or exchange.has_unsent(presence=False))
-    if plan.fetch is Fetch.BEFORE_SENDING and not (presence and exchange.has_unsent(presence=True)):
+    presence = may_push and (options.presence or exchange.has_unsent(presence=False))
+    if options.fetch is Fetch.BEFORE_SENDING and not (
+        presence and exchange.has_unsent(presence=True)
+    ):
         return
-    if plan.fetch is not Fetch.IF_NEEDED or not may_push:
-        connection.catch_up(thorough=plan.thorough)
+    if options.fetch is not Fetch.IF_NEEDED or not may_push:
+        connection.catch_up(thorough=options.thorough)
         _take_stock(clone, config)
     if may_push:
-        exchange.publish(presence=presence, prune=plan.prune)
+        exchange.publish(presence=presence, prune=options.prune)
         if exchange.pushes:
             clone.state.read_only = ""
         elif not exchange.has_fetched:
@@ -223,12 +230,12 @@ def _run(clone: Clone, config: GitConfig, connection: Connection, plan: SyncOpti
 
 
 def _sync_alone(clone: Clone) -> Outcome:
-    """With no remote there is nobody to ask, and every claim is confirmed."""
+    """Confirm every claim and fold, since with no remote there is nobody to ask."""
     now = time.time()
     with clone.db:
         settle.drop_expired(clone, limits.EXPIRED_CLAIM_KEPT, now)
-        clone.db.run("UPDATE claims SET confirmed_until = expires WHERE clone = ''")
-        clone.db.run("UPDATE folds SET confirmed = 1 WHERE clone = '' AND NOT confirmed")
+        clone.claims.confirm_own()
+        clone.fragments.confirm_own_folds()
         clone.state.failure = ""
         clone.state.tried_at = now
     return Outcome(NO_REMOTE, unsent=False)
@@ -247,18 +254,22 @@ def _mode(clone: Clone) -> str:
 def _go_read_only(clone: Clone, denial: str) -> None:
     text = messages.read_only(denial, clone.settings.sync.prefix)
     if _mode(clone) != READ_ONLY:
-        live = [s.session for s in clone.sessions.own() if s.client and s.is_live(time.time())]
+        now = time.time()
+        live = [s.session for s in clone.sessions.own() if s.client and s.is_live(now)]
         for session in {TERMINAL, *live}:
-            clone.sessions.notify(session, text, time.time(), topic=READ_ONLY)
+            clone.sessions.notify(session, text, now, topic=READ_ONLY)
     clone.state.read_only = _destination(clone)
     clone.state.denial = text
 
 
 def _report(clone: Clone, exchange: Exchange, outcome: Outcome) -> None:
-    ledger, roster = Ledger(clone.db), exchange.trust.roster
-    outcome.fetched, outcome.pushes = exchange.has_fetched, exchange.pushes
+    ledger = Ledger(clone.db)
+    roster = exchange.trust.roster
+    outcome.fetched = exchange.has_fetched
+    outcome.pushes = exchange.pushes
     outcome.restored = exchange.restored if exchange.pushes else 0
-    outcome.listed, outcome.unsent = exchange.is_listed, exchange.has_unsent(presence=True)
+    outcome.listed = exchange.is_listed
+    outcome.unsent = exchange.has_unsent(presence=True)
     outcome.warnings = [*sorted(exchange.problems), *ledger.doubts(time.time())]
     if roster and roster.bad_lines:
         lines = ", ".join(map(str, roster.bad_lines[:10]))

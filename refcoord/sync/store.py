@@ -46,7 +46,7 @@ class DamagedStoreError(RefcoordError):
 
 
 class Store:
-    """Only one process at a time may use it: callers hold the sync lock.
+    """The refs and objects of the private repository. Callers hold the sync lock.
 
     What the remote sent and is no record raises `BadRecordError`. Whatever is wrong with the local
     copy raises `DamagedStoreError`.
@@ -72,13 +72,14 @@ class Store:
     def tips(self) -> dict[str, str]:
         """The remote's refs as last seen, named without their prefix.
 
-        Unlike dulwich, git reads hundreds in a moment, and fails if one lacks its object.
+        Git is asked because it reads hundreds in a moment, and fails if one lacks its object.
         """
         with self._noticing_damage():
             return refs_under(FETCHED, Git(self.path).raw(_HERE, "show-ref", ok=(0, 1)))
 
     def set_tip(self, ref: str, commit: str | None) -> None:
-        refs, name = DiskRefsContainer(self.path), Ref(os.fsencode(f"{FETCHED}/{ref}"))
+        refs = DiskRefsContainer(self.path)
+        name = Ref(os.fsencode(f"{FETCHED}/{ref}"))
         with self._noticing_damage():
             if commit:
                 refs[name] = ObjectID(commit.encode())
@@ -120,8 +121,10 @@ class Store:
     def commit(
         self, base: str | None, files: Mapping[str, bytes | None], now: float, *, chain: bool
     ) -> str:
-        """A commit that changes or removes these files of `base`, and carries all others along."""
-        tree, parents, depth = Tree(), [], 0
+        """Write a commit that changes or removes these files of `base`, and keeps all others."""
+        tree = Tree()
+        parents = []
+        depth = 0
         tree.object_format = self._format
         if base and (usable := self._usable(base)):
             for name, mode, blob in usable[1].iteritems():
@@ -129,14 +132,16 @@ class Store:
                 if chain or (stat.S_ISREG(mode) and self.size(blob.decode()) <= _LARGEST["blob"]):
                     tree.add(name, mode, blob)
             if chain:
-                parents, depth = [ObjectID(base.encode())], _depth(usable[0]) + 1
+                parents = [ObjectID(base.encode())]
+                depth = _depth(usable[0]) + 1
         for file, content in files.items():
             if content is not None:
                 tree.add(file.encode(), _FILE_MODE, self._add(Blob.from_string(content)))
             elif file.encode() in tree:
                 del tree[file.encode()]
         commit = Commit()
-        commit.tree, commit.parents = self._add(tree), parents
+        commit.tree = self._add(tree)
+        commit.parents = parents
         commit.author = commit.committer = _AUTHOR
         commit.author_time = commit.commit_time = int(now)
         commit.author_timezone = commit.commit_timezone = 0
@@ -200,9 +205,10 @@ class Store:
             return self._objects.content(object_id)
 
     def _add(self, thing: ShaFile) -> ObjectID:
-        """As a loose object. Importing dulwich's object store takes longer than all else here."""
+        """Write a loose object by hand, since dulwich's object store is slow to import."""
         name = thing.get_id(self._format).decode()
-        draft, folder = Path(self.path, "objects", "draft"), Path(self.path, "objects", name[:2])
+        draft = Path(self.path, "objects", "draft")
+        folder = Path(self.path, "objects", name[:2])
         with self._noticing_damage():
             draft.write_bytes(thing.as_legacy_object())
             folder.mkdir(exist_ok=True)

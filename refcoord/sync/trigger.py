@@ -42,13 +42,12 @@ def refresh(clone: Clone, now: float, older_than: float, timeout: float, job: st
     except TimeoutExpired:
         with clone.db:
             if clone.state.fetched_at < now:
-                failure = f"the remote did not answer within {timeout:.0f}s"
-                clone.state.failure = failure
+                clone.state.failure = f"the remote did not answer within {timeout:.0f}s"
                 clone.state.tried_at = now + timeout
 
 
 def old_view_warning(context: Context, occasion: str) -> list[str]:
-    """Says, once for each outage, that a decision rests on a view that could not be refreshed."""
+    """Say, once for each outage, that a decision rests on a view that could not be refreshed."""
     failure = context.clone.state.failure
     if not failure:
         return []

@@ -22,7 +22,7 @@ def roster_from(content: bytes | None) -> Roster | None:
 
 
 class DefaultBranchTrust:
-    """Follows whichever is newer: what the user has fetched, or what we last asked the remote."""
+    """The default branch as the user fetched it or as we last asked for it, whichever is newer."""
 
     def __init__(self, view: View, git: Git, transport: Transport, remote: str) -> None:
         self._view = view

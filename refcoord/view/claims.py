@@ -55,7 +55,7 @@ class Claims(Struct):
         return self._overlapping(target, "1", listed)
 
     def overlapping_elsewhere(self, target: Target) -> list[Claim]:
-        """Those of other clones."""
+        """Other clones' standing claims that overlap the target."""
         return self._overlapping(target, "claims.clone != ''", listed=True)
 
     def all(self) -> list[Claim]:
@@ -139,6 +139,17 @@ class Claims(Struct):
         )
         vars(release).update(details)
         self.put_endings([release])
+
+    def confirm_own(self) -> None:
+        self.db.run("UPDATE claims SET confirmed_until = expires WHERE clone = ''")
+
+    def unconfirm_own(self) -> None:
+        self.db.run("UPDATE claims SET confirmed_until = 0 WHERE clone = '' AND confirmed_until")
+
+    def disown_published(self) -> None:
+        """Remove this clone's confirmed claims, and every ending by it or of its claims."""
+        self.db.run("DELETE FROM claims WHERE clone = '' AND confirmed_until")
+        self.db.run("DELETE FROM endings WHERE '' IN (clone, holder)")
 
     def put_endings(self, endings: list[Ending]) -> None:
         self.db.put("endings", _ENDING_COLUMNS, endings)

@@ -18,7 +18,7 @@ def shows_damage(error: Exception) -> bool:
 
 
 def require_sound_view(db: Database) -> None:
-    """A damaged index gives wrong answers without any error, so it must be looked for."""
+    """Check the whole file, since a damaged index gives wrong answers without any error."""
     if db.value("PRAGMA integrity_check(1)") != "ok":
         raise DamagedViewError
 
@@ -56,7 +56,7 @@ def _copy_own_rows(old: sqlite3.Connection, db: Database, table: str) -> None:
 
 
 def discard_store(path: str) -> None:
-    """Moved aside first, so that a kill leaves no half of it in place."""
+    """Delete the store. It is moved aside first, so that a kill leaves no half of it in place."""
     remove_tree(path + ".damaged")
     replace(path, path + ".damaged")
     remove_tree(path + ".damaged")

@@ -25,7 +25,7 @@ _LOG_BYTES = 128 << 10
 
 
 class Database:
-    """Statements commit at once, unless inside `with database:`, which may nest."""
+    """A connection. Statements commit at once, unless inside `with database:`, which may nest."""
 
     __slots__ = ("_connection", "_depth", "_path")
 
@@ -49,7 +49,7 @@ class Database:
             self.run("ROLLBACK" if failure else "COMMIT")
 
     def run(self, statement: str, *values: object) -> int:
-        """Returns how many rows changed."""
+        """Run a statement, and return how many rows changed."""
         return self._connection.execute(statement, values).rowcount
 
     def tuples(self, query: str, *values: object) -> list[Any]:
@@ -120,7 +120,7 @@ def placeholders(values: Iterable[object]) -> str:
 
 
 def is_missing(path: str) -> bool:
-    """SQLite would take an empty file for a new database."""
+    """Whether the file is absent or empty. SQLite would take either for a new database."""
     return not (os.path.exists(path) and os.path.getsize(path))
 
 

@@ -19,8 +19,8 @@ _SELECT = f"""
         EXISTS ({_HERE} AND session = 'terminal' AND receipts.lifted) AS lifted_here
     FROM messages JOIN clones ON clones.id = messages.clone WHERE listed AND """
 # Sent to the session, or to everyone or its person. A session that started later gets only a
-# stop, and what no session of that person has had here (spec D3). A message is done with once
-# delivered; a stop, once known to be lifted.
+# stop, and what no session of that person has had here (spec D3). A stop is done with once
+# known to be lifted; any other directive, once delivered.
 _ADDRESSED = f"""
     (messages.clone, messages.session) != ('', ?)
     AND (
@@ -51,7 +51,7 @@ class Directives:
         return self._select("messages.clone = ''")
 
     def for_session(self, session: str, now: float) -> list[Directive]:
-        """What it has not been given yet, and the stops that are in force for it."""
+        """The directives that a session has not been given yet, and the stops in force for it."""
         return self._select(_ADDRESSED, *[session] * _ADDRESSED.count("?"), now=now)
 
     def unbound_by(self, directive: Directive) -> list[str]:
@@ -75,7 +75,7 @@ class Directives:
         return self._receipts("1")
 
     def own_receipts(self, session: str | None = None) -> list[Receipt]:
-        """Those of this clone, or of one of its sessions."""
+        """The receipts of this clone, or of one of its sessions."""
         return self._receipts("clone = '' AND session = coalesce(?, session)", session)
 
     def answers(self) -> list[Receipt]:

@@ -5,6 +5,7 @@ What is not listed here is withheld, so a push that outruns git's answer gives n
 
 from __future__ import annotations
 
+from refcoord.core import limits
 from refcoord.core.model import RELEASED, Edit, Struct
 from refcoord.view.database import Database
 from refcoord.view.state import State
@@ -13,6 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
+_RECENT = limits.HOUR
 _PATH = "path "
 _PATHS = "key GLOB 'path *'"
 
@@ -21,15 +23,21 @@ class Disclosure(Struct):
     db: Database
 
     def allow_paths(self, paths: Iterable[str], now: float) -> None:
-        """For files that are committed, or that a session's tool or command has named."""
+        """Allow files that are committed, or that a session's tool or command has named.
+
+        Every write comes here, so a path that was allowed lately takes no write lock.
+        """
         for path in paths:
-            self.db.set(_PATH + ascii(path), now)
+            key = _PATH + ascii(path)
+            allowed_at = self.db.get(key)
+            if allowed_at is None or not 0 <= now - allowed_at < _RECENT:
+                self.db.set(key, now)
 
     def allows_path(self, path: str) -> bool:
         return self.db.get(_PATH + ascii(path)) is not None
 
     def allows_edit(self, edit: Edit) -> bool:
-        """Marks and released edits come from history, so their files are committed."""
+        """Whether an edit may be published. Marks and releases show that its file is committed."""
         return bool(edit.marks) or edit.state == RELEASED or self.allows_path(edit.path)
 
     def forget_paths(self, before: float) -> None:

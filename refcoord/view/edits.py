@@ -105,11 +105,11 @@ class Edits(Struct):
         return self._overlap_notices("clone = ''")
 
     def overlap_notices_received(self) -> list[OverlapNotice]:
-        """Those that other clones have sent to this one's sessions."""
+        """The notices that other clones have sent to this one's sessions."""
         return self._overlap_notices("to_clone = '' AND clone != ''")
 
     def overlap_notices_here(self) -> list[OverlapNotice]:
-        """Those from or to this clone."""
+        """The notices from or to this clone."""
         return self._overlap_notices("'' IN (clone, to_clone)")
 
     def merge_conflict_notices(self) -> list[OverlapNotice]:

@@ -16,7 +16,7 @@ class Fragments:
         self.db = db
 
     def all(self, path: str | None = None) -> list[Fragment]:
-        """Each with its state, in the order in which every clone folds them."""
+        """The fragments with their states, in the order in which every clone folds them."""
         which = "fragments.key = ?" if path else "? IS NULL"
         found = self.db.rows(
             Fragment,
@@ -29,7 +29,8 @@ class Fragments:
         folds = self.folds() if found else {}
         for fragment in fragments:
             if fold := decisive(folds.get(fragment.id, [])):
-                fragment.fold, fragment.state = fold, fold.state
+                fragment.fold = fold
+                fragment.state = fold.state
         return fragments
 
     def unfinished(self, path: str | None = None) -> list[Fragment]:
@@ -62,6 +63,9 @@ class Fragments:
         self.db.put(
             "folds", f"{_OWNED} id fragment round state cause commit_id marks at confirmed", folds
         )
+
+    def confirm_own_folds(self) -> None:
+        self.db.run("UPDATE folds SET confirmed = 1 WHERE clone = '' AND NOT confirmed")
 
     def remove_fold(self, fragment_id: str) -> None:
         self.db.run("DELETE FROM folds WHERE clone = '' AND fragment = ?", fragment_id)

@@ -17,6 +17,10 @@ _HELD = f"""
         ON name = clone AND ref = iif(kind = '{CLAIMS}', kind, kind || '/' || clone)"""
 
 
+class TwinError(Exception):
+    """The remote holds a record in this clone's name that it never signed."""
+
+
 class Held(Struct):
     """The newest record of one kind that this clone has verified from one clone."""
 
@@ -81,6 +85,7 @@ class Ledger:
         return self.db.rows(Held, f"{_HELD} WHERE sequence_there IS NOT records.sequence")
 
     def needless(self, now: float, received_before: float) -> list[Held]:
+        """The records in which nothing matters any more."""
         query = f"{_HELD} WHERE needed_until < ? AND received < ?"
         return self.db.rows(Held, query, now, received_before)
 
@@ -161,22 +166,20 @@ class Ledger:
         near = [skew for skew in skews if skew <= limits.FAR_FUTURE]
         return clocks.own_clock_error(near if len(skews) - len(near) == 1 else skews)
 
+    def note_sealed(self, document: AnyDocument, record: Record) -> None:
+        row = (document.kind, document.sequence, record.signature)
+        self.db.run("REPLACE INTO sealed VALUES (?, ?, ?)", *row)
 
-class TwinError(Exception):
-    """The remote holds a record in this clone's name that it never signed."""
+    def require_own(self, document: AnyDocument, record: Record, held: int | None) -> None:
+        """Raise `TwinError` unless this clone signed a record that bears its name.
 
-
-def note_sealed(db: Database, document: AnyDocument, record: Record) -> None:
-    row = (document.kind, document.sequence, record.signature)
-    db.run("REPLACE INTO sealed VALUES (?, ?, ?)", *row)
-
-
-def require_own(db: Database, document: AnyDocument, record: Record, held: int | None) -> None:
-    """`held` is the sequence last seen on the remote. A lower one is only a replay."""
-    since, place = State(db).signs_since, (document.kind, document.sequence)
-    if since is None or document.issued < since or document.sequence < (held or 0):
-        return
-    query = "SELECT signature FROM sealed WHERE kind = ? AND sequence = ?"
-    if db.value(query, *place) != record.signature:
-        raise TwinError
-    db.run("DELETE FROM sealed WHERE kind = ? AND sequence < ?", *place)
+        `held` is the sequence last seen on the remote. A lower one is only an old record put back.
+        """
+        since = State(self.db).signs_since
+        if since is None or document.issued < since or document.sequence < (held or 0):
+            return
+        place = (document.kind, document.sequence)
+        query = "SELECT signature FROM sealed WHERE kind = ? AND sequence = ?"
+        if self.db.value(query, *place) != record.signature:
+            raise TwinError
+        self.db.run("DELETE FROM sealed WHERE kind = ? AND sequence < ?", *place)

@@ -25,7 +25,7 @@ class Sessions(Struct):
         return name
 
     def is_vacant(self, name: str) -> bool:
-        """Unused, or an agent's whose conversation was lost with an earlier view."""
+        """Whether a name is unused, or an agent's whose conversation was lost with a view."""
         session = self.named(name)
         query = "SELECT 1 FROM conversations WHERE session = ?"
         return not session or (session.session_kind == AGENT and not self.db.value(query, name))
@@ -80,7 +80,7 @@ class Sessions(Struct):
         self.db.run("DELETE FROM notices WHERE topic = ?", topic)
 
     def take_notices(self, name: str, room: int) -> list[str]:
-        """The oldest notices that fit in `room` characters. The rest wait for the next call."""
+        """Remove and return the oldest notices that fit in `room` characters."""
         query = "SELECT text FROM notices WHERE session = ? ORDER BY at, text"
         taken: list[str] = []
         for text in self.db.column(query, name):

@@ -48,12 +48,12 @@ class View:
         return Directives(self.db)
 
     def has_directives(self, now: float) -> bool:
-        """Whether any might be for this clone. Asked by every hook, so it loads nothing."""
+        """Whether a directive might be for this clone. Every hook asks, so it loads nothing."""
         query = "SELECT 1 FROM messages WHERE to_clone IN ('', '*') AND deadline > ? LIMIT 1"
         return bool(self.db.value(query, now))
 
     def has_fragments(self, path: str | None = None) -> bool:
-        """Asked on every write, so it loads nothing."""
+        """Whether this file, or any, has fragments. Every write asks, so it loads nothing."""
         if path is None:
             return bool(self.db.value("SELECT 1 FROM fragments LIMIT 1"))
         return bool(self.db.value("SELECT 1 FROM fragments WHERE key = ? LIMIT 1", normalize(path)))

@@ -22,7 +22,7 @@ SIZES = {2: 440, 3: 400, 4: 110, 6: 37, 12: 10, 25: 2, 50: 1}
 LIFETIMES = [MINUTE, HOUR, HOUR, 12 * HOUR, 12 * HOUR, 7 * DAY]
 WAITS = [5, MINUTE, 10 * MINUTE, 25 * MINUTE, HOUR, HOUR, 13 * HOUR, 3 * DAY, 8 * DAY]
 SKEWS = [0, MINUTE, 4 * MINUTE, 20 * MINUTE, 3 * HOUR, DAY, DAY]
-CLAIMING = {"claim": 8, "force": 2, "stake": 1, "renew": 3, "release": 2, "prune": 0.5}
+CLAIMING = {"claim": 8, "force": 2, "claim locally": 1, "renew": 3, "release": 2, "prune": 0.5}
 FOLDING = {"queue": 3, "merge": 5, "land": 2, "requeue": 0.3}
 MESSAGING = {"send": 3}
 # Faults that strike inside an operation, and faults that come between two.
@@ -105,9 +105,11 @@ class History:
     def maybe_pause(self, name, fault):
         """The world goes on while one process stands still, its own clone's hooks included."""
         if len(self.busy) < 3 and self.strikes(fault, name):
-            if "stake" in self.work and self.chance.random() < 0.3:
+            if "claim locally" in self.work and self.chance.random() < 0.3:
                 self.host.now += 1
-                self._act(self.members[int(name[1:])], self.chance.choice(["stake", "drop"]))
+                self._act(
+                    self.members[int(name[1:])], self.chance.choice(["claim locally", "drop"])
+                )
             for _ in range(self.chance.randint(1, 3)):
                 self._step()
 
@@ -148,15 +150,15 @@ class History:
     def _do(self, member, actor, deed):
         chance, held = self.chance, member.view.claims.held_by(actor)
         match deed:
-            case "claim" | "force" | "renew" | "stake":
+            case "claim" | "force" | "renew" | "claim locally":
                 own = [f"own/{member.name[1:]}.txt"] * (1 + len(self.members) // 4)
                 paths = chance.choices(self.paths + own, k=chance.choice([1, 1, 2, 3]))
                 if deed == "renew" and held:
                     paths = [claim.text for claim in chance.choices(held, k=2)]
                 paths, lifetime = list(dict.fromkeys(paths)), chance.choice(LIFETIMES)
                 self.note(f"{' '.join(paths)} for {lifetime} s")
-                if deed == "stake":
-                    member.stake_only(actor, paths, lifetime)
+                if deed == "claim locally":
+                    member.claim_as_a_hook(actor, paths, lifetime)
                 else:
                     self.note(member.ask_for(actor, paths, lifetime, force=deed == "force"))
             case "release" | "drop":

@@ -58,8 +58,8 @@ class Member(Peer):
         return Exchange(*parts, clock=self.now, sleep=self._sleep, chance=self.history.chance)
 
     def run_sync(self, *, fetch=True, push=True, prune=False):
-        """The steps of `ops.replication.sync`."""
-        self.model.staked(self.name, self.view.claims.of_clone())
+        """The steps of `sync.run.sync`."""
+        self.model.claimed_locally(self.name, self.view.claims.of_clone())
         self._track()
         exchange, outcome = self.exchange(), Outcome(PUBLISHING)
         try:
@@ -74,7 +74,7 @@ class Member(Peer):
         except RemoteError as error:
             outcome.failure = str(error)
         outcome.pushes = exchange.pushes
-        self.model.staked(self.name, self.view.claims.of_clone())
+        self.model.claimed_locally(self.name, self.view.claims.of_clone())
         if abs(self.now() - self.view.state.tidied_at) >= HOUR:
             housekeeping.tidy_view(self.view, self.now())
         return outcome
@@ -98,13 +98,13 @@ class Member(Peer):
             self.model.granted(self.name, [claim.id for claim in grant.claims])
         return "confirmed" if grant.confirmed else "pending"
 
-    def stake_only(self, actor, paths, lifetime):
+    def claim_as_a_hook(self, actor, paths, lifetime):
         """As a hook does, which leaves the push to a later sync."""
         with suppress(ClaimConflictError):
-            staked = claim_locally(
+            made = claim_locally(
                 self.view, actor, self._request(paths, lifetime, False), self.now()
             )
-            self.model.staked(self.name, staked)
+            self.model.claimed_locally(self.name, made)
 
     def let_go(self, claims):
         for claim in claims:
@@ -125,7 +125,7 @@ class Member(Peer):
         return fragment.id
 
     def merge(self, actor):
-        """The steps of `ops.inbox.merge`. Returns the fragments that it committed."""
+        """The steps of `actions.inbox_merge`. Returns the fragments that it committed."""
         self._conclude()
         self.is_merging = True
         try:
@@ -161,8 +161,8 @@ class Member(Peer):
 
     def tell(self, actor, recipient, session):
         to = sending.Address(to_clone=recipient.identity.clone, to_session=session)
-        message = sending.send(self.view, actor, to, "info", "hello", [], None, self.now())
-        self.model.sent(message.id, self.name, recipient.name, session)
+        directive = sending.send(self.view, actor, to, "info", "hello", [], None, self.now())
+        self.model.sent(directive.id, self.name, recipient.name, session)
 
     def listen(self):
         """What the sessions' next hooks would show them."""
@@ -219,7 +219,7 @@ class Member(Peer):
         self.pulled = list(self.history.default_branch)
 
     def _track(self):
-        """The steps of `ops.inbox.tracking.track`."""
+        """The steps of `inbox.tracking.track`."""
         if not self.model.fragments:
             return
         listed = {fragment.id for fragment in self.view.fragments.own()}

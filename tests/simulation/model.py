@@ -95,9 +95,9 @@ class Model:
         self.holds, self.true_ends, self.releases = {}, {}, set()
         self.latest_ends = {}  # a renewal that is not accepted yet may be for a shorter time
         self.genuine, self.takeovers, self.known = set(), set(), set()
-        self.requests, self.stakes, self.believed, self.heard = {}, {}, {}, {}
+        self.requests, self.local_claims, self.believed, self.heard = {}, {}, {}, {}
         self.fragments, self.default_branch, self.abandoned = {}, [], set()
-        self.messages, self.deliveries, self.on_remote = {}, {}, set()
+        self.directives, self.deliveries, self.on_remote = {}, {}, set()
 
     def require(self, check, holds, detail):
         self.counts["check", check] += 1
@@ -120,15 +120,15 @@ class Model:
         self.clones[name].view_lost = self._tick()
         self.clones[name].shown.clear()
 
-    def staked(self, name, claims):
+    def claimed_locally(self, name, claims):
         for claim in claims:
             true_end = claim.expires - self.clones[name].skew
             self.true_ends.setdefault((claim.id, claim.expires), true_end)
             self.latest_ends[claim.id] = claim.expires
             if claim.confirmed_until:
                 self.known.add(claim.id)
-            if claim.id not in self.stakes:
-                self.stakes[claim.id] = (name, claim.session, claim.text)
+            if claim.id not in self.local_claims:
+                self.local_claims[claim.id] = (name, claim.session, claim.text)
                 self.believed[claim.id] = self._tick()
 
     def forced(self, name, paths):
@@ -149,17 +149,17 @@ class Model:
         request = self.requests[name] = Asking(asked, self.step, self.host.now, len(self.releases))
         try:
             yield
-        except Exception:  # refused, so it withdraws what it has staked
-            self.releases.update(i for i in self.stakes if self._is_staked_by(request, i))
+        except Exception:  # refused, so it withdraws what it has claimed
+            self.releases.update(i for i in self.local_claims if self._was_made_for(request, i))
             self.heard |= dict.fromkeys(asked, self._tick())
             raise
         finally:
             del self.requests[name]
 
-    def _is_staked_by(self, request, claim_id):
+    def _was_made_for(self, request, claim_id):
         return (
             request
-            and self.stakes[claim_id] in request.asked
+            and self.local_claims[claim_id] in request.asked
             and self.believed[claim_id] > request.step
         )
 
@@ -191,7 +191,7 @@ class Model:
             self._judge_state()
         elif is_new:
             document = parsed(signed[0])
-            self.on_remote.update(message["id"] for message in document.get("messages", ()))
+            self.on_remote.update(directive["id"] for directive in document.get("messages", ()))
             self.on_remote.update(("read", r["message"]) for r in document.get("receipts", ()))
 
     def _judge_document(self, name, document, number):
@@ -217,8 +217,8 @@ class Model:
         request = self.requests.get(name)
         # During a pause, a part may be released or expire.
         if request and (request.at, request.releases) == (self.host.now, len(self.releases)):
-            held = {self.stakes[claim_id] for claim_id in listed}
-            if any(self._is_staked_by(request, claim_id) for claim_id in fresh):
+            held = {self.local_claims[claim_id] for claim_id in listed}
+            if any(self._was_made_for(request, claim_id) for claim_id in fresh):
                 self.require("a request is accepted whole", request.asked <= held, sorted(held))
         live = self._live()
         for hold in (self.holds[claim_id] for claim_id in fresh):
@@ -246,7 +246,7 @@ class Model:
             return "release"
         if hold.taken_at is not None:
             return TAKEN
-        if self._is_staked_by(self.requests.get(hold.clone), hold.id):
+        if self._was_made_for(self.requests.get(hold.clone), hold.id):
             return "its request failed"
         if self._clock(hold.clone) >= min(hold.expires, self.latest_ends[hold.id]):
             return "expiry"
@@ -331,7 +331,7 @@ class Model:
             self.holds[c[0]] for c in self._standing().items() if self.true_ends[c] > self.host.now
         ]
 
-    # Fragments and messages.
+    # Fragments and directives.
 
     def queued(self, fragment):
         self.fragments[fragment] = (self._tick(), [])
@@ -355,26 +355,28 @@ class Model:
             self.require("a fragment lands once", is_first, f"{fragment}, again by {name}")
             self.default_branch.append(fragment)
 
-    def sent(self, message, sender, name, session):
-        self.messages[message] = (sender, (name, session), self._tick(), self.host.now)
+    def sent(self, directive, sender, name, session):
+        self.directives[directive] = (sender, (name, session), self._tick(), self.host.now)
 
-    def delivered(self, name, session, messages):
-        for message in messages:
-            _, addressee, step, _ = self.messages[message]
+    def delivered(self, name, session, directives):
+        for directive in directives:
+            _, addressee, step, _ = self.directives[directive]
             # Without its receipt a clone cannot know.
-            lost = self.clones[name].view_lost > self.deliveries.get(message, self.step)
-            may_repeat = lost and (("read", message) not in self.on_remote or self.damaged > step)
-            is_due = (name, session) == addressee and (message not in self.deliveries or may_repeat)
-            self.require("a message is delivered once, to its addressee", is_due, message)
-            self.deliveries[message] = self._tick()
+            lost = self.clones[name].view_lost > self.deliveries.get(directive, self.step)
+            may_repeat = lost and (("read", directive) not in self.on_remote or self.damaged > step)
+            is_due = (name, session) == addressee and (
+                directive not in self.deliveries or may_repeat
+            )
+            self.require("a directive is delivered once, to its addressee", is_due, directive)
+            self.deliveries[directive] = self._tick()
 
     def _judge_messages(self):
-        for message, (sender, _, step, at) in self.messages.items():
+        for directive, (sender, _, step, at) in self.directives.items():
             lost = self.clones[sender].view_lost > step
-            is_gone = lost and (message not in self.on_remote or self.damaged > step)
+            is_gone = lost and (directive not in self.on_remote or self.damaged > step)
             # It lasts seven days, and two clocks may be two days apart.
             if not is_gone and self.host.now < at + 5 * DAY:
-                self.require("a message arrives", message in self.deliveries, message)
+                self.require("a directive arrives", directive in self.deliveries, directive)
 
     def _clock(self, name):
         """The latest time that the clone's clock has shown."""

@@ -22,7 +22,7 @@ INVARIANTS = [
     "the loser is told",
     "a confirmed claim ends for a cause: outranked after damage",
     "a fragment lands once",
-    "a message is delivered once, to its addressee",
+    "a directive is delivered once, to its addressee",
     "views agree at rest",
 ]
 

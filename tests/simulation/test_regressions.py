@@ -32,7 +32,7 @@ def holdings(peer):
     return [(claim.session, claim.text) for claim in peer.view.claims.all_here()]
 
 
-def test_a_claim_staked_after_a_lost_view_yields_to_another_sessions_earlier_one(ann):
+def test_a_claim_made_after_a_lost_view_yields_to_another_sessions_earlier_one(ann):
     ann.claim(APP)
     lose_view(ann)
     claim_locally(ann.view, Actor(session="late", kind=NAMED), request_for("src"), ann.now())

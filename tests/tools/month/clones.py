@@ -11,8 +11,7 @@ from refcoord.core.model import HERE
 from refcoord.git.run import Git
 from refcoord.protocol import clocks, pacing, records
 from refcoord.protocol.records import CLAIMS, PRESENCE
-from refcoord.sync import background, housekeeping
-from refcoord.sync import send as outgoing
+from refcoord.sync import background, housekeeping, send
 from refcoord.sync.exchange import Exchange
 from refcoord.sync.receive import BODY, SIGNATURE, ref_of
 from refcoord.sync.store import Store
@@ -67,7 +66,7 @@ class Host:
         self._lone_pushes.appendleft((self.agenda.now, clone))
 
     def team(self, clone, polling_since, fetched_at, window):
-        """What `turns.team` would have found in the view of a clone that polled meanwhile."""
+        """What `background.team` would have found in the view of a clone that polled meanwhile."""
         pushes, pushers = set(), set()
         for at, pusher in self._lone_pushes:
             if at <= fetched_at - window:
@@ -188,10 +187,10 @@ class Member:
     def _publish(self, kinds):
         """Push the documents that are news, and return them by their kind."""
         view, identity, now = self.view, self.identity, self.agenda.now
-        documents = [outgoing.presence_document(view, identity, REPOSITORY, now)]
+        documents = [send.presence_document(view, identity, REPOSITORY, now)]
         if CLAIMS in kinds:
-            documents.append(outgoing.claims_document(view, identity, REPOSITORY, [], now))
-        news = {d.kind: d for d in documents if outgoing.is_news(d, self._last_records.get(d.kind))}
+            documents.append(send.claims_document(view, identity, REPOSITORY, [], now))
+        news = {d.kind: d for d in documents if send.is_news(d, self._last_records.get(d.kind))}
         changes = {}
         for kind, document in news.items():
             document.sequence = 1 + (view.state.sequence or document.issued)

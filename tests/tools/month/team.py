@@ -75,18 +75,18 @@ class Work:
 
     def run(self, until):
         chance = self.chance
-        self._attend()
+        self._touch()
         yield chance.uniform(10, 40)
         if chance.random() < CLAIMING:
             self._claim()
         while True:
-            self._attend()
+            self._touch()
             for _ in range(chance.randint(0, 3)):
                 yield chance.uniform(20, 120)
                 self._edit(f"{self.folder}/component_{chance.randrange(8)}.py")
             if chance.random() < COMMITTING:
                 self._commit()
-            self._attend(idle=True)
+            self._touch(idle=True)
             pause = chance.expovariate(1 / (15 * MINUTE))
             if self.now + pause > until:
                 break
@@ -96,7 +96,7 @@ class Work:
             self._end()
         self.member.agenda.start(self._afterwards())
 
-    def _attend(self, idle=False):
+    def _touch(self, idle=False):
         session, now = self.session, self.now
         if now >= session.live_until:
             self.resumed = now
@@ -119,7 +119,7 @@ class Work:
         self.open[path] = Edit(**self.owner, path=path, state=OPEN, at=self.now)
         self.view.disclosure.allow_paths([path], self.now)
         self.view.edits.put([self.open[path]])
-        self._attend()
+        self._touch()
 
     def _commit(self):
         commit = self.chance.randbytes(20).hex()
