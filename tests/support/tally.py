@@ -8,7 +8,7 @@ from pathlib import Path
 _COUNTING = """
 import os, sys
 from refcoord.cli.main import run
-from refcoord.rules.protocol import sshsig
+from refcoord.protocol import sshsig
 
 def signer_of(*arguments, real=sshsig.signer_of):
     with open(os.environ["GIT_TRACE"], "a") as trace:
