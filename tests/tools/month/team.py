@@ -9,7 +9,7 @@ import itertools
 from refcoord.claims.local import Request, claim_locally
 from refcoord.core import limits
 from refcoord.core.limits import DAY, HOUR, MINUTE
-from refcoord.core.model import AGENT, CLAUDE, OPEN, RELEASED, UNMERGED, Actor, Edit, Session
+from refcoord.core.model import AGENT, OPEN, RELEASED, UNMERGED, Actor, Edit, Session
 from refcoord.core.paths import guess_target
 from refcoord.core.policy import is_due_for_renewal
 
@@ -64,7 +64,9 @@ class Work:
         name = f"agent-{self.chance.getrandbits(32):08x}"
         self.actor = Actor(session=name, kind=AGENT)
         self.owner = {"session": name, "session_kind": AGENT, "branch": f"feature/{name}"}
-        self.session = Session(**self.owner, client=CLAUDE, started=self.now, seen=0, live_until=0)
+        self.session = Session(
+            **self.owner, client="claude", started=self.now, seen=0, live_until=0
+        )
         self.folder = f"src/module_{self.chance.getrandbits(24):06x}"
         self.open, self.unmerged, self.claims = {}, {}, []
         self.resumed = self.now
