@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 
+from refcoord.agent.events import Answer, Event
 from refcoord.system import fast
 from refcoord.system.paths import real_path
 
@@ -14,7 +15,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from refcoord.agent.events import Answer, Event
     from refcoord.clients.declaration import Client
     from refcoord.lines.record import Intent
 
@@ -57,8 +57,6 @@ def transcript_parts(payload: Any) -> list[str]:
 
 def event_of(payload: Any, kind: str, client: Client) -> Event:
     """Make an event from the fields that the clients name alike."""
-    from refcoord.agent.events import Event
-
     caller = client.caller(text_of(payload, "session_id"), str(payload.get("agent_id") or ""))
     return Event(
         kind=kind,

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import os
 
-from refcoord.clients import known
+from refcoord.clients.claude import CLIENT as DEFAULT_CLIENT
 from refcoord.clients.declaration import SESSION_NAME_VARIABLE, Client
-from refcoord.clients.known.claude import CLIENT as DEFAULT_CLIENT
 from refcoord.core.model import Caller
 
 TYPE_CHECKING = False
@@ -15,15 +14,18 @@ if TYPE_CHECKING:
 
 __all__ = ["DEFAULT_CLIENT", "all_clients", "caller_from_environment", "sender_of"]
 
+# Every other module is a client, or as `CLIENT_PART.py` something that a client loads late.
+_SHARED_MODULES = ("base", "declaration", "dispatch", "git", "guest", "registry")
+
 
 def all_clients() -> list[Client]:
-    """List the clients in `known/`, in order of name. `pkgutil` is too slow for a hook."""
-    files = sorted(os.listdir(known.__path__[0]))
+    """List the clients in this package, in order of name. `pkgutil` is too slow for a hook."""
+    files = sorted(os.listdir(os.path.dirname(__file__)))
     names = [file.removesuffix(".py") for file in files if file.endswith(".py")]
     return [
-        __import__(f"refcoord.clients.known.{name}", fromlist=["CLIENT"]).CLIENT
+        __import__(f"refcoord.clients.{name}", fromlist=["CLIENT"]).CLIENT
         for name in names
-        if name[0].isalpha()
+        if name.isalnum() and name not in _SHARED_MODULES
     ]
 
 

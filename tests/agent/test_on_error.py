@@ -38,7 +38,7 @@ def test_no_malformed_field_looks_like_a_fault_of_ours():
 
 def hook_with_broken(checkout, function, payload):
     program = (
-        "from refcoord.clients.known.claude import CLIENT as claude; "
+        "from refcoord.clients.claude import CLIENT as claude; "
         "from refcoord.system import fast; "
         f"real = {function}; faults = [None]; "
         f"{function} = lambda *args: faults.pop().missing if faults else real(*args); "

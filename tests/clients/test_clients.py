@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
+from refcoord.clients.gemini import CLIENT as GEMINI
 from refcoord.clients.gemini_shell import name_session
-from refcoord.clients.known.gemini import CLIENT as GEMINI
 from refcoord.shell.patches import read_patch
 from refcoord.system.paths import with_slashes
 from tests.install.support import path_without_refcoord

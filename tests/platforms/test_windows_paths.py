@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from refcoord.claims.arguments import path_target
-from refcoord.clients.known import claude
+from refcoord.clients import claude
 from refcoord.core.errors import UsageError
 from refcoord.git.worktree import find_worktree
 from refcoord.install.diagnosis import NOTE

@@ -15,9 +15,9 @@ from tests.tools.fuzz.targets import payload
 
 REFUSING_A_QUEUE = """
 import resource, sys
-from refcoord.rules.inbox import fragments
-from refcoord.rules import limits
-from refcoord.rules.inbox import markdown
+from refcoord.inbox import fragments
+from refcoord.core import limits
+from refcoord.inbox import markdown
 
 resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 directives = fragments.parse_fragment(sys.stdin.buffer.read().decode())

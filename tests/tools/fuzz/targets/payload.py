@@ -6,8 +6,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from refcoord.agent.events import Answer
-from refcoord.clients import dispatch, guest, registry  # noqa: F401 (to instrument)
-from refcoord.clients.known import claude
+from refcoord.clients import claude, dispatch, guest, registry  # noqa: F401 (to instrument)
 from refcoord.system import fast
 
 registry.all_clients()  # loaded now, to instrument them

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+from refcoord.agent import events
+from refcoord.agent.events import Answer, Event
 from refcoord.clients import base
 from refcoord.clients.base import HookReply, text_of
 from refcoord.clients.declaration import Client, Hook, Setup
@@ -12,7 +14,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from refcoord.agent.events import Answer, Event
     from refcoord.lines.record import PastEdit
 
 _FILE_ARGUMENT = {"Write": "file_path", "Edit": "file_path", "NotebookEdit": "notebook_path"}
@@ -28,8 +29,6 @@ def recognises(payload: Any) -> bool:
 
 
 def kind_of(payload: Any) -> str | None:
-    from refcoord.agent import events
-
     return {
         "SessionStart": events.START,
         "UserPromptSubmit": events.PROMPT,
@@ -47,8 +46,6 @@ def is_before_a_tool(payload: Any) -> bool:
 
 
 def parse(payload: Any) -> Event | None:
-    from refcoord.agent import events
-
     kind = kind_of(payload)
     if kind is None or not _is_ours_to_answer(payload):
         return None
@@ -121,8 +118,6 @@ def _is_ours_to_answer(payload: Any) -> bool:
 
 
 def _tool_event(event: Event, payload: Any) -> Event | None:
-    from refcoord.agent import events
-
     tool, arguments = text_of(payload, "tool_name"), payload.get("tool_input")
     if tool in ("Bash", "PowerShell"):
         # We cannot read PowerShell, so it counts as a program that may do anything.

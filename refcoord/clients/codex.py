@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from refcoord.clients import base
+from refcoord.agent import events
+from refcoord.agent.events import Answer, Event
+from refcoord.clients import base, claude
 from refcoord.clients.base import HookReply, text_of
 from refcoord.clients.declaration import Client, Hook, Setup
-from refcoord.clients.known import claude
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
-
-    from refcoord.agent.events import Answer, Event
 
 
 def recognises(payload: Any) -> bool:
@@ -23,8 +22,6 @@ def recognises(payload: Any) -> bool:
 
 
 def parse(payload: Any) -> Event | None:
-    from refcoord.agent import events
-
     kind = claude.kind_of(payload)
     if kind is None:
         return None

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+from refcoord.agent import events
+from refcoord.agent.events import Answer, Event
 from refcoord.clients import base
 from refcoord.clients.base import HookReply, PayloadError, text_of
 from refcoord.clients.declaration import Client, Hook, Setup
@@ -11,8 +13,6 @@ from refcoord.clients.declaration import Client, Hook, Setup
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
-
-    from refcoord.agent.events import Answer, Event
 
 _OWN_EVENTS = ("BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent")
 _SHELL = "run_shell_command"
@@ -30,8 +30,6 @@ def recognises(payload: Any) -> bool:
 
 
 def parse(payload: Any) -> Event | None:
-    from refcoord.agent import events
-
     kind = {
         "SessionStart": events.START,
         "BeforeAgent": events.PROMPT,
@@ -66,8 +64,6 @@ def render(payload: Any, answer: Answer) -> HookReply:
 
 
 def _tool_event(event: Event, payload: Any) -> Event | None:
-    from refcoord.agent import events
-
     tool, arguments = text_of(payload, "tool_name"), payload.get("tool_input")
     if tool == _SHELL:
         event.kind = events.AS_COMMAND[event.kind]

@@ -5,14 +5,13 @@ Its payloads come in two spellings: Claude Code's, and its own in camel case.
 
 from __future__ import annotations
 
+from refcoord.agent.events import Answer, Event
 from refcoord.clients.base import HookReply, first_of
 from refcoord.clients.declaration import Client
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
-
-    from refcoord.agent.events import Answer, Event
 
 
 def recognises(payload: Any) -> bool:
