@@ -102,7 +102,7 @@ def watched_agent(checkout):
 def test_an_upgrade_takes_effect_at_the_next_hook_and_replaces_the_sync(alice, installed):
     agent = watched_agent(alice)
     agent.write("src/app.py")
-    wording = installed / "rules/lines/tree_messages.py"
+    wording = installed / "lines/messages.py"
     wording.write_text(wording.read_text().replace("uncommitted changes", "UPGRADED changes"))
     (installed / "__init__.py").touch()
     eventually(lambda: not is_watched(alice))
