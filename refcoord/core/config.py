@@ -101,7 +101,7 @@ def is_remote_name(remote: str) -> bool:
 
 
 def parse_settings(team: bytes, team_file: str, own: bytes = b"", own_file: str = "") -> Settings:
-    """The team's committed settings, with this clone's own laid over them."""
+    """Parse the team's committed settings, and lay this clone's own over them."""
     values = _read(team, team_file)
     remote = _validate(values, team_file).sync.remote
     if remote and not is_remote_name(remote):  # spec T5
@@ -120,21 +120,21 @@ def _read(content: bytes, file: str) -> dict[str, Any]:
     if len(content) > limits.CONFIG_BYTES:
         raise RefcoordError(f"{file} is over {limits.CONFIG_BYTES >> 20} MiB. Shorten it.")
     try:
-        return _in_lower_case(tomllib.loads(content.decode("utf-8-sig")))
+        return _lower_keys(tomllib.loads(content.decode("utf-8-sig")))
     except UnicodeDecodeError:
         raise RefcoordError(f"{file} is not UTF-8. Save it as UTF-8.") from None
     except (ValueError, RecursionError) as error:
         raise RefcoordError(f"{file} is not valid TOML: {error}. Correct the file.") from None
 
 
-def _in_lower_case(table: dict[str, Any]) -> dict[str, Any]:
+def _lower_keys(table: dict[str, Any]) -> dict[str, Any]:
     lowered: dict[str, Any] = {}
     for spelling, value in table.items():
         key = spelling.lower().replace("-", "_")
         if key in lowered:
             raise ValueError(f"{quoted(key)} is set twice")
         if isinstance(value, dict):
-            value = _in_lower_case(value)
+            value = _lower_keys(value)
         elif key in _CHOICES and isinstance(value, str):
             value = value.strip().lower()
         lowered[key] = value

@@ -16,7 +16,10 @@ _PROGRESS = (QUEUED, SKIPPED, RESERVED, FOLDED, DROPPED, LANDED)
 
 
 def decisive(folds: list[Fold]) -> Fold | None:
-    """The word that counts. Queuing again starts a new round; nothing undoes an end."""
+    """Pick the fold that counts.
+
+    Queuing again starts a new round, and nothing undoes an end.
+    """
 
     def weight(fold: Fold) -> tuple[bool, int, int, int, str]:
         return fold.state in FINISHED, fold.round, _PROGRESS.index(fold.state), fold.at, fold.clone

@@ -27,7 +27,7 @@ class Hints(Struct):
 
 
 def hints_for(folder: str, root: str, program: str) -> Hints:
-    """For a reader in `folder`, who may be in another repository than the one at `root`."""
+    """Make hints for a reader in `folder`, which may be outside the repository at `root`."""
     if folder == root or folder.startswith((root + "/", root + "\\")):
         return Hints(program=program, at_root=folder == root)
     return Hints(program=f"{program} -C {shell_word(root)}")

@@ -24,11 +24,11 @@ from refcoord.core.text import plain, quoted, shell_word, span
 def target_name(target: Target) -> str:
     if target.kind == FEATURE:
         return f"feature {plain(target.text)}"
-    return plain(target.text) + "/" * (target.kind == FOLDER)
+    return plain(target.text) + ("/" if target.kind == FOLDER else "")
 
 
 def owner(thing: Owned) -> str:
-    """Such as `"Ada" (session calm-otter, another clone, branch fix/login)`."""
+    """Name an owner, as in `"Ada" (session calm-otter, another clone, branch fix/login)`."""
     facts = [
         thing.session_kind != PERSON and f"session {thing.session}",
         "this clone" if thing.clone == HERE else "another clone",
@@ -80,10 +80,13 @@ def ways_past_claim(hints: Hints, targets: list[Target]) -> str:
 def ways_to_commit_the_rest(
     hints: Hints, barred: list[str], rest: list[str], *, by_path: bool
 ) -> str:
-    """Say how. `by_path` is for `refcoord commit`, which goes by paths and not by the index."""
+    """Say how to commit the files that were not refused.
+
+    `by_path` is for `refcoord commit`, which goes by paths and not by the index.
+    """
     if by_path:
         command = hints.command("commit -m 'the message'", *rest[:PATHS_IN_A_HINT])
-        return f"\nTo commit the rest: {command}" * bool(rest)
+        return f"\nTo commit the rest: {command}" if rest else ""
     unstage = hints.git("reset --quiet", *barred[:PATHS_IN_A_HINT])
     return f"\nTo commit the rest, unstage these and commit without -a: {unstage}"
 

@@ -26,7 +26,7 @@ TERMINAL = "terminal"
 # States of an edit. A released edit is the committed work that a release points to.
 OPEN, UNMERGED, RELEASED = "open", "unmerged", "released"
 
-# Causes of an encounter.
+# Causes of an overlap notice.
 OVERLAP, MERGE_CONFLICT = "overlap", "conflict"
 FEATURE_PATTERN = r"(F|[A-Z][A-Z0-9]{1,9})-[0-9]{1,6}"
 
@@ -145,7 +145,7 @@ class Edit(Owned):
     version: str = ""
 
     def is_active(self, now: float) -> bool:
-        """Uncommitted, in a session that is still there."""
+        """Whether the edit is uncommitted and its session is still live."""
         return self.state == OPEN and now < self.live_until
 
 
@@ -168,7 +168,7 @@ class Ending(Owned):
 
 
 class OverlapNotice(Owned):
-    """A session went ahead on a file that another holds or edits, which must be told."""
+    """A notice that a session went ahead on a file that another holds or edits."""
 
     to_clone: str
     to_session: str
@@ -207,7 +207,10 @@ class Fragment(Owned):
 
 
 class Directive(Owned):
-    """A directive. With `EVERY_CLONE` it goes to one person's sessions, or to all."""
+    """What one session asks of or tells others.
+
+    With `EVERY_CLONE` it goes to one person's sessions, or to all.
+    """
 
     id: str
     to_clone: str

@@ -65,9 +65,8 @@ def overlap(one: Target, other: Target) -> bool:
 
 
 def same_target(one: Target, other: Target) -> bool:
-    return (one.kind == FEATURE) == (other.kind == FEATURE) and normalize(one.text) == normalize(
-        other.text
-    )
+    are_alike = (one.kind == FEATURE) == (other.kind == FEATURE)
+    return are_alike and normalize(one.text) == normalize(other.text)
 
 
 def wildcard_match(pattern: str, text: str) -> bool:
@@ -104,7 +103,8 @@ def overlapping_pairs(
         while enclosing and not key.startswith(enclosing[-1][0]):
             enclosing.pop()
         thing, target = later
-        normalized, name = _Normalized(target), sole_path(target) if enclosing else None
+        normalized = _Normalized(target)
+        name = sole_path(target) if enclosing else None
         for start, run, other, earlier in enclosing:
             may_overlap = name is None or run in name or start == key
             if may_overlap and matter(earlier[0], thing) and other.overlaps(normalized):
@@ -116,16 +116,21 @@ def covered(paths: list[str], targets: list[Target]) -> list[str]:
     """The paths that any of the targets covers, without comparing all with all."""
     from bisect import bisect_left
 
-    names, found = sorted((normalize(path), path) for path in paths), set()
+    names = sorted((normalize(path), path) for path in paths)
+    found = set()
     for target in targets:
-        key, run = index_key(target), fixed_run(target)
+        key = index_key(target)
+        run = fixed_run(target)
         start, end = (bisect_left(names, (bound,)) for bound in (key, key + LAST_CHARACTER))
         found |= {path for name, path in names[start:end] if run in name and covers(target, path)}
     return sorted(found)
 
 
 def sole_path(target: Target) -> str | None:
-    """A file's folded name. A glob with a shorter key overlaps the file only by matching that."""
+    """The normalized path of a target that is one plain file, or else None.
+
+    A glob with a shorter key overlaps the file only by matching that path.
+    """
     is_plain = target.kind == FILE and "*" not in target.text and "?" not in target.text
     return normalize(target.text) if is_plain else None
 
@@ -145,7 +150,8 @@ class _Normalized:
     __slots__ = ("_segments", "_start", "_target")
 
     def __init__(self, target: Target) -> None:
-        self._target, self._start = target, normalize(target.text) + "/"
+        self._target = target
+        self._start = normalize(target.text) + "/"
         self._segments: list[str] = []
 
     def overlaps(self, other: _Normalized) -> bool:
@@ -179,9 +185,11 @@ def _with_wildcards(pattern: str) -> str:
 
 def _segments(target: Target) -> list[str]:
     if target.kind == GLOB:
-        text, files_only = _with_wildcards(target.text), _has_extension(target.text)
+        text = _with_wildcards(target.text)
+        files_only = _has_extension(target.text)
     else:
-        text, files_only = target.text, target.kind == FILE
+        text = target.text
+        files_only = target.kind == FILE
     segments = normalize(text).split("/")
     return segments if files_only else [*segments, _ANY_DEPTH]
 

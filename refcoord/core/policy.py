@@ -26,7 +26,10 @@ def is_live(claim: Claim, now: float) -> bool:
 
 
 def is_pending(claim: Claim, now: float) -> bool:
-    """Never confirmed, or so long ago that a takeover may have come and gone (spec C8)."""
+    """Whether a claim of this clone still needs the remote's confirmation (spec C8).
+
+    It was never confirmed, or so long ago that a takeover may have come and gone.
+    """
     return claim.clone == HERE and claim.confirmed_until + limits.HOLDER_MAY_RETURN < now
 
 
@@ -35,7 +38,7 @@ def is_left_behind(claim: Claim, actor: Actor) -> bool:
 
 
 def precedence(claim: Claim, now: float) -> tuple[bool, int, str]:
-    """Of overlapping claims the lowest wins, in every clone (spec C7)."""
+    """A claim's rank. Of overlapping claims the lowest wins, in every clone (spec C7)."""
     return is_pending(claim, now), claim.counter, claim.id
 
 
@@ -87,7 +90,7 @@ def edit_relation(edit: Edit, actor: Actor, tree: str, now: float) -> str:
 
 
 def is_due_for_renewal(claim: Claim, actor: Actor, now: float) -> bool:
-    """An agent at work keeps its own claims alive, and its worktree's."""
+    """Whether an agent at work should now renew this claim, its own or its worktree's."""
     renews = claim.session_kind == AGENT or claim.session == actor.worktree_session
     return renews and now > claim.renewed + (claim.expires - claim.renewed) / 3
 

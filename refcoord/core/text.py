@@ -11,7 +11,9 @@ _UNITS = {"d": limits.DAY, "h": limits.HOUR, "m": limits.MINUTE, "s": 1}
 def plain(text: str, limit: int = limits.PATH_CHARS) -> str:
     """One line without control or invisible characters, cut to `limit`."""
     if not text.isprintable():
-        text = "".join(c if c.isprintable() else " " * c.isspace() for c in text)
+        text = "".join(
+            c if c.isprintable() else " " for c in text if c.isprintable() or c.isspace()
+        )
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
@@ -21,7 +23,10 @@ def quoted(text: str) -> str:
 
 
 def shell_word(text: str) -> str:
-    """`shlex.quote`, whose import a hook cannot afford."""
+    """Quote text as one shell word.
+
+    A hook cannot afford to import `shlex`.
+    """
     if text and all(c.isalnum() or c in "@%+=:,./-_" for c in text):
         return text
     return "'" + plain(text).replace("'", "'\\''") + "'"
@@ -43,7 +48,7 @@ def span(seconds: float) -> str:
 
 
 def parse_duration(text: str) -> int:
-    """Seconds, from a spelling such as `90s`, `2h`, `1.5 hours` or `1h30m`."""
+    """Parse a duration such as `90s`, `2h`, `1.5 hours` or `1h30m` into seconds."""
     import re
 
     part = (
@@ -69,7 +74,10 @@ def session_name(text: str) -> str:
 
 
 def is_opaque(lines: list[str]) -> bool:
-    """What is not text is one line, which begins with a NUL. No lines at all stand for no file."""
+    """Whether the lines stand for a file that is not text.
+
+    Such a file is one line, which begins with a NUL.
+    """
     return bool(lines) and lines[0].startswith("\0")
 
 
