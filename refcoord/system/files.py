@@ -32,7 +32,7 @@ def read_bytes(path: str) -> bytes | None:
                 return None
             raise
 
-    return _patiently(read)
+    return _retry(read)
 
 
 def write_atomically(
@@ -56,26 +56,29 @@ def write_atomically(
 
 
 def replace(source: str, destination: str) -> None:
-    _patiently(lambda: os.replace(source, destination), unprotect=destination)
+    _retry(lambda: os.replace(source, destination), unprotect=destination)
 
 
 def remove(path: str) -> None:
     if os.path.lexists(path):
-        _patiently(lambda: os.unlink(path), unprotect=path)
+        _retry(lambda: os.unlink(path), unprotect=path)
 
 
 def remove_tree(path: str) -> None:
-    """A file, or a folder with all in it. On Windows `shutil.rmtree` stops at git's objects."""
+    """Remove a file, or a folder with all in it.
+
+    On Windows `shutil.rmtree` stops at git's objects.
+    """
     if is_folder(path):
         for name in os.listdir(path):
             remove_tree(os.path.join(path, name))
-        _patiently(lambda: os.rmdir(path))
+        _retry(lambda: os.rmdir(path))
     else:
         remove(path)
 
 
 def stamp(path: str, *, follow_link: bool = True) -> tuple[int, ...]:
-    """Changes whenever the file does. Empty if there is none."""
+    """A value that changes whenever the file does. It is empty if there is no file."""
     try:
         status = os.stat(path, follow_symlinks=follow_link)
     except OSError:
@@ -84,12 +87,15 @@ def stamp(path: str, *, follow_link: bool = True) -> tuple[int, ...]:
 
 
 def file_version(path: str) -> str:
-    """Like `stamp`, as text, and of a symlink itself rather than of what it points to."""
+    """A file's `stamp` as text. A symlink is not followed."""
     return "-".join(map(str, stamp(path, follow_link=False)))
 
 
-def _patiently(step: Callable[[], T], unprotect: str = "") -> T:
-    """Windows denies access to a file that is read-only, or open in a hook or a virus scanner."""
+def _retry(step: Callable[[], T], unprotect: str = "") -> T:
+    """Run a step, and on Windows try again while access is denied.
+
+    Windows denies access to a file that is read-only, or open in a hook or a virus scanner.
+    """
     for pause in _PAUSES if sys.platform == "win32" else ():
         try:
             return step()

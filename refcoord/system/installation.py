@@ -27,5 +27,8 @@ def python_command(module: str) -> list[str]:
 
 
 def is_replaced() -> bool:
-    """From then on, modules imported late would not fit those already loaded."""
+    """Whether refcoord has been upgraded or removed since this process started.
+
+    From then on, modules imported late would not fit those already loaded.
+    """
     return stamp(refcoord.__file__) != _AT_START

@@ -10,14 +10,17 @@ class LockTimeoutError(RefcoordError):
 
 
 class FileLock:
-    """An exclusive transaction on an empty database: SQLite already locks well on every system."""
+    """A lock that is held as an exclusive transaction on an empty database.
+
+    SQLite already locks well on every system.
+    """
 
     def __init__(self, path: str, timeout: float) -> None:
         self._path = path
-        self._patience = timeout
+        self._timeout = timeout
 
     def __enter__(self) -> None:
-        self._connection = connect(self._path, timeout=self._patience)
+        self._connection = connect(self._path, timeout=self._timeout)
         try:
             self._connection.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
         except Exception as error:

@@ -31,7 +31,10 @@ def native(path: str) -> str:
 
 
 def with_slashes(path: str) -> str:
-    """As git and its shell write a path. To them a backslash is an escape."""
+    """Spell a path with forward slashes.
+
+    To git and its shell a backslash is an escape.
+    """
     return path.replace(os.sep, "/")
 
 
@@ -45,7 +48,10 @@ def as_git_names(path: str) -> str:
 
 
 def home() -> str:
-    """As git finds it, so that a terminal and git's hooks agree on one key and one launcher."""
+    """The home folder, as git finds it.
+
+    A terminal and git's hooks must agree on one key and one launcher.
+    """
     if given := os.environ.get("HOME"):
         return given
     if sys.platform == "win32":
@@ -66,7 +72,10 @@ def account_path(*names: str) -> str:
 
 
 def _as_stored(path: str) -> str:
-    """macOS opens a file by any letter case or Unicode form, and `realpath` keeps what it got."""
+    """Spell a path as the disk stores it.
+
+    macOS opens a file by any letter case or Unicode form, and `realpath` keeps what it got.
+    """
     folder, name = os.path.split(path)
     if not name:
         return path

@@ -23,7 +23,7 @@ else:
     def run(
         command: list[str], environment: dict[str, str], stdin: bytes
     ) -> tuple[int, bytes, bytes]:
-        """The exit code, standard output and standard error."""
+        """Run a command, and return its exit code, standard output and standard error."""
         (its_in, to_in), (from_out, its_out), (from_err, its_err) = os.pipe(), os.pipe(), os.pipe()
         its_ends = (its_in, its_out, its_err)
         with open(to_in, "wb", 0) as feed, open(from_out, "rb", 0), open(from_err, "rb", 0):
@@ -34,7 +34,8 @@ else:
                 for end in its_ends:
                     os.close(end)
             os.set_blocking(to_in, False)
-            unsent, heard = memoryview(stdin), {from_out: bytearray(), from_err: bytearray()}
+            unsent = memoryview(stdin)
+            heard = {from_out: bytearray(), from_err: bytearray()}
             speaking = list(heard)
             while speaking:
                 if not unsent:
@@ -50,7 +51,7 @@ else:
         return code, bytes(heard[from_out]), bytes(heard[from_err])
 
     def _send(pipe: int, data: memoryview) -> int:
-        """How many bytes are done with. A command that has stopped reading wants no more."""
+        """Write to a pipe, and return how many bytes are done with: all, if nobody reads."""
         try:
             return os.write(pipe, data[:_CHUNK])
         except BlockingIOError:

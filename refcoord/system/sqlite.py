@@ -2,7 +2,7 @@
 
 
 def failure_name(error: Exception) -> str:
-    """SQLite's word for it, such as BUSY; "" if the error is not SQLite's."""
+    """SQLite's name for a failure, such as BUSY; "" if the error is not SQLite's."""
     name: str = getattr(error, "sqlite_errorname", "SQLITE_")
     return name.split("_")[1]
 

@@ -57,7 +57,10 @@ class CodeCache:
         self._is_stale = not self._index
 
     def add_empty_packages(self) -> None:
-        """Importing one takes as long as importing a module, though there is nothing to run."""
+        """Register the packages that hold no code, without importing them.
+
+        Importing one takes as long as importing a module, though there is nothing to run.
+        """
         for name, (file, stamp, start, end) in self._index.items():
             parent, _, child = name.rpartition(".")
             if start == end and parent in sys.modules and _stamp(_PACKAGE_FOLDER + file) == stamp:
@@ -86,7 +89,10 @@ class CodeCache:
         exec(marshal.loads(self._file.read(end - start)), namespace)
 
     def renew_if_stale(self) -> None:
-        """Where it cannot be written, hooks are only a little slower."""
+        """Rewrite the cache if a source has changed.
+
+        Where it cannot be written, hooks are only a little slower.
+        """
         if self._is_stale and os.access(_SITE, os.W_OK):
             from contextlib import suppress
 
@@ -119,11 +125,13 @@ def _compiled_package() -> bytes:
     from importlib.machinery import SourceFileLoader
     from pathlib import Path
 
-    index, codes = {}, bytearray()
+    index = {}
+    codes = bytearray()
     for source in sorted(Path(_PACKAGE_FOLDER).rglob("*.py"), key=lambda path: len(path.parts)):
         parts = source.relative_to(_PACKAGE_FOLDER).with_suffix("").parts
         name = ".".join(["refcoord", *parts]).removesuffix(".__init__")
-        stamp, start = _stamp(str(source)), len(codes)
+        stamp = _stamp(str(source))
+        start = len(codes)
         code = SourceFileLoader(name, str(source)).get_code(name)
         if source.name != _PACKAGE_FILE:
             codes += marshal.dumps(code)

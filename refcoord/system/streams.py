@@ -5,7 +5,10 @@ import sys
 
 
 def prepare_output() -> None:
-    """No text may fail to print, and on Windows a pipe gets what agents and Git Bash expect."""
+    """Set up standard output and error so that no text fails to print.
+
+    On Windows a pipe gets what agents and Git Bash expect.
+    """
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             if sys.platform == "win32" and not stream.isatty():

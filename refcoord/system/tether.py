@@ -9,7 +9,7 @@ if sys.platform == "win32":
     def run_tethered(
         command: list[str], folder: str, environment: dict[str, str], timeout: float | None = None
     ) -> subprocess.CompletedProcess[bytes]:
-        """Here only a timeout or an interruption ends the command. A kill does not."""
+        """Run a command, and end it on a timeout or an interruption. A kill leaves it running."""
         with subprocess.Popen(
             command,
             cwd=folder,
@@ -44,7 +44,7 @@ else:
     def run_tethered(
         command: list[str], folder: str, environment: dict[str, str], timeout: float | None = None
     ) -> subprocess.CompletedProcess[bytes]:
-        """The command has no terminal, and its helpers end with it. Raises `TimeoutExpired`."""
+        """Run a command with no terminal. Its helpers end with it. Raises `TimeoutExpired`."""
         its_end, our_end = os.pipe()
         with (
             open(its_end, "rb") as watched,
