@@ -25,7 +25,10 @@ class Entry(Struct):
 
 
 def to_lines(snapshot: Snapshot) -> list[str]:
-    """No lines at all stand for no file; an empty file has one empty line."""
+    """Split a snapshot into lines.
+
+    No lines at all stand for no file; an empty file has one empty line.
+    """
     if not snapshot.mode:
         return []
     text = snapshot.data.decode(errors="surrogateescape")
@@ -36,7 +39,9 @@ def to_lines(snapshot: Snapshot) -> list[str]:
 
 def to_bytes(lines: list[str]) -> bytes:
     text = "\n".join(lines)
-    return text[2 * is_opaque(lines) :].encode(errors="surrogateescape")
+    if is_opaque(lines):
+        text = text[len(_BINARY) :]
+    return text.encode(errors="surrogateescape")
 
 
 def is_large(lines: list[str]) -> bool:
@@ -48,7 +53,7 @@ def is_link(lines: list[str]) -> bool:
 
 
 def tree_entries(git: Git, commit: str, paths: list[str]) -> dict[str, Entry]:
-    """These files in a commit. A commit that is yet to be made has none."""
+    """The entries of these files in a commit. A commit that is yet to be made has none."""
     entries = {}
     for batch in batches(paths):
         listing = git.raw("ls-tree", "-z", "--full-tree", commit, "--", *batch, ok=(0, 128))
@@ -82,7 +87,8 @@ def read_entries(git: Git, entries: dict[str, Entry]) -> dict[str, list[str]]:
         f[0]: int(f[2]) for f in listed if f[1] == "blob" and int(f[2]) <= limits.JOURNAL_FILE_BYTES
     }
     stream = git.raw("cat-file", "--batch", stdin="".join(f"{blob}\n" for blob in sizes).encode())
-    data, position = {}, 0
+    data = {}
+    position = 0
     for blob, size in sizes.items():
         position = stream.index(b"\n", position) + 1
         data[blob] = stream[position : position + size]
@@ -98,10 +104,11 @@ def read_entries(git: Git, entries: dict[str, Entry]) -> dict[str, list[str]]:
 
 
 class Converter:
-    """Between the working form of some files and git's."""
+    """Converts some files between their working form and git's."""
 
     def __init__(self, git: Git, paths: list[str], scratch: str) -> None:
-        self._git, self._scratch = git, scratch
+        self._git = git
+        self._scratch = scratch
         names = b"".join(os.fsencode(path) + b"\0" for path in paths)
         attributes = ("filter", "ident", "working-tree-encoding")
         found = git.fields("check-attr", "-z", "--stdin", *attributes, stdin=names) if paths else []
@@ -129,7 +136,7 @@ class Converter:
         )
 
     def write(self, path: str, lines: list[str], mode: str, root: str) -> None:
-        """Make a working file read so. With no lines, remove it."""
+        """Write lines to a working file. With no lines, remove it."""
         file = os.path.join(root, path)
         if not lines or is_link(lines):
             remove(file)
@@ -142,7 +149,10 @@ class Converter:
             write_atomically(file, self.smudge(path, lines), permissions | runnable)
 
     def _through_git(self, data: bytes, way_in: tuple[str, ...], way_out: tuple[str, ...]) -> bytes:
-        """Git converts only on the way into or out of a store, so lend it one of our own."""
+        """Convert data with git's filters.
+
+        Git converts only on the way into or out of a store, so lend it one of our own.
+        """
         os.makedirs(self._scratch, exist_ok=True)
         git = self._git.using(GIT_OBJECT_DIRECTORY=self._scratch)
         blob = git.text(

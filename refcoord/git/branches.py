@@ -57,9 +57,9 @@ def known_default_branch(git: Git, remote: str, name_hint: str) -> DefaultBranch
 def fetch_default_branch(
     git: Git, transport: Transport, remote: str, listed: bytes | None = None
 ) -> DefaultBranch:
-    """Ask the remote, unless it has just `listed` its refs, and bring the commit here.
+    """Ask the remote for its default branch, and fetch that commit.
 
-    None of the user's refs moves.
+    `listed` is its answer, if it has just given one. None of the user's refs moves.
     """
     if listed is None:
         listed = transport.output("ls-remote", "--symref", remote, "HEAD")

@@ -38,20 +38,27 @@ def final_message(git: Git, git_dir: str, message: str, trailers: list[str]) -> 
 
 def make_commit(git: Git, tree: str, parent: str | None, message: bytes) -> str:
     signs = git.maybe("config", "--bool", "commit.gpgSign") == "true"
-    return git.text(
-        "commit-tree", tree, *(["-p", parent] if parent else []), *["-S"] * signs, stdin=message
-    )
+    options = ["-p", parent] if parent else []
+    if signs:
+        options.append("-S")
+    return git.text("commit-tree", tree, *options, stdin=message)
 
 
 def move_ref(git: Git, ref: str, commit: str, old: str | None, message: bytes) -> bool:
-    """Compare-and-swap. Tethered, because a git that is killed with us leaves the ref locked."""
+    """Move a ref if it is still at `old`, and say whether it moved.
+
+    Tethered, because a git that is killed with us leaves the ref locked.
+    """
     subject = message.partition(b"\n")[0].decode(errors="replace")
     command = ["git", "update-ref", "-m", f"commit: {subject}", ref, commit, old or ""]
     return run_tethered(command, git.folder, neutral_environment() | git.variables).returncode == 0
 
 
 def add_worktree(git: Git, branch: str, root: str) -> None:
-    """In the user's own environment, since it checks files out and runs their hooks."""
+    """Add a worktree on a new branch.
+
+    Git gets the user's own environment, since it checks files out and runs their hooks.
+    """
     command = ["git", "-C", git.folder, "worktree", "add", "--quiet", "-b", branch, root, "HEAD"]
     done = subprocess.run(command, env=neutral_environment(), capture_output=True)
     if done.returncode:

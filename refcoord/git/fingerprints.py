@@ -47,7 +47,7 @@ def has_work(git: Git, tip: str, path: str, commit: str, marks: str) -> bool:
 
 def found_in(git: Git, tip: str, path: str, marks: str) -> list[str]:
     """Those of a file's marks that the history of `tip` holds."""
-    if not (marks and git.succeeds("rev-parse", "--verify", tip)):
+    if not (marks and git.resolve(tip)):
         return []
     history = _changes(git, (*_PLAIN_LOG, _RECENT, tip), [path])
     return [mark for mark in marks.split() if any(mark in found for _, found in history)]

@@ -47,7 +47,8 @@ def committed_changes(git: Git, revisions: list[str]) -> list[Change]:
     """The changes of the commits that `git rev-list` selects with these arguments."""
     described = "--format=%H %P%x00%ae%x00%an%x00%at%x00%ce"
     listing = git.text("rev-list", "--no-commit-header", described, *revisions, "--")
-    changes, parents = {}, {}
+    changes = {}
+    parents = {}
     for line in filter(None, listing.split("\n")):
         ids, email, author, authored, committer_email = line.split("\0")
         commit, *parents[commit] = ids.split()

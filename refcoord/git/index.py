@@ -26,7 +26,10 @@ def index_file(tree: Worktree) -> str:
 
 @contextmanager
 def draft_index(tree: Worktree) -> Iterator[Git]:
-    """Git, working on a copy of the index. It sits beside the real one, as a split index needs."""
+    """Yield a `Git` that works on a copy of the index.
+
+    The copy sits beside the real one, as a split index needs.
+    """
     draft = os.path.join(tree.git_dir, _DRAFT_PREFIX + os.urandom(6).hex())
     for name in os.listdir(tree.git_dir):
         old = os.path.join(tree.git_dir, name)
@@ -69,7 +72,8 @@ def land(
     Were HEAD to move alone, the next plain commit would undo this one.
     """
     index = index_file(tree)
-    lock, ready = index + ".lock", draft.variables["GIT_INDEX_FILE"] + "-ready"
+    lock = index + ".lock"
+    ready = draft.variables["GIT_INDEX_FILE"] + "-ready"
 
     def swap() -> int:
         if not _take_lock(lock):

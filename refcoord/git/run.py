@@ -56,7 +56,7 @@ class Git:
         return Git(self.folder, self.variables | variables)
 
     def raw(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> bytes:
-        """Standard output. Raises `GitError` unless the exit code is in `ok`."""
+        """Run git and return its output. Raises `GitError` unless the exit code is in `ok`."""
         code, out, err = self._run(args, stdin)
         if code not in ok:
             require_recent_git()

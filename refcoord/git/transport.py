@@ -76,7 +76,9 @@ class Transport:
 
     def _run(self, args: tuple[str, ...], config: Config) -> GitOutput:
         # In the worktree, because a relative remote URL starts from there.
-        command, folder, environment = ["git", *args], self._folder, self._environment(config)
+        folder = self._folder
+        command = ["git", *args]
+        environment = self._environment(config)
         try:
             if self._prompting:
                 done = subprocess.run(
@@ -85,7 +87,8 @@ class Transport:
             else:
                 done = run_tethered(command, folder, environment, self._timeout)
         except subprocess.TimeoutExpired:
-            waited, self._timeout = self._timeout, min(self._timeout, _AFTER_A_TIMEOUT)
+            waited = self._timeout
+            self._timeout = min(waited, _AFTER_A_TIMEOUT)
             raise RemoteError(f"the remote did not answer within {waited:g}s") from None
         return GitOutput(done.returncode == 0, done.stdout, done.stderr.decode(errors="replace"))
 

@@ -24,7 +24,10 @@ class _Address:
 
 
 def same_repository(one_url: str, other_url: str) -> bool:
-    """False when in doubt: a fork differs only in its path, and a mirror only in its host."""
+    """Whether two URLs lead to one repository.
+
+    False when in doubt: a fork differs only in its path, and a mirror only in its host.
+    """
     one, other = _parse(one_url), _parse(other_url)
     if not (one and other):
         return one_url == other_url
@@ -38,7 +41,7 @@ def same_repository(one_url: str, other_url: str) -> bool:
 
 
 def _parse(url: str) -> _Address | None:
-    """None for a local path, and for a remote helper's address."""
+    """Split a URL into its parts. A local path or a remote helper's address gives None."""
     if not (match := _URL.fullmatch(url) or _SCP_STYLE.fullmatch(url)):
         return None
     parts = match.groupdict("")
@@ -60,7 +63,10 @@ def _site(address: _Address) -> str:
 
 
 def _is_alias_of(alias: _Address, real: _Address) -> bool:
-    """An SSH alias counts only if it names its host, as `github-work` and `github.com-work` do."""
+    """Whether one address is an SSH alias of the other's host.
+
+    An alias counts only if it names its host, as `github-work` and `github.com-work` do.
+    """
     domain = re.search(r"([^.]+)\.[a-z]+$", real.host)
     if alias.scheme != "ssh" or not domain:
         return False

@@ -48,7 +48,10 @@ class Worktree:
         return as_git_names(place[len(inside) :])
 
     def absolute(self, path: str) -> str:
-        """Some hooks ask for thousands, and `os.path.join` takes longer than a `stat`."""
+        """The place on disk of a path in the repository.
+
+        Some hooks ask for thousands, and `os.path.join` takes longer than a `stat`.
+        """
         return self.root.rstrip(os.sep) + f"/{path}".replace("/", os.sep)
 
     def state_path(self, *names: str) -> str:
