@@ -47,13 +47,14 @@ def steps_of(script: str, folder: str) -> list[Command | Redirection]:
     if _PLAIN.issuperset(script):  # nothing for a grammar to do
         reader.run([*map(native, script.split())], {})
     else:
-        reader.visit(_parse(_with_comparisons_escaped(script)))
+        reader.visit(_parse(_escape_comparisons(script)))
     return reader.steps
 
 
 def with_option(script: str, program: str, option: str) -> str:
     """The script with `option` given to each call of `program`, after its subcommand if any."""
-    ends, nodes = [], [_parse(script)]
+    ends = []
+    nodes = [_parse(script)]
     while nodes:
         node = nodes.pop()
         nodes += node.named_children
@@ -72,7 +73,9 @@ class _Reader:
     def __init__(
         self, folder: str, variables: dict[str, str], steps: list[Command | Redirection]
     ) -> None:
-        self.folder, self.variables, self.steps = folder, variables, steps
+        self.folder = folder
+        self.variables = variables
+        self.steps = steps
         self.pushed: list[str] = []
         self.turns = _LOOP_TURNS**2  # that nested loops may still take
 
@@ -131,7 +134,9 @@ class _Reader:
                 self._fork([stage])
 
     def _command(self, node: Node) -> None:
-        words, variables, stdin = [], {}, ""
+        words = []
+        variables = {}
+        stdin = ""
         for child in node.named_children:
             if child.type == "variable_assignment":
                 variables.update(self._assignment(child))
@@ -181,10 +186,10 @@ class _Reader:
         text, pattern = map(native, self._spelling(node))
         is_split = _text(node).startswith("$") and node.type.endswith(("expansion", "command_name"))
         if is_split:
-            return [word for part in text.split() for word in self._expanded(part, part)]
-        return self._expanded(text, pattern)
+            return [word for part in text.split() for word in self._expand(part, part)]
+        return self._expand(text, pattern)
 
-    def _expanded(self, text: str, pattern: str) -> list[str]:
+    def _expand(self, text: str, pattern: str) -> list[str]:
         if UNKNOWN in text or pattern == _as_pattern(text):
             return [text]
         from refcoord.shell.globs import expand
@@ -203,7 +208,7 @@ class _Reader:
             )
             if is_start and raw.partition("/")[0] == "~":
                 raw = self.variables["HOME"] + raw[1:]
-            text = _unescaped(raw, None)
+            text = _unescape(raw, None)
             is_escaped = all(raw.count(c) == raw.count("\\" + c) for c in "*?[{")
             return text, _as_pattern(text) if is_escaped else text
         text = self._quoted_text(node, raw)
@@ -222,17 +227,18 @@ class _Reader:
         if node.type != "string":
             self.visit(node)
             return UNKNOWN if node.is_named else raw
-        source, text, done = node.text or b"", "", 1
+        source = node.text or b""
+        text = ""
+        done = 1
         for child in node.named_children:
             if child.type != "string_content":
                 inner = _text(child)
                 start = child.start_byte - node.start_byte + len(inner) - len(inner.lstrip())
                 text += (
-                    _unescaped(os.fsdecode(source[done:start]), '"\\$`\n')
-                    + self._spelling(child)[0]
+                    _unescape(os.fsdecode(source[done:start]), '"\\$`\n') + self._spelling(child)[0]
                 )
                 done = child.end_byte - node.start_byte
-        return text + _unescaped(os.fsdecode(source[done:-1]), '"\\$`\n')
+        return text + _unescape(os.fsdecode(source[done:-1]), '"\\$`\n')
 
     def _known_output(self, substitution: str) -> str:
         """What the commands print that scripts use to say where they work."""
@@ -246,7 +252,10 @@ class _Reader:
 
 
 def _trailing_redirects(command: Node) -> list[Node]:
-    """The grammar hangs those of a list's or a pipeline's last command on the whole."""
+    """The redirections that follow a command.
+
+    The grammar hangs those of a list's or a pipeline's last command on the whole.
+    """
     node = command
     while node.parent and node.parent.type in ("list", "pipeline") and not node.next_sibling:
         node = node.parent
@@ -264,8 +273,9 @@ def _text(node: Node) -> str:
     return os.fsdecode(node.text or b"")
 
 
-def _unescaped(text: str, escapable: str | None) -> str:
-    result, characters = "", iter(text if "\\" in text else ())
+def _unescape(text: str, escapable: str | None) -> str:
+    result = ""
+    characters = iter(text if "\\" in text else ())
     for character in characters:
         following = next(characters, "") if character == "\\" else ""
         if following and (escapable is None or following in escapable):
@@ -275,11 +285,15 @@ def _unescaped(text: str, escapable: str | None) -> str:
     return result if "\\" in text else text
 
 
-def _with_comparisons_escaped(script: str) -> str:
-    """In `echo == a ==; rm b`, the grammar would take `;` and `rm` for operands of the `==`."""
+def _escape_comparisons(script: str) -> str:
+    """Escape each `==` and `=~` that is a command's argument.
+
+    In `echo == a ==; rm b`, the grammar would take `;` and `rm` for operands of the `==`.
+    """
     if "==" not in script and "=~" not in script:
         return script
-    source, root = bytearray(script.encode(errors="replace")), _parse(script)
+    source = bytearray(script.encode(errors="replace"))
+    root = _parse(script)
     for at in range(len(source) - 2, -1, -1):
         if source[at : at + 2] in _COMPARISONS:
             node = root.descendant_for_byte_range(at, at + 2)

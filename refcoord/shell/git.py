@@ -43,17 +43,20 @@ class GitCommand(Struct):
         listing = self.name in ("stash", "worktree") and self.words[:1] in (["list"], ["show"])
         if listing or not self.name or self.name in _READERS:
             return True
-        short = " -n" * (self.name in ("add", "clean", "mv", "push", "rm"))
+        short = " -n" if self.name in ("add", "clean", "mv", "push", "rm") else ""
         return self.arguments.has("-h --help --dry-run" + short)
 
     @property
     def may_be_alias(self) -> bool:
-        """Git ignores an alias that has the name of one of its own commands."""
+        """Whether the subcommand could be an alias.
+
+        Git ignores an alias that has the name of one of its own commands.
+        """
         return not (self.is_read_only or self.name in _VALUED or self.name in _OTHER_WRITERS)
 
 
 def parse_git(words: list[str]) -> GitCommand:
-    """`words` follow the program's name."""
+    """Parse the words that follow `git`."""
     head = Arguments(words, _GLOBAL_VALUED, in_order=True)
     name, *rest = head.all_operands or [""]
     settings = (setting.partition("=") for setting in head.values("-c"))

@@ -25,14 +25,20 @@ class Threat(Struct):
 
 
 def threat_of(command: GitCommand, git: Git, branch: str) -> Threat | None:
-    """`git` stands where the command runs, and takes pathspecs as a user's git does."""
-    arguments, name = command.arguments, command.name
+    """What a git command would do to uncommitted files, if anything.
+
+    `git` stands where the command runs, and takes pathspecs as a user's git does.
+    """
+    arguments = command.arguments
+    name = command.name
     if name in ("checkout", "switch"):
         return _checkout(command, git, branch)
     if name in ("am", "cherry-pick", "merge", "pull", "rebase", "revert"):
         return _integration(command, git, branch)
     if name == "restore" and (arguments.has("-W --worktree") or not arguments.has("-S --staged")):
-        source = arguments.values("-s --source") or ["HEAD"] * arguments.has("-S --staged")
+        source = arguments.values("-s --source")
+        if not source and arguments.has("-S --staged"):
+            source = ["HEAD"]
         return Threat(harm=DISCARD, paths=_differing(git, source, _pathspecs(arguments)))
     if (name == "reset" and arguments.has("--hard")) or (
         name == "read-tree" and arguments.has("-u")
@@ -67,11 +73,13 @@ def is_commit(git: Git, word: str) -> bool:
 
 def _checkout(command: GitCommand, git: Git, branch: str) -> Threat | None:
     arguments = command.arguments
-    operands, specs = arguments.operands, arguments.after_dashes or []
+    operands = arguments.operands
+    specs = arguments.after_dashes or []
     creates = arguments.has("-b -B -c -C --create --force-create --orphan -d --detach")
     if command.name == "checkout" and not creates:
         names_commit = bool(operands) and (operands[0] == "-" or is_commit(git, operands[0]))
-        source, specs = operands[:names_commit], operands[names_commit:] + specs
+        source = operands[:1] if names_commit else []
+        specs = operands[len(source) :] + specs
         # One word that is no file may be a branch that only the remote has yet.
         is_branch = (
             len(specs) == 1
@@ -93,8 +101,12 @@ def _checkout(command: GitCommand, git: Git, branch: str) -> Threat | None:
 
 
 def _integration(command: GitCommand, git: Git, branch: str) -> Threat | None:
-    """Git itself will not overwrite a dirty file, unless it stashes first or is backing out."""
-    arguments, name = command.arguments, command.name
+    """The threat of a merge, a rebase or the like.
+
+    Git itself will not overwrite a dirty file, unless it stashes first or is backing out.
+    """
+    arguments = command.arguments
+    name = command.name
     if arguments.has("--abort --skip"):
         against = ["HEAD"] if name in ("rebase", "am") else ["--cached"]
         return Threat(harm=DISCARD, paths=_differing(git, against, []), spares_unowned=True)
@@ -126,7 +138,7 @@ def _stashes_first(command: GitCommand, git: Git, branch: str) -> bool:
     rebases = command.name == "rebase" or arguments.has("-r --rebase")
     if command.name == "pull" and not arguments.has("-r --rebase --no-rebase"):
         rebases = is_on(f"branch.{branch}.rebase", "pull.rebase")
-    keys = ["pull.autoStash"] * (command.name == "pull")
+    keys = ["pull.autoStash"] if command.name == "pull" else []
     return is_on(*keys, "rebase.autoStash" if rebases else "merge.autoStash")
 
 
@@ -172,7 +184,7 @@ def _pathspecs(arguments: Arguments) -> list[str]:
 
 
 def _known(words: list[str]) -> list[str]:
-    """A word that only the running shell knows could name anything."""
+    """The words, or none if any is known only to the running shell and so could name anything."""
     return [] if any(UNKNOWN in word for word in words) else words
 
 
@@ -193,5 +205,8 @@ def _is_tracked(git: Git, spec: str) -> bool:
 
 
 def _listed(git: Git, *args: str) -> set[str]:
-    """If git rejects the words, it will reject the real command too."""
+    """The names that a `-z` command prints.
+
+    If git rejects the words there are none, since it will reject the real command too.
+    """
     return set(os.fsdecode(git.raw(*args, ok=(0, 1, 128, 129))).split("\0")[:-1])

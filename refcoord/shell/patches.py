@@ -7,7 +7,8 @@ _HEADERS = ("*** Add File", "*** Delete File", _UPDATE, _MOVE)
 def read_patch(patch: str) -> tuple[list[str], list[tuple[str, str]]]:
     """Every path as it is written, and the old and new path of each move."""
     paths: list[str] = []
-    moves, is_updating = [], False
+    moves = []
+    is_updating = False
     for line in patch.split("\n"):
         # A header may be indented, except in an update, where that marks a line of context.
         header, _, path = (line if is_updating else line.lstrip()).rstrip().partition(": ")

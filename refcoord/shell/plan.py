@@ -9,7 +9,7 @@ from refcoord.core.model import Struct
 from refcoord.git.worktree import Worktree, find_worktree
 from refcoord.shell.bash import Command, Redirection, steps_of
 from refcoord.shell.git import GitCommand, parse_git
-from refcoord.shell.tools import UNKNOWN, Effect, effect_of, program_name, unwrapped
+from refcoord.shell.tools import UNKNOWN, Effect, effect_of, program_name, unwrap
 from refcoord.system.paths import real_path
 
 _NESTED_SHELLS = 3
@@ -63,7 +63,9 @@ def plans_by_worktree(script: str, folder: str) -> list[tuple[Worktree, ShellPla
 
 class _Planner:
     def __init__(self, plan: ShellPlan, start: str) -> None:
-        self._plan, self._start, self._depth = plan, start, 0
+        self._plan = plan
+        self._start = start
+        self._depth = 0
 
     def add_script(self, script: str, folder: str) -> None:
         if self._depth > _NESTED_SHELLS:
@@ -73,7 +75,7 @@ class _Planner:
         for step in steps_of(script.replace(UNKNOWN, "${_}"), folder):
             if isinstance(step, Redirection):
                 self._add_write(step.folder, step.file, ">", discards=not step.appends)
-            elif words := unwrapped(step.words):
+            elif words := unwrap(step.words):
                 self._add_command(step, words)
         self._depth -= 1
 
@@ -91,7 +93,7 @@ class _Planner:
             return
         known = [step for step in git.folders if UNKNOWN not in step]
         folder = real_path(self._likeliest(command.folder), *known)
-        if git.may_be_alias and (script := _unaliased(git, folder)):
+        if git.may_be_alias and (script := _expand_alias(git, folder)):
             self.add_script(script, folder)
             return
         self._plan.git_calls.append(
@@ -132,11 +134,11 @@ class _Planner:
             )
 
     def _likeliest(self, folder: str) -> str:
-        """After a `cd` that cannot be followed, that is where the line began."""
+        """The folder, or after a `cd` that cannot be followed, the one where the line began."""
         return self._start if UNKNOWN in folder else folder
 
 
-def _unaliased(git: GitCommand, folder: str) -> str:
+def _expand_alias(git: GitCommand, folder: str) -> str:
     """The command line that an alias stands for, if it is one."""
     from refcoord.git.run import Git
 
@@ -144,18 +146,24 @@ def _unaliased(git: GitCommand, folder: str) -> str:
     meaning = git.config.get(key) or Git(folder).maybe("config", key)
     if not meaning:
         return ""
-    words = ('"' + "".join("\\" * (c in '"\\$`') + c for c in word) + '"' for word in git.words)
+    words = map(_double_quote, git.words)
     return " ".join([meaning[1:] if meaning[0] == "!" else f"git {meaning}", *words])
+
+
+def _double_quote(word: str) -> str:
+    return '"' + "".join("\\" + c if c in '"\\$`' else c for c in word) + '"'
 
 
 def _copies(folder: str, effect: Effect) -> list[str]:
     """The files that a copy or a move creates or overwrites."""
-    destination, copies = os.path.join(folder, effect.destination), []
+    destination = os.path.join(folder, effect.destination)
+    copies = []
     if not effect.destination or UNKNOWN in destination:
         return []
     is_into = os.path.isdir(destination) or effect.destination.endswith("/")
     for word in effect.copied:
-        source, name = os.path.join(folder, word), os.path.basename(word.rstrip("/"))
+        source = os.path.join(folder, word)
+        name = os.path.basename(word.rstrip("/"))
         copy = os.path.join(destination, name) if is_into else destination
         is_folder = UNKNOWN not in source and os.path.isdir(source)
         copies += [os.path.join(copy, f) for f in _files_under(source)] if is_folder else [copy]

@@ -1,4 +1,4 @@
-"""Splitting a command's arguments into options and operands, as most Unix tools do."""
+"""What common Unix tools do to files, read from their options and operands."""
 
 from __future__ import annotations
 
@@ -47,14 +47,17 @@ class Arguments:
     def __init__(
         self, words: list[str], valued: str = "", *, attached: str = "", in_order: bool = False
     ) -> None:
-        """`valued` lists the options that take a value, and `attached` those that may have one
-        joined on. With `in_order`, the first operand ends the options.
+        """Split words into options and operands.
+
+        `valued` lists the options that take a value, and `attached` those that may have one joined
+        on. With `in_order`, the first operand ends the options.
         """
         self.options: dict[str, list[str]] = {}
         self.operands: list[str] = []
         # None if there is no `--`.
         self.after_dashes: list[str] | None = None
-        takers, rest = valued.split(), iter(words)
+        takers = valued.split()
+        rest = iter(words)
         for word in rest:
             if word == "--":
                 self.after_dashes = list(rest)
@@ -107,7 +110,7 @@ def program_name(word: str) -> str:
     return word.replace("\\", "/").rpartition("/")[2].removesuffix(".exe")
 
 
-def unwrapped(words: list[str]) -> list[str]:
+def unwrap(words: list[str]) -> list[str]:
     """The command that `sudo`, `env` and the like would run."""
     while words and (wrapper := _WRAPPERS.get(program_name(words[0]))):
         more = [UNKNOWN] if program_name(words[0]) == "xargs" else []
@@ -174,14 +177,15 @@ def _transfer(name: str, rest: list[str]) -> Effect:
     if len(files) < 2 or keeps_files:
         return Effect()
     # To rsync, `folder/` means what is in the folder.
-    sources = tuple(f + "." * (name == "rsync" and f.endswith("/")) for f in files[:-1])
+    sources = tuple(f + "." if name == "rsync" and f.endswith("/") else f for f in files[:-1])
     return Effect(copied=sources, destination=files[-1], moves=name == "mv")
 
 
 def _editor(name: str, rest: list[str]) -> Effect:
-    """Stream editors write only when told to work in place."""
+    """The effect of a stream editor, which writes only when told to work in place."""
     if name.endswith("awk"):
-        arguments, programs = Arguments(rest, "-f -v -F -i"), "-f"
+        arguments = Arguments(rest, "-f -v -F -i")
+        programs = "-f"
         in_place = "inplace" in arguments.values("-i")
         may_write = arguments.has("-f") or any(">" in word or "system" in word for word in rest)
     else:
@@ -191,7 +195,8 @@ def _editor(name: str, rest: list[str]) -> Effect:
         arguments = Arguments(
             list(filter(None, rest)), programs, attached="-i -I -M -m", in_order=not is_sed
         )
-        in_place, may_write = arguments.has("-i --in-place"), not is_sed
+        in_place = arguments.has("-i --in-place")
+        may_write = not is_sed
     files = arguments.all_operands[0 if arguments.has(programs) else 1 :]
     return Effect(read_only=not (in_place or may_write), written=tuple(files) if in_place else ())
 
