@@ -35,7 +35,10 @@ _ALIKE = 0.85
 
 
 def path_target(tree: Worktree, spelling: str, *, follow_last_link: bool = True) -> Target:
-    """Symlinks are resolved. A name that exists is taken as it is, wildcards and all."""
+    """The target that a path on the command line means.
+
+    Symlinks are resolved. A name that exists is taken as it is, wildcards and all.
+    """
     shown = quoted(plain(spelling, 80))
     if not spelling.strip() or "\0" in spelling:
         raise UsageError(f"{shown} is not a path. Name a file, a folder or a glob.")
@@ -60,7 +63,7 @@ def path_target(tree: Worktree, spelling: str, *, follow_last_link: bool = True)
     if os.path.exists(real) or (is_usual_file and guess_target(path).kind != GLOB):
         target = Target(kind=FOLDER if os.path.isdir(real) else FILE, text=path)
     else:
-        target = guess_target(path + "/" * located.endswith("/"))
+        target = guess_target(path + "/" if located.endswith("/") else path)
     longest = limits.GLOB_CHARS if target.kind == GLOB else limits.PATH_CHARS
     if len(target.text) > longest or not is_storable(target.text):
         raise UsageError(

@@ -17,7 +17,7 @@ from refcoord.lines.ownership import no_longer_open
 
 
 def review(clone: Clone, config: GitConfig | None = None) -> None:
-    """Ask git what has become of each edit."""
+    """Bring this clone's edits up to date, by asking git what has become of each."""
     groups: dict[tuple[str, str], list[Edit]] = defaultdict(list)
     for edit in clone.edits.own():
         if edit.state != RELEASED:
@@ -38,7 +38,8 @@ def review(clone: Clone, config: GitConfig | None = None) -> None:
 
 
 def _review_open(clone: Clone, tree_name: str, edits: list[Edit], default: DefaultBranch) -> None:
-    there, by_branch = clone.in_worktree(tree_name), defaultdict(list)
+    there = clone.in_worktree(tree_name)
+    by_branch = defaultdict(list)
     for edit in no_longer_open(there, edits, time.time()) if there else edits:
         by_branch[edit.branch].append(edit)
     for branch, closed in by_branch.items():
@@ -51,7 +52,8 @@ def _follow_commits(
     clone: Clone, edits: list[Edit], tip: str | None, default: DefaultBranch
 ) -> None:
     """Keep the edits that `tip` holds and the default branch lacks, as unmerged."""
-    git, found = clone.git, {}
+    git = clone.git
+    found = {}
     if tip and (base := history.fork_point(git, default.tip, tip)):
         changed = history.changed_between(git, base, tip) & {edit.path for edit in edits}
         found = fingerprints.fingerprints_of(git, base, tip, sorted(changed))
@@ -59,7 +61,8 @@ def _follow_commits(
             if fingerprints.has_work(git, default.tip, path, tip, found[path]):
                 del found[path]
     # A commit that was rewritten before its push would never be published.
-    commits, standing = {edit.commit_id for edit in edits} - {""}, clone.disclosure.pushed_commits()
+    commits = {edit.commit_id for edit in edits} - {""}
+    standing = clone.disclosure.pushed_commits()
     if tip and found and commits - standing:
         standing |= history.reachable_from(git, [tip], commits)
     with clone.db:
@@ -67,7 +70,9 @@ def _follow_commits(
             if edit.commit_id in standing and edit.marks == found.get(edit.path):
                 continue
             if clone.edits.drop(edit) and tip and edit.path in found:
-                edit.state, edit.commit_id, edit.marks = UNMERGED, tip, found[edit.path]
+                edit.state = UNMERGED
+                edit.commit_id = tip
+                edit.marks = found[edit.path]
                 edit.subagent = ""
                 clone.edits.put([edit])
 

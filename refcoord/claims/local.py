@@ -79,7 +79,9 @@ def _claim_one(
     ]
     claim = held[0] if held else _new_claim(actor, target, counter, now)
     claim.reason = request.reason or claim.reason
-    claim.branch, claim.tree, claim.automatic = request.branch, request.tree, request.automatic
+    claim.branch = request.branch
+    claim.tree = request.tree
+    claim.automatic = request.automatic
     if request.force:
         claim.forces = " ".join(other.id for other in overlapping if other.clone != HERE)
     view.claims.renew(claim, request.lifetime, now)

@@ -16,7 +16,8 @@ Line = tuple[int, str]
 
 def read_log(text: str) -> tuple[list[Line], list[Line]]:
     """The lines with a claim that no later line releases, and those that cannot be read."""
-    lines, unreadable = [line.strip()[:_LINE_CHARS] for line in text.split("\n")], []
+    lines = [line.strip()[:_LINE_CHARS] for line in text.split("\n")]
+    unreadable = []
     claimed_on: dict[str, list[int]] = {}
     for number, line in enumerate(lines, start=1):
         entry = _ENTRY.search(line)
@@ -33,7 +34,10 @@ def read_log(text: str) -> tuple[list[Line], list[Line]]:
 
 
 def _may_be_an_entry(line: str) -> bool:
-    """It has a keyword in capitals, or one beside a path, or it is not text at all."""
+    """Whether a line that cannot be read may be meant as a claim or a release.
+
+    It has a keyword in capitals, or one beside a path, or it is not text at all.
+    """
     keyword = _KEYWORD.search(line)
     return "\0" in line or bool(keyword and (keyword[0].isupper() or _evident_paths(line)))
 

@@ -59,15 +59,15 @@ def contested(claims: list[Claim], now: float) -> dict[tuple[str, str], bool]:
 
 def history(view: View, most: int) -> list[LogEntry]:
     """Recent claims, releases and takeovers, newest first."""
-    happenings = []
+    events = []
     for ending in view.claims.endings():
         if ending.takeover:
-            happenings.append(LogEntry(action="took over", at=ending.at, subject=ending))
+            events.append(LogEntry(action="took over", at=ending.at, subject=ending))
             continue
         if ending.cause != "taken-over":
-            happenings.append(LogEntry(action="released", at=ending.at, subject=ending))
-        happenings.append(LogEntry(action="claimed", at=ending.created, subject=ending))
+            events.append(LogEntry(action="released", at=ending.at, subject=ending))
+        events.append(LogEntry(action="claimed", at=ending.created, subject=ending))
     made = [
         LogEntry(action="claimed", at=c.created, subject=c) for c in view.claims.last_made(most)
     ]
-    return sorted(made + happenings, key=lambda happening: -happening.at)[:most]
+    return sorted(made + events, key=lambda event: -event.at)[:most]

@@ -81,12 +81,16 @@ def loss_topic(claim: Claim) -> str:
 
 
 def end_rest_of_requests(view: View, lost: list[Claim], now: float) -> None:
-    """New claims are confirmed with all that was asked for along with them, or not at all."""
+    """End the unconfirmed claims that were asked for together with a lost one.
+
+    A request is confirmed whole or not at all.
+    """
     requests = {key: claim for claim in lost for key in _unconfirmed_requests(claim)}
     failed = []
     for claim in view.claims.all_here() if requests else ():
         keys = [("made", claim.session, claim.counter)]
-        keys += [("renewed", claim.session, claim.created)] * (not claim.automatic)
+        if not claim.automatic:
+            keys.append(("renewed", claim.session, claim.created))
         if not claim.confirmed_until and (
             cause := next(filter(None, map(requests.get, keys)), None)
         ):
@@ -100,7 +104,10 @@ def end_rest_of_requests(view: View, lost: list[Claim], now: float) -> None:
 
 
 def _reconcile_sessions(view: View, now: float) -> None:
-    """A session may have staked over claims that a lost view has since got back (spec C11)."""
+    """Settle overlapping claims between this clone's own sessions (spec C11).
+
+    One may have claimed over claims that a lost view has since got back.
+    """
     claims = sorted(view.claims.all_here(), key=lambda c: (not is_live(c, now), precedence(c, now)))
     winners: set[str] = set()
     defeats: dict[str, Claim] = {}
@@ -124,7 +131,13 @@ def _end_losers(view: View, claims: list[Claim], defeats: dict[str, Claim], now:
 
 
 def _unconfirmed_requests(claim: Claim) -> list[tuple[str, str, int]]:
-    """The one that made a claim is known by its counter, and one that renewed it by its time."""
-    is_renewing = claim.renewed != claim.created and claim.confirmed_until != claim.expires
-    made = [("made", claim.session, claim.counter)] * (not claim.confirmed_until)
-    return made + [("renewed", claim.session, claim.renewed)] * is_renewing
+    """The requests for a claim that the remote has yet to confirm.
+
+    The one that made a claim is known by its counter, and one that renewed it by its time.
+    """
+    requests = []
+    if not claim.confirmed_until:
+        requests.append(("made", claim.session, claim.counter))
+    if claim.renewed != claim.created and claim.confirmed_until != claim.expires:
+        requests.append(("renewed", claim.session, claim.renewed))
+    return requests
