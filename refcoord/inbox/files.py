@@ -26,7 +26,7 @@ def saved_ids(tree: Worktree) -> set[str]:
 
 
 def load_fragment(tree: Worktree, fragment_id: str) -> Fragment | None:
-    """None if the file is damaged, or has just gone."""
+    """Read a saved fragment. A file that is damaged, or has just gone, gives None."""
     try:
         entry = msgspec.json.decode(Path(_path(tree, fragment_id)).read_bytes(), type=FragmentEntry)
     except (msgspec.DecodeError, UnicodeDecodeError, FileNotFoundError):

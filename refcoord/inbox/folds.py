@@ -29,7 +29,7 @@ def is_beaten(reservation: Fold, others: list[Fold]) -> bool:
 
 
 def fold_commit(commit: str, message: str) -> FoldCommit:
-    """A trailer counts even where a squash has quoted it."""
+    """Read the trailers of a commit's message, even where a squash has quoted them."""
     lines = [line.lstrip(" *").partition(":") for line in message.split("\n")]
     fragments, reservations = (
         {word for name, _, value in lines if name == trailer for word in value.split()[:1]}
@@ -43,7 +43,7 @@ def carries_out(commit: FoldCommit, reservation: Fold) -> bool:
 
 
 def repeated(commit: FoldCommit, others: list[FoldCommit]) -> set[str]:
-    """Its fragments that another merge has folded too, as opposed to a copy of this commit."""
+    """A commit's fragments that another merge has folded too. A copy of it does not count."""
     return {
         fragment
         for other in others

@@ -145,10 +145,8 @@ def _section_place(document: Document, instruction: Instruction) -> tuple[int, i
     end = place = document.section_end(_heading(document, instruction))
     while not document.lines[place - 1]:
         place -= 1
-    last, first = (
-        document.roles[document.start_of_block(place - 1)],
-        structure(instruction.lines)[0][0],
-    )
+    last = document.roles[document.start_of_block(place - 1)]
+    first = structure(instruction.lines)[0][0]
     # A list or table carries on. Anything else would run into what stands before it.
     carries_on = last == first == ITEM or (
         last in (TABLE, ROW) and instruction.lines[0].startswith("|") and first != TABLE
@@ -156,7 +154,9 @@ def _section_place(document: Document, instruction: Instruction) -> tuple[int, i
     is_underlined = place == end < len(document.lines) and not document.lines[
         end
     ].lstrip().startswith("#")
-    return place, place, [""] * (not carries_on) + instruction.lines + [""] * is_underlined
+    before = [] if carries_on else [""]
+    after = [""] if is_underlined else []
+    return place, place, before + instruction.lines + after
 
 
 def _row_place(document: Document, instruction: Instruction) -> tuple[int, int, list[str]]:

@@ -8,7 +8,7 @@ from refcoord.lines.diff import Hunk, hunks
 
 
 def fragment_for(old: str, new: str) -> str | None:
-    """None unless the fragment, tried on `old`, gives the lines of `new`."""
+    """The fragment that turns `old` into `new`, or None if a trial of it does not."""
     document, wanted = Document(old), Document(new)
     instructions = []
     for hunk in hunks(document.lines, wanted.lines):

@@ -6,7 +6,10 @@ from refcoord.inbox.folds import FRAGMENT_TRAILER, FoldCommit, fold_commit
 
 
 def fold_commits(git: Git, revisions: list[str], since: int = 0) -> list[FoldCommit]:
-    """Newest first. `since` is by a clock that may differ from the committer's."""
+    """The commits that fold fragments, newest first.
+
+    `since` is by a clock that may differ from the committer's.
+    """
     search = ["--fixed-strings", f"--grep={FRAGMENT_TRAILER}:"]
     if since > limits.FAR_FUTURE:
         search.append(f"--since=@{since - limits.FAR_FUTURE} +0000")

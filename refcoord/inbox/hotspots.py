@@ -82,7 +82,8 @@ class Contention:
 
 
 def contention(tree: Worktree, since: str | None, until: str | None, most: int) -> Contention:
-    git, modes = Git(tree.root), read_settings(tree).paths
+    git = Git(tree.root)
+    modes = read_settings(tree).paths
     window = [_bound(git, "--since", since, "00:00:00"), _bound(git, "--until", until, "23:59:59")]
     has_commits = git.resolve("HEAD")
     log = os.fsdecode(git.raw(*LOG, *filter(None, window), "HEAD", "--")) if has_commits else ""
@@ -92,7 +93,8 @@ def contention(tree: Worktree, since: str | None, until: str | None, most: int) 
         day, author, fragments, *_ = header.split("\0")
         paths = names.rstrip("\0").split("\0") if names else []
         commits.append(Commit(day, author.lower(), bool(fragments), paths))
-    spots, suggestions = hottest(commits, most), dict[str, list[str]]()
+    spots = hottest(commits, most)
+    suggestions: dict[str, list[str]] = {}
     configured = [*modes.inbox, *modes.exclusive, *modes.free]
     for spot in spots:
         mode = suggested_mode(spot, len(commits))
@@ -106,12 +108,16 @@ def contention(tree: Worktree, since: str | None, until: str | None, most: int) 
 
 
 def _bound(git: Git, option: str, date: str | None, time_of_day: str) -> str | None:
-    """Git takes a bare date at the present time of day, and nonsense as this very moment."""
+    """Turn a date into a limit for `git log`.
+
+    Git takes a bare date at the present time of day, and nonsense as this very moment.
+    """
     if date is None:
         return None
     if re.fullmatch(r"\d{4}-\d\d-\d\d", date.strip()):
         date = f"{date.strip()} {time_of_day}"
-    started, bound = int(time.time()), git.text("rev-parse", f"{option}={date}")
+    started = int(time.time())
+    bound = git.text("rev-parse", f"{option}={date}")
     if started <= int(bound.partition("=")[2]) <= time.time() and date.lower() != "now":
         raise UsageError(
             f"{quoted(date)} is not a date. Write it like 2026-03-01 or '2 weeks ago'."

@@ -50,7 +50,8 @@ def fenced_lines(lines: list[str]) -> set[int]:
 
 def structure(lines: list[str]) -> tuple[bytearray, list[str]]:
     """Each line's role, and its title if it starts a heading. Nested blocks do not count."""
-    roles, titles = bytearray([NONE]) * len(lines), [""] * len(lines)
+    roles = bytearray([NONE]) * len(lines)
+    titles = [""] * len(lines)
     tokens = _parser().parse("".join(line.replace("\r", " ") + "\n" for line in lines))
     for index, token in enumerate(tokens):
         if not token.map:
@@ -59,7 +60,8 @@ def structure(lines: list[str]) -> tuple[bytearray, list[str]]:
         if token.level == 0:
             roles[line] = TABLE if token.type == "table_open" else BLOCK
         if (token.type, token.level) == ("heading_open", 0):
-            roles[line], titles[line] = ord(token.tag[1]), comparable(tokens[index + 1].content)
+            roles[line] = ord(token.tag[1])
+            titles[line] = comparable(tokens[index + 1].content)
         elif (token.type, token.level) == ("list_item_open", 1):
             roles[line] = ITEM
         elif (token.type, token.level) == ("tr_open", 2) and roles[line] != TABLE:
@@ -69,11 +71,13 @@ def structure(lines: list[str]) -> tuple[bytearray, list[str]]:
 
 class Document:
     def __init__(self, text: str) -> None:
-        self._bom = _BOM * text.startswith(_BOM)
+        self._bom = _BOM if text.startswith(_BOM) else ""
         text = text.removeprefix(_BOM)
         self._newline = "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"
         self._is_open_ended = bool(text) and not text.endswith("\n")
-        self._raw = re.findall(r"[^\n]*\n", text + self._newline * self._is_open_ended)
+        if self._is_open_ended:
+            text += self._newline
+        self._raw = re.findall(r"[^\n]*\n", text)
         # Without their line breaks, and as anchors compare them.
         self.lines = list(map(comparable, self._raw))
         self.roles, self.titles = structure(self.lines)
@@ -86,8 +90,10 @@ class Document:
 
     def copy(self) -> Self:
         twin = copy(self)
-        twin._raw, twin.lines = list(self._raw), list(self.lines)
-        twin.roles, twin.titles = bytearray(self.roles), list(self.titles)
+        twin._raw = list(self._raw)
+        twin.lines = list(self.lines)
+        twin.roles = bytearray(self.roles)
+        twin.titles = list(self.titles)
         return twin
 
     def headings(self, start: int = 0) -> list[int]:
@@ -112,10 +118,8 @@ class Document:
         first = self.start_of_block(self.start_of_block(start - 1) - 1)
         self._raw[start:end] = [line + self._newline for line in lines]
         self.lines[start:end] = map(comparable, lines)
-        self.roles[start:end], self.titles[start:end] = (
-            bytes([NONE]) * len(lines),
-            [""] * len(lines),
-        )
+        self.roles[start:end] = bytes([NONE]) * len(lines)
+        self.titles[start:end] = [""] * len(lines)
         # Parse only around the change. If the block after it is what it was, so is all the rest.
         witness = self._next_start(start + len(lines))
         last = self._next_start(witness + 1)

@@ -10,8 +10,7 @@ from refcoord.core.fragment_states import DROPPED, QUEUED, WAITING
 from refcoord.core.model import HERE, PERSON, Actor, Fragment
 from refcoord.core.text import plain, quoted
 from refcoord.git.status import ignored_among
-from refcoord.inbox import files as fragment_files
-from refcoord.inbox import reservations as reserving
+from refcoord.inbox import files, reservations
 from refcoord.inbox.fragments import FragmentError, apply_instructions, parse_fragment
 from refcoord.inbox.markdown import Document
 from refcoord.system.files import read_bytes
@@ -28,7 +27,7 @@ def document_of(content: bytes, path: str) -> Document:
 
 
 def add(context: Context, path: str, text: str) -> tuple[Fragment, list[str]]:
-    """Check a fragment against today's text and queue it. Also returns notes."""
+    """Check a fragment against today's text and queue it. Return it, with any notes."""
     clone = context.clone
     clone.require_init()
     content = read_bytes(clone.tree.absolute(path))
@@ -39,7 +38,7 @@ def add(context: Context, path: str, text: str) -> tuple[Fragment, list[str]]:
     notes = _check(clone, document_of(content, path), path, text)
     with clone.db:
         fragment = enqueue(clone, context.actor, path, text, clone.branch, context.now)
-        fragment_files.save_fragment(clone.tree, fragment)
+        files.save_fragment(clone.tree, fragment)
     return fragment, notes
 
 
@@ -77,7 +76,7 @@ def named(view: View, ids: list[str]) -> list[Fragment]:
 
 
 def drop(context: Context, fragments: list[Fragment], forced_because: str | None) -> None:
-    """A session drops its own, and a person any of this clone's."""
+    """Withdraw fragments. A session may drop its own, and a person any of this clone's."""
     for fragment in fragments if forced_because is None else ():
         is_own = fragment.clone == HERE and (
             context.actor.kind == PERSON or fragment.session == context.actor.session
@@ -90,7 +89,7 @@ def drop(context: Context, fragments: list[Fragment], forced_because: str | None
             )
     with context.clone.db:
         for fragment in fragments:
-            reserving.mark(
+            reservations.mark(
                 context.clone,
                 context.actor,
                 fragment,
@@ -101,7 +100,10 @@ def drop(context: Context, fragments: list[Fragment], forced_because: str | None
 
 
 def requeue(view: View, actor: Actor, fragments: list[Fragment], now: float) -> None:
-    """For a fold that will never reach the default branch, or a merge that will never finish."""
+    """Queue fragments again.
+
+    It is for a fold that will never reach the default branch, or a merge that will never finish.
+    """
     for fragment in fragments:
         if fragment.state in WAITING:
             raise RefcoordError(
@@ -109,12 +111,16 @@ def requeue(view: View, actor: Actor, fragments: list[Fragment], now: float) -> 
             )
     with view.db:
         for fragment in fragments:
-            reserving.mark(view, actor, fragment, QUEUED, now)
+            reservations.mark(view, actor, fragment, QUEUED, now)
 
 
 def _check(view: View, today: Document, path: str, text: str) -> list[str]:
-    """It may also build on what is queued before it."""
-    instructions, then = parse_fragment(text), today
+    """Check that a fragment applies, and return any notes.
+
+    It may also build on what is queued before it.
+    """
+    instructions = parse_fragment(text)
+    then = today
     for earlier in view.fragments.unfinished(path):
         with suppress(FragmentError):
             then = (

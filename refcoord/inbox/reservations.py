@@ -14,7 +14,7 @@ from refcoord.core.fragment_states import (
 )
 from refcoord.core.model import HERE, Actor, Fold, Fragment
 from refcoord.core.text import plain
-from refcoord.inbox import messages as inbox_messages
+from refcoord.inbox import messages
 from refcoord.inbox.folds import FoldCommit, carries_out, is_beaten
 from refcoord.view.state import Topic
 from refcoord.view.view import View
@@ -41,7 +41,7 @@ def mark(
 
 
 def reserve(view: View, actor: Actor, ids: set[str], now: float) -> None:
-    """The reservations bind once the remote has confirmed them."""
+    """Reserve the waiting fragments among these. It binds once the remote has confirmed it."""
     shared_id = os.urandom(6).hex()  # the commits will name it
     with view.db:
         for fragment in view.fragments.all():
@@ -54,13 +54,13 @@ def reservations(view: View) -> list[Fold]:
 
 
 def give_back(view: View, reservation: Fold) -> None:
-    """Back to waiting, in the same round."""
+    """Return a reserved fragment to the queue, in the same round."""
     reservation.state = QUEUED
     view.fragments.put_folds([reservation])
 
 
 def yield_reservations(view: View) -> None:
-    """Give up those that another clone got confirmed first."""
+    """Give back the reservations that another clone got confirmed first."""
     unconfirmed = [fold for fold in reservations(view) if not fold.confirmed]
     folds = view.fragments.folds() if unconfirmed else {}
     for own in unconfirmed:
@@ -69,20 +69,24 @@ def yield_reservations(view: View) -> None:
 
 
 def conclude(view: View, commits: list[FoldCommit], now: float) -> None:
-    """Once no merge is running, a reservation is folded if a commit holds it, or is given back."""
+    """Mark each reservation as folded if a commit holds it, and give back the rest.
+
+    No merge may be running.
+    """
     for fold in reservations(view):
         holding = [commit.id for commit in commits if carries_out(commit, fold)]
         if fold.commit_id not in holding:
             fold.commit_id = next(iter(holding), "")
         if fold.commit_id:
-            fold.state, fold.at = FOLDED, int(now)
+            fold.state = FOLDED
+            fold.at = int(now)
             view.fragments.put_folds([fold])
         else:
             give_back(view, fold)
 
 
 def retire(view: View, now: float) -> list[str]:
-    """Stop listing what is over. Returns the ids of this clone's fragments that are."""
+    """Stop listing finished fragments and old folds. Return the ids of those fragments."""
     _tell_authors(view, now)
     fragments = view.fragments.all()
     finished = [f.id for f in fragments if f.clone == HERE and f.state in FINISHED]
@@ -102,7 +106,5 @@ def _tell_authors(view: View, now: float) -> None:
             topic = Topic.FRAGMENT_SKIPPED if fold.state == SKIPPED else Topic.FRAGMENT_DROPPED
             is_own_doing = (fold.clone, fold.session) == (HERE, fragment.session)
             if view.told.first_time(topic, fragment.id, fold.cause, now=now) and not is_own_doing:
-                describe = (
-                    inbox_messages.skipped if fold.state == SKIPPED else inbox_messages.dropped
-                )
+                describe = messages.skipped if fold.state == SKIPPED else messages.dropped
                 view.sessions.notify(fragment.session, describe(fragment, fold), now)

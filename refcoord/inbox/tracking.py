@@ -8,10 +8,10 @@ from refcoord.core.fragment_states import FOLDED, LANDED
 from refcoord.core.model import PERSON, TERMINAL, Actor, Fragment
 from refcoord.git import fingerprints
 from refcoord.git.run import Git
-from refcoord.inbox import files as fragment_files
-from refcoord.inbox import reservations as reserving
+from refcoord.inbox import files
 from refcoord.inbox.folds import FoldCommit
 from refcoord.inbox.history import fold_commits
+from refcoord.inbox.reservations import conclude, mark, reservations, retire
 from refcoord.system.locks import FileLock, LockTimeoutError
 
 _PERSON = Actor(session=TERMINAL, kind=PERSON)
@@ -26,7 +26,7 @@ def merge_lock(clone: Clone, timeout: float) -> Iterator[None]:
 
 
 def landing_lock(clone: Clone, timeout: float) -> FileLock:
-    """Held while a fold moves HEAD, in a process that outlives a killed merge."""
+    """The lock that is held while a fold moves HEAD, by a process that outlives a killed merge."""
     return FileLock(clone.tree.state_path("landing.lock"), timeout)
 
 
@@ -41,21 +41,22 @@ def folded_in(git: Git, revisions: list[str], fragments: list[Fragment]) -> dict
 def track(clone: Clone, now: float) -> None:
     """Bring the view into line with the saved fragments and with history."""
     _restore_from_files(clone)
-    if reserving.reservations(clone):
+    if reservations(clone):
         # If the lock is free, whoever made the reservations was killed.
         with suppress(LockTimeoutError), merge_lock(clone, timeout=0):
             settle_reservations(clone, now)
     _notice_landings(clone, now)
     with clone.db:
-        for finished in reserving.retire(clone, now):
-            fragment_files.delete_fragment(clone.tree, finished)
+        for finished in retire(clone, now):
+            files.delete_fragment(clone.tree, finished)
 
 
 def settle_reservations(clone: Clone, now: float) -> None:
-    """Each becomes folded or is given back. Needs the merge lock."""
-    if reserved := reserving.reservations(clone):
+    """Mark each reservation as folded, or give it back. Needs the merge lock."""
+    if reserved := reservations(clone):
         # The commit may have been rebased since, or pushed and its branch deleted.
-        everywhere, since = ["--branches", "--remotes"], min(fold.at for fold in reserved)
+        everywhere = ["--branches", "--remotes"]
+        since = min(fold.at for fold in reserved)
         commits = fold_commits(clone.git, everywhere, since)
         # Or a hook may have rewritten its message.
         commits += [
@@ -66,13 +67,13 @@ def settle_reservations(clone: Clone, now: float) -> None:
                 "merge-base", "--is-ancestor", fold.commit_id, f"refs/heads/{fold.branch}"
             )
         ]
-        reserving.conclude(clone, commits, now)
+        conclude(clone, commits, now)
 
 
 def _restore_from_files(clone: Clone) -> None:
     with clone.db:
-        missing = fragment_files.saved_ids(clone.tree) - {f.id for f in clone.fragments.own()}
-        loaded = (fragment_files.load_fragment(clone.tree, name) for name in missing)
+        missing = files.saved_ids(clone.tree) - {f.id for f in clone.fragments.own()}
+        loaded = (files.load_fragment(clone.tree, name) for name in missing)
         clone.fragments.put([fragment for fragment in loaded if fragment])
 
 
@@ -80,9 +81,10 @@ def _notice_landings(clone: Clone, now: float) -> None:
     fragments = clone.fragments.unfinished()
     if not fragments:
         return
-    git, default = clone.git, clone.default_branch()
+    git = clone.git
+    default = clone.default_branch()
     # Where there is a remote, a commit that is only here has not landed.
-    shared = [default.tip] * (default.on_remote or not git.text("remote"))
+    shared = [default.tip] if default.on_remote or not git.text("remote") else []
     asked = [
         tip for tip in [clone.state.trusted_commit] if tip and git.succeeds("cat-file", "-e", tip)
     ]
@@ -90,7 +92,8 @@ def _notice_landings(clone: Clone, now: float) -> None:
     subject = ascii([tips, [(fragment.id, fragment.state) for fragment in fragments]])
     if not tips or subject == clone.state.landings_checked:
         return
-    named, recognised = folded_in(git, tips, fragments), {}
+    named = folded_in(git, tips, fragments)
+    recognised = {}
     for fragment in fragments:
         fold = fragment.fold
         if fold and fold.state == FOLDED and fold.commit_id not in recognised:
@@ -98,5 +101,5 @@ def _notice_landings(clone: Clone, now: float) -> None:
             work = (fragment.path, fold.commit_id, fold.marks)
             recognised[fold.commit_id] = any(fingerprints.has_work(git, tip, *work) for tip in tips)
         if fragment.id in named or (fold and fold.state == FOLDED and recognised[fold.commit_id]):
-            reserving.mark(clone, _PERSON, fragment, LANDED, now)
+            mark(clone, _PERSON, fragment, LANDED, now)
     clone.state.landings_checked = subject
