@@ -61,8 +61,9 @@ def is_phase(activity: str) -> bool:
 
 
 def activity_of_command(command: str, argument: str, peers: Peers) -> str | None:
-    """For a slash command or a skill. None if it says nothing about the phase."""
-    mapped, name = dict(peers.activities), command.lower()
+    """The activity that a slash command or a skill stands for, if it tells the phase."""
+    mapped = dict(peers.activities)
+    name = command.lower()
     # A plugin's commands carry its name in front.
     for candidate in (name, name.partition(":")[2]):
         family, _, step = candidate.replace("-", ":", 1).partition(":")
@@ -83,7 +84,10 @@ def without_unknown_step(activity: str, peers: Peers) -> str:
 
 
 def activity_of_prompt(prompt: str, peers: Peers) -> str | None:
-    """Codex names a skill with `$` where the others use `/`."""
+    """The activity of the command or skill that a prompt starts with, if any.
+
+    Codex names a skill with `$` where the others use `/`.
+    """
     command, argument, *_ = [*prompt[:200].split(), "", ""]
     return (
         activity_of_command(command[1:], argument, peers)
@@ -112,7 +116,7 @@ def features_in_prompt(prompt: str, peers: Peers, prefixes: Collection[str]) -> 
 
 
 def features_in_text(text: str, peers: Peers) -> list[str]:
-    """In text that someone chose to publish."""
+    """The feature ids in text that someone chose to publish."""
     return _features(_forms(_words(text, _JOINERS)), peers.feature_pattern)[:MOST_FEATURES]
 
 
@@ -128,9 +132,10 @@ def features_in_name(name: str, peers: Peers) -> list[str]:
 
 
 def _candidates_in_name(name: str) -> list[str]:
-    """In a branch's name, an id is usually followed by more words.
+    """The words of a branch's name that could be feature ids.
 
-    Trackers write ids there in lower case, and put them first: `ada/eng-12-login`.
+    An id is usually followed by more words. Trackers write ids there in lower case, and put them
+    first: `ada/eng-12-login`.
     """
     candidates = []
     for part in name.split("/"):
@@ -171,7 +176,10 @@ def _features(words: Iterable[str], pattern: str) -> list[str]:
 
 
 def _may_be_id(word: str) -> bool:
-    """Dates and the like end here, which spares most prompts the import of `re`."""
+    """Whether a word could fit the default feature pattern.
+
+    Dates and the like end here, which spares most prompts the import of `re`.
+    """
     return "-" in word and word.isupper() and _prefix(word) not in _LOOKALIKES
 
 

@@ -20,7 +20,10 @@ def announce(
     doc: str | None,
     targets: list[Target],
 ) -> Session:
-    """`texts` holds the context and the status. None, or no targets, leaves a field as it is."""
+    """Set the acting session's summary.
+
+    `texts` holds the context and the status. None, or no targets, leaves a field as it is.
+    """
     clone = context.clone
     now = context.now
     if activity is not None and not activities.is_activity(activity, clone.settings.peers):
@@ -60,7 +63,7 @@ def announce(
 
 
 def clear(context: Context) -> None:
-    """Back to what the hooks work out."""
+    """Forget what was announced, which leaves what the hooks work out."""
     context.clone.sessions.clear_summary(context.actor.session, activities.ACTIVE)
 
 

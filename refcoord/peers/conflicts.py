@@ -51,7 +51,7 @@ def seniority(session: Session) -> tuple[int, str]:
 
 
 def features_of(session: Session, claims: list[Claim]) -> list[str]:
-    """Those in its summary, and those among the claims that are its own."""
+    """A session's features: those in its summary, and those that it has claimed."""
     claimed = [
         feature_word(c.text)
         for c in claims
@@ -63,7 +63,7 @@ def features_of(session: Session, claims: list[Claim]) -> list[str]:
 def among_all(
     sessions: list[Session], claims: list[Claim], edits: list[Edit], settings: Settings, now: float
 ) -> list[Conflict]:
-    """The most serious first."""
+    """Every conflict among these sessions, the most serious first."""
     found = over_features(sessions, sessions, claims)
     found += over_paths(sessions, sessions, claims, edits, settings, now)
     return sorted(found, key=lambda conflict: KINDS.index(conflict.kind))
@@ -122,10 +122,8 @@ def over_paths(
     now: float,
 ) -> list[Conflict]:
     """The pairs on the same paths that include a concerned session."""
-    live, wanted = (
-        {session_key(session): session for session in sessions},
-        set(map(session_key, concerned)),
-    )
+    live = {session_key(session): session for session in sessions}
+    wanted = set(map(session_key, concerned))
 
     def matter(one: Owned, other: Owned) -> bool:
         return _are_in_conflict(one, other) and (
@@ -149,7 +147,10 @@ def over_paths(
 
 
 def _are_in_conflict(one: Owned, other: Owned) -> bool:
-    """Within a clone, a person's or a worktree's claim is there for its agents to work under."""
+    """Whether two holdings on one path put their sessions in conflict.
+
+    Within a clone, a person's or a worktree's claim is there for its agents to work under.
+    """
     claims = [party for party in (one, other) if isinstance(party, Claim)]
     if len(claims) == 2 or session_key(one) == session_key(other):
         return False

@@ -34,7 +34,10 @@ def undelivered(view: View, session: str, now: float) -> list[Directive]:
 
 
 def deliver(view: View, actor: Actor, now: float) -> list[str]:
-    """Only a hook or a command of the session itself calls this: a sync marks nothing as read."""
+    """Mark the directives that are due as delivered, and return their text.
+
+    Only a hook or a command of the session itself calls this: a sync marks nothing as read.
+    """
     if not undelivered(view, actor.session, now):
         return []
     from refcoord.peers.directives import STOP, delivery
@@ -45,9 +48,7 @@ def deliver(view: View, actor: Actor, now: float) -> list[str]:
         due = sorted(waiting, key=lambda directive: directive.kind != STOP)[:_PER_HOOK]
         for directive in due:
             receipt = receipt_for(view, actor, directive, now)
-            receipt.delivered, receipt.lifted = (
-                receipt.delivered or int(now),
-                bool(directive.lifted),
-            )
+            receipt.delivered = receipt.delivered or int(now)
+            receipt.lifted = bool(directive.lifted)
             view.directives.put_receipts([receipt])
     return [delivery(directive, now) for directive in due]

@@ -22,7 +22,7 @@ _ONLY_A_REQUEST = (
 
 
 def stops_write(directive: Directive, path: str, features: list[str]) -> bool:
-    """A stop that names nothing covers every file."""
+    """Whether a directive stops a write to the path. A stop that names nothing covers all."""
     if directive.kind != STOP or not directive.binds or directive.lifted:
         return False
     if not (directive.targets or directive.feature):
@@ -33,7 +33,8 @@ def stops_write(directive: Directive, path: str, features: list[str]) -> bool:
 
 def scope(directive: Directive) -> str:
     names = [target.text for target in directive.targets]
-    names += [f"feature {directive.feature}"] * bool(directive.feature)
+    if directive.feature:
+        names.append(f"feature {directive.feature}")
     return file_list(names) or "everything"
 
 

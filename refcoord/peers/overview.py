@@ -40,14 +40,15 @@ class Overview:
         """The suggested directive, if anyone has sent it and it still stands."""
         suggested = (session_key(conflict.second), conflict.remedy, conflict.reason)
         sent = (
-            m for m in self.directives if ((m.to_clone, m.to_session), m.kind, m.text) == suggested
+            d for d in self.directives if ((d.to_clone, d.to_session), d.kind, d.text) == suggested
         )
         return next(sent, None)
 
 
 def overview(clone: Clone, now: float) -> Overview:
     sessions = {session_key(session): session for session in clone.sessions.all()}
-    claims, all_edits = clone.claims.newest(-1, now), clone.edits.all()
+    claims = clone.claims.newest(-1, now)
+    all_edits = clone.edits.all()
     peers: dict[tuple[str, str], Peer] = {}
 
     def peer_of(thing: Owned) -> Peer:
@@ -72,6 +73,6 @@ def overview(clone: Clone, now: float) -> Overview:
         peers.values(),
         key=lambda p: (p.owner.clone != HERE, p.owner.person.lower(), session_key(p.owner)),
     )
-    standing = [m for m in clone.directives.all() if now < m.deadline and not m.lifted]
+    standing = [d for d in clone.directives.all() if now < d.deadline and not d.lifted]
     live = [session for session in sessions.values() if session.is_live(now)]
     return Overview(among_all(live, claims, all_edits, clone.settings, now), ordered, standing)

@@ -10,7 +10,10 @@ _SUBJECTS = ("log", "--max-count=1000", "--no-show-signature", "--format=%s")
 
 
 def learn_prefixes(clone: Clone, config: GitConfig) -> None:
-    """Keep them in the view, so that a prompt's hook need not start git."""
+    """Learn the prefixes from branch names and commit subjects.
+
+    They are kept in the view, so that a prompt's hook need not start git.
+    """
     remote = config.code_remote()
     folder = f"refs/remotes/{remote}/" if remote else "refs/heads/"
     listing = clone.git.raw("for-each-ref", "--format=%(objectname) %(refname)", folder)

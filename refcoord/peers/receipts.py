@@ -13,7 +13,10 @@ from refcoord.view.view import View
 
 
 def receipt_for(view: View, actor: Actor, directive: Directive, now: float) -> Receipt:
-    """A request for status is answered as soon as its receipt exists."""
+    """The session's receipt for a directive, or a new one.
+
+    A request for status is answered as soon as its receipt exists.
+    """
     for receipt in view.directives.own_receipts(actor.session):
         if receipt.message == directive.id:
             return receipt
@@ -46,7 +49,7 @@ def _answer(view: View, now: float) -> None:
         actor = Actor(session=session.session, kind=session.session_kind)
         waiting = view.directives.for_session(actor.session, now) if session.clone == HERE else []
         view.directives.put_receipts(
-            [receipt_for(view, actor, m, now) for m in waiting if m.kind == STATUS]
+            [receipt_for(view, actor, d, now) for d in waiting if d.kind == STATUS]
         )
 
 
@@ -63,7 +66,7 @@ def _relay(view: View, now: float) -> None:
 def status_report(view: View, session: Session) -> str:
     edits = filter(view.disclosure.allows_edit, view.edits.of_session(session.session))
     paths = list(dict.fromkeys(edit.path for edit in edits))
-    phase = session.activity + ", idle" * bool(session.idle)
+    phase = f"{session.activity}, idle" if session.idle else session.activity
     features = " ".join(current_features(view, session.session)) or "none"
     report = f"phase: {phase}; feature: {features}; files changed: {file_list(paths) or 'none'}"
     return plain(report, limits.MESSAGE_CHARS)

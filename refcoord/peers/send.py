@@ -39,7 +39,7 @@ def spelling_of(session: Owned) -> str:
 
 
 def address(view: View, spelling: str) -> Address:
-    """`all`, a session, or a person by name or email."""
+    """Find whom a spelling means: `all`, a session, or a person by name or email."""
     wanted = normalize(spelling.strip())
     if wanted == EVERYONE:
         return Address()
@@ -87,7 +87,7 @@ def send(
     if (to.to_clone, to.to_session) == (HERE, actor.session):
         raise UsageError("that is this session. To see the others: refcoord peers")
     # Directives arrive in the order of their times, so no two of a clone share a second.
-    at = max([int(now), *(m.at + 1 for m in view.directives.own() if m.at < now + limits.MINUTE)])
+    at = max([int(now), *(d.at + 1 for d in view.directives.own() if d.at < now + limits.MINUTE)])
     expires = at + (lifetime or (limits.STOP_LASTS if kind == STOP else limits.MESSAGE_KEPT))
     directive = Directive(
         session=actor.session,
@@ -111,7 +111,7 @@ def send(
 
 
 def lift(view: View, actor: Actor, name: str, now: float) -> Directive:
-    """The sender lifts a stop everywhere; a person whom it binds, for this clone."""
+    """Lift a stop: everywhere if this clone sent it, and otherwise for this clone."""
     directive = _named(view, name)
     is_sender = directive.clone == HERE and directive.session == actor.session
     if directive.kind != STOP:
@@ -129,7 +129,10 @@ def lift(view: View, actor: Actor, name: str, now: float) -> Directive:
 
 
 def reply(view: View, actor: Actor, name: str, text: str, now: float) -> Directive:
-    """An answer is part of the receipt, so it cannot be answered in turn."""
+    """Answer a directive.
+
+    An answer is part of the receipt, so it cannot be answered in turn.
+    """
     directive = _named(view, name)
     receipt = receipt_for(view, actor, directive, now)
     if (directive.clone, directive.session) == (HERE, actor.session):
@@ -140,7 +143,8 @@ def reply(view: View, actor: Actor, name: str, text: str, now: float) -> Directi
         raise RefusedError(
             "this session has answered that already. To say more: refcoord send --help"
         )
-    receipt.reply, receipt.delivered = _checked(text), receipt.delivered or int(now)
+    receipt.reply = _checked(text)
+    receipt.delivered = receipt.delivered or int(now)
     view.directives.put_receipts([receipt])
     return directive
 
@@ -163,9 +167,9 @@ def _checked(text: str) -> str:
 
 def _require_allowance(view: View, actor: Actor, now: float) -> None:
     recent = [
-        m.at
-        for m in view.directives.own()
-        if m.session == actor.session and now - m.at < limits.HOUR
+        d.at
+        for d in view.directives.own()
+        if d.session == actor.session and now - d.at < limits.HOUR
     ]
     if actor.kind != PERSON and len(recent) >= limits.MESSAGES_PER_HOUR:
         raise RefusedError(

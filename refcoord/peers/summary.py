@@ -24,7 +24,10 @@ class Summary(Struct):
 
 
 def summary_of(session: Session, edits: list[Edit]) -> Summary:
-    """What it has announced, and otherwise what its branch and its edits, newest first, show."""
+    """Sum up a session from what it has announced, or else from its branch and its edits.
+
+    The edits come newest first.
+    """
     paths = list(dict.fromkeys(edit.path for edit in edits))
     documents = (path for path in paths if path.lower().endswith((".md", ".rst", ".adoc")))
     return Summary(
@@ -39,9 +42,13 @@ def summary_of(session: Session, edits: list[Edit]) -> Summary:
 
 
 def note_prompt(context: Context, prompt: str) -> None:
-    """A prompt that names no phase or feature leaves the last ones standing."""
+    """Update the session's summary from a prompt.
+
+    A prompt that names no phase or feature leaves the last ones standing.
+    """
     clone = context.clone
-    session, peers = clone.sessions.named(context.actor.session), clone.settings.peers
+    session = clone.sessions.named(context.actor.session)
+    peers = clone.settings.peers
     if session is None:
         return
     before = dict(vars(session))
@@ -92,7 +99,7 @@ def _progress(paths: list[str]) -> str:
 
 
 def _turn_to(session: Session, features: list[str]) -> None:
-    """What was announced about other features no longer holds."""
+    """Set a session's features, and forget what was announced about others."""
     if session.features and set(session.features.split()).isdisjoint(features):
         session.context = session.status = session.doc = session.paths = ""
     session.features = " ".join(features)
@@ -100,7 +107,8 @@ def _turn_to(session: Session, features: list[str]) -> None:
 
 def _enter_phase(session: Session, activity: str | None) -> None:
     if activity and activity != session.activity:
-        session.activity, session.status = activity, ""
+        session.activity = activity
+        session.status = ""
 
 
 def _save(clone: Clone, session: Session, now: float) -> None:

@@ -5,35 +5,34 @@ from __future__ import annotations
 from refcoord.clone.clone import Clone
 from refcoord.core.model import HERE, OPEN, Claim, Edit, Owned, Session
 from refcoord.core.paths import FEATURE, normalize
-from refcoord.peers import conflicts as peer_conflicts
+from refcoord.peers import conflicts
 from refcoord.peers.conflicts import SAME_PATHS, Conflict, session_key
 from refcoord.view.state import Topic
 
 
 def warn_of_features(clone: Clone, now: float) -> None:
-    """The quick part, for hooks."""
+    """Warn of conflicts over features only, which is quick enough for a hook."""
     sessions = clone.sessions.present(now)
     own = [session for session in sessions if session.clone == HERE]
     _warn(clone, _over_features(clone, sessions, own, now), now)
 
 
 def warn_of_conflicts(clone: Clone, now: float) -> None:
-    """Every clone works out the same pairs, so each tells only its own sessions."""
+    """Warn this clone's sessions of conflicts over features and paths.
+
+    Every clone works out the same pairs, so each tells only its own sessions.
+    """
     sessions = clone.sessions.present(now)
     if own := [session for session in sessions if session.clone == HERE]:
         _warn(clone, _over_features(clone, sessions, own, now), now)
         claims, edits = _around(clone, own)
-        _warn(
-            clone, peer_conflicts.over_paths(sessions, own, claims, edits, clone.settings, now), now
-        )
+        _warn(clone, conflicts.over_paths(sessions, own, claims, edits, clone.settings, now), now)
 
 
 def _over_features(
     clone: Clone, sessions: list[Session], concerned: list[Session], now: float
 ) -> list[Conflict]:
-    return peer_conflicts.over_features(
-        sessions, concerned, clone.claims.newest(-1, now, within="/")
-    )
+    return conflicts.over_features(sessions, concerned, clone.claims.newest(-1, now, within="/"))
 
 
 def _around(clone: Clone, own: list[Session]) -> tuple[list[Claim], list[Edit]]:
@@ -42,7 +41,7 @@ def _around(clone: Clone, own: list[Session]) -> tuple[list[Claim], list[Edit]]:
     edits = [edit for edit in clone.edits.own() if edit.state == OPEN]
     near_claims: dict[tuple[str, str], Claim] = {}
     near_edits: dict[tuple[str, ...], Edit] = {}
-    for thing, target in peer_conflicts.holdings(own, claims, edits):
+    for thing, target in conflicts.holdings(own, claims, edits):
         near_edits |= {(*session_key(e), e.path, e.state): e for e in clone.edits.under(target)}
         if not isinstance(thing, Claim):
             near_claims |= {(c.clone, c.id): c for c in clone.claims.overlapping_elsewhere(target)}
@@ -51,10 +50,11 @@ def _around(clone: Clone, own: list[Session]) -> tuple[list[Claim], list[Edit]]:
 
 
 def _warn(clone: Clone, found: list[Conflict], now: float) -> None:
-    met = clone.edits.overlap_notices_here() if found else []
+    notices = clone.edits.overlap_notices_here() if found else []
     # The write hook has told both of these already.
     told = {
-        (frozenset((session_key(m), (m.to_clone, m.to_session))), normalize(m.path)) for m in met
+        (frozenset((session_key(n), (n.to_clone, n.to_session))), normalize(n.path))
+        for n in notices
     }
     for conflict in found:
         pair = (conflict.first, conflict.second)
@@ -65,11 +65,15 @@ def _warn(clone: Clone, found: list[Conflict], now: float) -> None:
             continue
         for own, other in (pair, pair[::-1]):
             if own.clone == HERE and _is_news(clone, conflict, own, other, now):
-                clone.sessions.notify(own.session, peer_conflicts.warning(conflict, other), now)
+                clone.sessions.notify(own.session, conflicts.warning(conflict, other), now)
 
 
 def _is_news(clone: Clone, conflict: Conflict, own: Owned, other: Owned, now: float) -> bool:
-    """Once for a pair's paths and for each feature, and again if they meet in one phase of it."""
+    """Whether a session has yet to be told of this conflict.
+
+    It is told once for a pair's paths and for each feature, and again if they meet in one phase of
+    it.
+    """
     subject = "/" if conflict.kind == SAME_PATHS else normalize(conflict.subjects[0])
     topic = (Topic.CONFLICT, own.session, other.clone, other.session, subject)
     is_new_phase = bool(conflict.phase) and clone.told.first_time(*topic, "phase", now=now)
