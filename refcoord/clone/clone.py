@@ -62,7 +62,10 @@ class Clone(View):
 
     @property
     def is_writable(self) -> bool:
-        """A client's sandbox may make the git directory read-only."""
+        """Whether the state folder can be written.
+
+        A client's sandbox may make the git directory read-only.
+        """
         return os.access(self.tree.state_dir, os.W_OK)
 
     @property
@@ -100,7 +103,10 @@ class Clone(View):
         return None if tree is None else self if tree is self.tree else Clone(tree, self.db)
 
     def load_settings(self) -> None:
-        """Parsing TOML takes longer than a whole hook, so the result is kept in the view."""
+        """Load the settings that apply in this worktree.
+
+        Parsing TOML takes longer than a whole hook, so the result is kept in the view.
+        """
         files = (self.tree.absolute(TEAM_CONFIG), self.tree.state_path(OWN_CONFIG))
         release = (__version__, os.path.getsize(_SETTINGS_SOURCE))
         current = ascii((release, self.tree.root, *map(stamp, files)))
@@ -116,7 +122,8 @@ class Clone(View):
             # A branch from before the adoption has no config, and is coordinated all the same.
             settings = read_settings(self.tree, fallback=self.state.team_config)
         except RefcoordError as error:
-            self.config_error, current = error, ""
+            self.config_error = error
+            current = ""
             last_good = self.trees.settings(self.tree.name)
             settings = msgspec.json.decode(last_good or "{}", type=Settings)
         else:
@@ -151,7 +158,8 @@ def open_around(path: str) -> Clone | None:
 def read_settings(tree: Worktree, fallback: bytes = b"") -> Settings:
     from refcoord.core.config import parse_settings
 
-    team, own_file = read_bytes(tree.absolute(TEAM_CONFIG)), tree.state_path(OWN_CONFIG)
+    team = read_bytes(tree.absolute(TEAM_CONFIG))
+    own_file = tree.state_path(OWN_CONFIG)
     return parse_settings(
         fallback if team is None else team, TEAM_CONFIG, read_bytes(own_file) or b"", own_file
     )

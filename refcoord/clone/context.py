@@ -22,7 +22,10 @@ class Context(Struct):
 
     @property
     def hints(self) -> Hints:
-        """Spells suggested commands for this actor. Few hooks suggest one, so it loads late."""
+        """The spelling of suggested commands for this actor.
+
+        Few hooks suggest one, so it loads late.
+        """
         from refcoord.core.hints import hints_for
 
         return hints_for(self.folder, self.clone.tree.root, self.program)

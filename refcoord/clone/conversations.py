@@ -24,7 +24,7 @@ def note_visit(conversation: str, root: str) -> None:
 
 
 def visited_trees(conversation: str, folder: str) -> list[Worktree]:
-    """The coordinated worktrees that it has worked in, and the one that it stands in."""
+    """The coordinated worktrees that a conversation has worked in or stands in."""
     trees = filter(None, map(find_worktree, [folder, *_read(conversation_path(conversation))]))
     return list({tree.root: tree for tree in trees if is_coordinated(tree)}.values())
 
@@ -44,5 +44,8 @@ def _read(path: str) -> list[str]:
 
 
 def conversation_path(conversation: str) -> str:
-    """Any file whose name starts with this is dropped once it is old."""
+    """The file that lists a conversation's worktrees.
+
+    Any file whose name starts with this is dropped once it is old.
+    """
     return account_path(_FOLDER, "".join(c if c.isalnum() else "-" for c in conversation[:100]))

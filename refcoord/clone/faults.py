@@ -33,7 +33,7 @@ def describe(error: Exception) -> str:
 
 
 def could_not_check(error: Exception, place: str, *, may_refuse: bool) -> Verdict:
-    """Pass with a warning, unless the settings ask for a refusal."""
+    """The verdict after a fault: pass with a warning, unless the settings ask for a refusal."""
     refuses = False
     with suppress(RefcoordError, OSError, ValueError):
         if may_refuse and (tree := find_worktree(real_path(place))):

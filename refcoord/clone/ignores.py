@@ -11,9 +11,13 @@ from refcoord.system.paths import config_home, home
 
 
 def is_ignored(clone: Clone, path: str) -> bool:
-    """Git decides. It is not even started when no pattern has anything in common with the path."""
+    """Whether git ignores the path.
+
+    Git is not even started when no pattern has anything in common with the path.
+    """
     lines = b"\n".join(read_bytes(file) or b"" for file in _pattern_files(clone, path))
-    name, patterns = normalize(f"/{path}/"), lines.decode(errors="replace").lower().split("\n")
+    name = normalize(f"/{path}/")
+    patterns = lines.decode(errors="replace").lower().split("\n")
     if path.isascii() and not any(_may_match(line, name) for line in patterns):
         return False
     # check-ignore takes names, and rejects the literal mode.
@@ -24,7 +28,10 @@ def is_ignored(clone: Clone, path: str) -> bool:
 
 
 def _may_match(line: str, name: str) -> bool:
-    """False only if the pattern's fixed text is not in the name, or its end fits no part of it."""
+    """Whether an ignore pattern could match the name.
+
+    It cannot if its fixed text is not in the name, or its end fits no part of it.
+    """
     pattern = line.removeprefix("\ufeff").strip().rstrip("/")
     if not pattern or line[0] in "#!":
         return False
