@@ -42,9 +42,11 @@ def check(
     call.as_json |= form is Format.JSON
     with call.network("Fetching claims") as network:
         report = check_commits(call.tree, base, head, branch, remote, network)
-    now, lines = time.time(), []
+    now = time.time()
+    lines = []
     for finding in report.findings:
-        level, text = "notice" if finding.exemption else "error", describe_finding(finding, now)
+        level = "notice" if finding.exemption else "error"
+        text = describe_finding(finding, now)
         lines.append(_line(form, level, text, finding.path))
     lines += [_line(form, "warning", warning) for warning in report.warnings]
     summary = f"Checked {count(report.commits, 'commit')}: "
@@ -85,10 +87,13 @@ def _line(form: Format, level: str, text: str, path: str = "") -> str:
     if form is not Format.GITHUB:
         # Runners obey this older form of command anywhere in a line.
         return f"{level}: {text}".replace("##[", "## [")
-    file = _escaped(plain(path)).replace(":", "%3A").replace(",", "%2C")
-    return f"::{level} {f'file={file},' if path else ''}title=refcoord::{_escaped(text)}"
+    file = _escape(plain(path)).replace(":", "%3A").replace(",", "%2C")
+    return f"::{level} {f'file={file},' if path else ''}title=refcoord::{_escape(text)}"
 
 
-def _escaped(text: str) -> str:
-    """Line breaks are already gone: peers' text is plain."""
+def _escape(text: str) -> str:
+    """Escape text for a GitHub annotation.
+
+    Line breaks are already gone: peers' text is plain.
+    """
     return text.replace("%", "%25")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from refcoord.claims import query
-from refcoord.claims.arguments import feature_target, path_target, resolve_targets
+from refcoord.claims.arguments import feature_target, likely_typos, path_target, resolve_targets
 from refcoord.cli import output
 from refcoord.cli.call import Call, Result
 from refcoord.core import limits, messages
@@ -56,7 +56,8 @@ def list_claims(call: Call, cached: Cached = False) -> Result:
     now = freshen(call, cached)
     claims = call.clone.claims.all()
     contests = query.contested(claims, now)
-    rows, data = [], []
+    rows = []
+    data = []
     for claim in claims:
         wins = contests.get((claim.clone, claim.id))
         row = output.claim_cells(claim, now) | {"id": claim.id}
@@ -74,18 +75,18 @@ def log(
 ) -> Result:
     """Show recent claims, releases and takeovers, newest first."""
     now = freshen(call, cached)
-    rows, data = [], []
-    for happening in query.history(call.clone, most):
-        subject = happening.subject
-        ending = subject if isinstance(subject, Ending) and happening.action != "claimed" else None
+    rows = []
+    data = []
+    for event in query.history(call.clone, most):
+        subject = event.subject
+        ending = subject if isinstance(subject, Ending) and event.action != "claimed" else None
         cause, commit = (ending.cause, ending.commit_id) if ending else ("", "")
         reason = subject.reason if ending or not isinstance(subject, Ending) else ""
         rows.append(
             {
                 "path": messages.target_name(Target(kind=subject.kind, text=subject.text)),
-                "event": happening.action
-                + (f" ({cause})" if cause not in ("", "released") else ""),
-                "when": f"{span(now - happening.at)} ago",
+                "event": event.action + (f" ({cause})" if cause not in ("", "released") else ""),
+                "when": f"{span(now - event.at)} ago",
                 **output.owner_cells(subject),
                 "commit": commit[:10],
                 "reason": reason and quoted(reason),
@@ -93,8 +94,8 @@ def log(
         )
         data.append(
             {
-                "event": happening.action,
-                "at": output.timestamp(happening.at),
+                "event": event.action,
+                "at": output.timestamp(event.at),
                 "path": subject.text,
                 "kind": subject.kind,
                 **output.owner_data(subject),
@@ -111,7 +112,8 @@ def freshen(call: Call, cached: bool, *, edits: bool = False) -> float:
 
     With `edits`, also ask git what has become of this clone's own.
     """
-    clone, _ = call.clone, call.actor
+    clone = call.clone
+    _ = call.actor  # a bad session name is reported before any fetch
     if cached or not clone.is_writable:
         call.notes += messages.listing(clone.problems())
     else:
@@ -144,7 +146,6 @@ def claim(
 ) -> Result:
     """Claim files, folders, globs or features: all of them or none."""
     from refcoord.actions import claim as claiming
-    from refcoord.claims.arguments import likely_typos
     from refcoord.claims.local import ClaimConflictError
 
     targets = resolve_targets(call.tree, paths or [], features or [])
@@ -198,7 +199,8 @@ def sync(call: Call) -> Result:
     """Fetch, verify, merge and publish."""
     from refcoord.sync import run as syncing
 
-    clone, _ = call.clone, call.actor
+    clone = call.clone
+    _ = call.actor  # a bad session name is reported before any fetch
     with call.network() as network:
         outcome = syncing.sync(clone, syncing.SyncOptions(thorough=True), network)
     call.notes += messages.listing(outcome.warnings)
@@ -244,7 +246,7 @@ def published(
     call: Call, done: str, claims: list[Claim], outcome: "Outcome", *, confirmed: bool
 ) -> Result:
     listed = [output.claim_data(claim, time.time()) for claim in claims]
-    return _reported(
+    return _report(
         call, done, {"session": call.actor.session, "claims": listed}, outcome, confirmed=confirmed
     )
 
@@ -255,7 +257,7 @@ def shared(call: Call, done: str, data: dict[str, Any]) -> Result:
 
     with call.network() as network:
         outcome = sync(call.clone, SyncOptions(fetch=Fetch.IF_NEEDED), network)
-    return _reported(call, done, data, outcome, confirmed=not outcome.unsent)
+    return _report(call, done, data, outcome, confirmed=not outcome.unsent)
 
 
 def _names(claims: list[Claim]) -> str:
@@ -265,7 +267,7 @@ def _names(claims: list[Claim]) -> str:
     )
 
 
-def _reported(
+def _report(
     call: Call, done: str, data: dict[str, Any], outcome: "Outcome", *, confirmed: bool
 ) -> Result:
     call.notes += messages.listing(outcome.warnings)

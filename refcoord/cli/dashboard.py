@@ -39,7 +39,10 @@ class Dashboard:
     now: float
 
     def lines(self, detail: int | None = None) -> list[Text]:
-        """No line is wider than `width`, except a command, which must stay whole to be pasted."""
+        """Draw the dashboard.
+
+        No line is wider than `width`, except a command, which must stay whole to be pasted.
+        """
         if not self.found.peers:
             return [Text("No sessions are at work.")]
         if detail is None:
@@ -50,7 +53,7 @@ class Dashboard:
         return self._conflicts(_CONFLICTS_SHOWN[detail]) + lines
 
     def screen(self, height: int) -> list[Text]:
-        """In as much detail as fits."""
+        """Draw the dashboard in as much detail as fits the height."""
         for detail in (HOLDINGS, SUMMARY, ROW):
             if len(lines := self.lines(detail)) <= height:
                 return lines
@@ -92,7 +95,8 @@ class Dashboard:
         return lines
 
     def _cells(self, peer: Peer, detail: int) -> list[str]:
-        session, summary = peer.session, peer.summary
+        session = peer.session
+        summary = peer.summary
         second = (summary and summary.activity) if detail == ROW else (session and session.client)
         counts = [len(things) for things in (peer.claims, peer.changed, peer.fragments)]
         seen = session and span(self.now - session.seen)
@@ -101,7 +105,8 @@ class Dashboard:
 
     def _summary(self, summary: Summary) -> list[Text]:
         style = "dim" if summary.activity in (IDLE, CLOSING) else "cyan"
-        activity, status = f"[{plain(summary.activity)}]", plain(summary.status)
+        activity = f"[{plain(summary.activity)}]"
+        status = plain(summary.status)
         # A long context must leave the status some room.
         room = max(self.width - len(activity + status) - 8, self.width // 3)
         line = Text.assemble(
@@ -164,7 +169,8 @@ def data(found: Overview, hints: Hints, now: float) -> dict[str, Any]:
 
 
 def peer_data(peer: Peer, now: float) -> dict[str, Any]:
-    session, summary = peer.session, peer.summary
+    session = peer.session
+    summary = peer.summary
     return {
         **output.owner_data(peer.owner),
         "address": spelling_of(peer.owner),
@@ -182,11 +188,11 @@ def peer_data(peer: Peer, now: float) -> dict[str, Any]:
 
 def _place(owner: Owned) -> str:
     clone = "this clone" if owner.clone == HERE else f"clone {owner.clone[-6:]}"
-    return f"{plain(owner.person, 40) or 'You'}, {clone}{' (new key)' * bool(owner.new_key)}"
+    return f"{plain(owner.person, 40) or 'You'}, {clone}{' (new key)' if owner.new_key else ''}"
 
 
 def _column_widths(rows: list[list[str]], width: int) -> list[int]:
-    """The widest of the names gives way until the rows fit."""
+    """Each column's width. The widest of the names gives way until the rows fit."""
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     while sum(widths) + 2 * len(widths) > width and max(widths[:_NAME_COLUMNS]) > _NARROWEST_NAME:
         widths[widths.index(max(widths[:_NAME_COLUMNS]))] -= 1

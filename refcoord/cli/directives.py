@@ -32,15 +32,14 @@ def send(
     ttl: Annotated[str | None, typer.Option(metavar="DURATION", help="How long it lasts.")] = None,
 ) -> Result:
     """Send a directive, which reaches the agent at its next hook."""
-    from refcoord.peers import announce as announcing
     from refcoord.peers import send as sending
+    from refcoord.peers.announce import require_publishable
 
-    clone, targets = call.clone, resolve_targets(call.tree, paths or [], features or [])
+    clone = call.clone
+    targets = resolve_targets(call.tree, paths or [], features or [])
     lifetime = None if ttl is None else parse_duration(ttl)
     clone.require_init()
-    announcing.require_publishable(
-        clone, [target.text for target in targets if target.kind != FEATURE]
-    )
+    require_publishable(clone, [target.text for target in targets if target.kind != FEATURE])
     now = freshen(call, cached=False)
     directive = sending.send(
         clone,
@@ -63,7 +62,9 @@ def messages(call: Call, cached: Cached = False) -> Result:
     """Show this clone's directives, sent and received: queued, delivered and answered."""
     from refcoord.peers.send import correspondence
 
-    now, rows, data = freshen(call, cached), [], []
+    now = freshen(call, cached)
+    rows = []
+    data = []
     for directive, receipts in correspondence(call.clone):
         data.append(_directive_data(directive, receipts, now))
         for receipt in receipts or (None,):
@@ -71,7 +72,7 @@ def messages(call: Call, cached: Cached = False) -> Result:
             rows.append(
                 {
                     "id": directive.id,
-                    "kind": directive.kind + " (request)" * (not directive.binds),
+                    "kind": directive.kind if directive.binds else f"{directive.kind} (request)",
                     "from": _party(directive),
                     "to": _party(receipt) if receipt else _addressee(directive),
                     "state": _state(directive, receipt, now),

@@ -54,10 +54,12 @@ def queue_fragment(call: Call, target: str, text: str) -> Result:
 
 def list_fragments(call: Call, cached: Cached = False) -> Result:
     """List the fragments, from every machine, that have not reached the default branch."""
-    now, rows = freshen(call, cached), []
+    now = freshen(call, cached)
+    rows = []
     fragments = call.clone.fragments.unfinished()
     for fragment in fragments:
-        fold, cells = fragment.fold, output.owner_cells(fragment)
+        fold = fragment.fold
+        cells = output.owner_cells(fragment)
         place = (
             f"{fold.commit_id[:10] or 'unpushed'} on {fold.branch} by {fold.person}"
             if fold and (fold.commit_id or fold.state == FOLDED)

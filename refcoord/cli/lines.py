@@ -23,8 +23,8 @@ def status(call: Call, paths: Paths = None) -> Result:
     from refcoord.cli import lines_output
     from refcoord.lines.share import select
 
-    now = time.time()
-    files = select(call.context(), _targets(call, paths))
+    context = call.context()
+    files = select(context, _targets(call, paths))
     sessions = {session.session: session for session in call.clone.sessions.own()}
     call.notes += [
         f"{plain(f.path)} counts as unowned: {f.damage}" for f in files.values() if f.damage
@@ -33,7 +33,9 @@ def status(call: Call, paths: Paths = None) -> Result:
         "session": call.actor.session,
         "files": [lines_output.file_data(f) for f in files.values()],
     }
-    return Result(lines_output.by_owner(list(files.values()), call.actor, sessions, now), data)
+    return Result(
+        lines_output.by_owner(list(files.values()), call.actor, sessions, context.now), data
+    )
 
 
 def diff(call: Call, paths: Paths = None) -> Result:
@@ -121,15 +123,15 @@ def rescue(
     """Bring back uncommitted work that has vanished, without overwriting newer work."""
     from refcoord.lines import rescue as rescuing
 
-    now = time.time()
-    jobs = rescuing.losses(call.context(), _targets(call, paths))
+    context = call.context()
+    jobs = rescuing.losses(context, _targets(call, paths))
     if not only_list:
-        rescuing.rescue(call.clone, jobs, now)
+        rescuing.rescue(call.clone, jobs, context.now)
     rows = [
         {
             "path": job.path,
             "session": job.session or "unowned",
-            "lost": f"{span(now - job.lost_at)} ago",
+            "lost": f"{span(context.now - job.lost_at)} ago",
             "outcome": job.outcome,
             "copy": job.copy,
         }

@@ -50,13 +50,16 @@ def clash_notes(share: Share) -> list[str]:
     paths = [
         p for p, f in share.files.items() if f.ownership and clashes(f.ownership.weave, share.names)
     ]
-    return [f"Not shown: lines that someone else has changed too, in {file_list(paths)}"] * bool(
-        paths
-    )
+    if not paths:
+        return []
+    return [f"Not shown: lines that someone else has changed too, in {file_list(paths)}"]
 
 
 def printable(patch: str) -> str:
-    """A pipe gets the patch as it is, so that it applies. A terminal gets no control codes."""
+    """Prepare a patch, and standard output, for printing it.
+
+    A pipe gets the patch as it is, so that it applies. A terminal gets no control codes.
+    """
     if sys.stdout.isatty():
         return "\n".join(plain(line.expandtabs(), len(line) * 8 + 1) for line in patch.splitlines())
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -84,11 +87,11 @@ def _facts(file: File, owner: str) -> str:
         return ""
     facts = [
         f"+{_lines(file, owner, ADDED)} -{_lines(file, owner, REMOVED)}",
-        "new" * (file.committed is None),
-        "deleted" * (not file.mode),
-        "mode" * (owner in file.ownership.mode_owners),
-        "shared" * is_clash(file.owners),
-        "same lines" * _has_clash(file),
+        "new" if file.committed is None else "",
+        "" if file.mode else "deleted",
+        "mode" if owner in file.ownership.mode_owners else "",
+        "shared" if is_clash(file.owners) else "",
+        "same lines" if _has_clash(file) else "",
     ]
     return "  ".join(filter(None, facts))
 

@@ -54,9 +54,10 @@ _OPTIONS_WITH_A_VALUE = ("-C", "--session")
 
 
 def run(arguments: list[str]) -> int:
-    """Returns the exit code."""
+    """Run a command line and return its exit code."""
     prepare_output()
-    app, as_json = _parser(_first_word(arguments)), "--json" in arguments
+    app = _parser(_first_word(arguments))
+    as_json = "--json" in arguments
     try:
         # On Windows the parser would otherwise expand the globs that are ours to interpret.
         code = app(arguments, "refcoord", standalone_mode=not as_json, windows_expand_args=False)
@@ -76,7 +77,7 @@ def _first_word(arguments: list[str]) -> str:
 
 
 def _parser(first_word: str) -> typer.Typer:
-    """With every command, unless the first word is one."""
+    """Build the parser: for one command if the first word names it, and otherwise for all."""
     app = typer.Typer(
         callback=_root,
         no_args_is_help=True,
@@ -86,13 +87,13 @@ def _parser(first_word: str) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     if first_word in COMMANDS:
-        return _registered(app, {first_word: COMMANDS[first_word]})
+        return _register(app, {first_word: COMMANDS[first_word]})
     inbox = typer.Typer(callback=_inbox, no_args_is_help=True, rich_markup_mode=None)
-    app.add_typer(_registered(inbox, INBOX_COMMANDS), name="inbox", short_help=_inbox.__doc__)
-    return app if first_word == "inbox" else _registered(app, COMMANDS)
+    app.add_typer(_register(inbox, INBOX_COMMANDS), name="inbox", short_help=_inbox.__doc__)
+    return app if first_word == "inbox" else _register(app, COMMANDS)
 
 
-def _registered(app: typer.Typer, commands: dict[str, str]) -> typer.Typer:
+def _register(app: typer.Typer, commands: dict[str, str]) -> typer.Typer:
     for name, place in commands.items():
         module, _, attribute = place.partition(".")
         function = getattr(import_module(f"refcoord.cli.{module}"), attribute)

@@ -60,7 +60,10 @@ class _Runner:
         return reply | {"notes": notes, "exit_code": result.code}
 
     def _call(self, session: str) -> Call:
-        """An unknown caller is no person: a person's rights reach over the agents' work."""
+        """Make a call for the named session, or else for this server's own.
+
+        An unknown caller is no person: a person's rights reach over the agents' work.
+        """
         call = Call(session or self._default_session, as_json=True)
         is_known = call.caller.name or call.caller.conversation
         return call if is_known else Call(self._own_session, as_json=True)
@@ -178,7 +181,7 @@ def serve(default_session: str | None) -> None:
         if action == "drop":
             return run(session, folder, inbox.drop, ids=[fragment])
         if action == "merge":
-            return run(session, folder, inbox.merge, targets=[target] * bool(target))
+            return run(session, folder, inbox.merge, targets=[target] if target else [])
         return run(session, folder, inbox.list_fragments)
 
     @server.tool()
@@ -205,7 +208,10 @@ def serve(default_session: str | None) -> None:
 
 
 def abridged(data: dict[str, Any], room: int = _ROOM) -> dict[str, Any]:
-    """A list `x` that is cut gets `x_omitted` beside it, with the number of entries left out."""
+    """Cut a result's lists and message to fit.
+
+    A list `x` that is cut gets `x_omitted` beside it, with the number of entries left out.
+    """
     short = dict(data)
     for name, value in data.items():
         if isinstance(value, list):

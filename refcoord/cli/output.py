@@ -23,7 +23,8 @@ def table(rows: list[dict[str, str]]) -> str:
 
 
 def _block(row: dict[str, str], names: list[str]) -> str:
-    width, lines = os.get_terminal_size().columns, [plain(row[names[0]]), ""]
+    width = os.get_terminal_size().columns
+    lines = [plain(row[names[0]]), ""]
     for fact in (f"  {name}: {plain(row[name])}" for name in names[1:] if row[name]):
         if lines[-1] and len(lines[-1] + fact) >= width:
             lines.append("")
@@ -33,7 +34,7 @@ def _block(row: dict[str, str], names: list[str]) -> str:
 
 def owner_cells(thing: Owned) -> dict[str, str]:
     return {
-        "holder": (thing.person or "you") + " (new key)" * bool(thing.new_key),
+        "holder": (thing.person or "you") + (" (new key)" if thing.new_key else ""),
         "session": "" if thing.session_kind == PERSON else thing.session,
         "clone": "this" if thing.clone == HERE else "other",
         "branch": thing.branch,

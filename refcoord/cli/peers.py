@@ -26,7 +26,8 @@ PathOptions = Annotated[
     list[str] | None, typer.Option("--path", metavar="PATH", help="A file, folder or glob.")
 ]
 
-_REDRAW, _FETCH_TIMEOUT = 1, 10
+_REDRAW = 1
+_FETCH_TIMEOUT = 10
 # Widths. What goes into a pipe may be searched, so it is not cut.
 _NARROWEST, _UNCUT = 20, 10_000
 _OFFERS = 5
@@ -77,7 +78,8 @@ def announce(
     from refcoord.peers.summary import summary_of
     from refcoord.sync.retraction import retract
 
-    targets, actor = resolve_targets(call.tree, paths or [], features or []), call.touch_session()
+    targets = resolve_targets(call.tree, paths or [], features or [])
+    actor = call.touch_session()
     texts = {
         name: text and checked_reason(text)
         for name, text in (("context", context), ("status", status))
@@ -105,8 +107,7 @@ def _dashboard(call: Call, console: "Console", now: float) -> "Dashboard":
 
 
 def _offer_remedies(call: Call, found: "Overview") -> None:
-    from refcoord.cli import dashboard
-    from refcoord.cli import directives as directive_commands
+    from refcoord.cli import dashboard, directives
     from refcoord.peers.send import spelling_of
 
     own = (HERE, call.actor.session)
@@ -117,11 +118,12 @@ def _offer_remedies(call: Call, found: "Overview") -> None:
     ]
     with suppress(typer.Abort):
         for conflict in unsettled[:_OFFERS]:
-            to, kind = conflict.second, conflict.remedy
+            to = conflict.second
+            kind = conflict.remedy
             if typer.confirm(f"Send {to.session} a {kind} about {conflict.subject}?"):
                 paths = [f":/{path}" for path in dashboard.stopped_paths(conflict)]
                 features = [] if paths else conflict.subjects
-                sent = directive_commands.send(
+                sent = directives.send(
                     call, spelling_of(to), kind, conflict.reason, paths, features
                 )
                 print(sent.text)
@@ -133,7 +135,8 @@ def _watch(call: Call, console: "Console", cached: bool) -> Result:
 
     from refcoord.sync import trigger
 
-    clone, page = call.clone, Text("\n", no_wrap=True, overflow="ellipsis")
+    clone = call.clone
+    newline = Text("\n", no_wrap=True, overflow="ellipsis")
     with (
         suppress(KeyboardInterrupt),
         Live(console=console, screen=True, auto_refresh=False) as live,
@@ -141,7 +144,7 @@ def _watch(call: Call, console: "Console", cached: bool) -> Result:
         while True:
             now = time.time()
             lines = _dashboard(call, console, now).screen(console.height - 1)
-            live.update(page.join([*lines, Text(_footer(call, now), "dim")]), refresh=True)
+            live.update(newline.join([*lines, Text(_footer(call, now), "dim")]), refresh=True)
             if not cached:
                 trigger.refresh(clone, now, clone.settings.sync.poll_seconds, _FETCH_TIMEOUT)
             time.sleep(_REDRAW)
@@ -149,7 +152,8 @@ def _watch(call: Call, console: "Console", cached: bool) -> Result:
 
 
 def _footer(call: Call, now: float) -> str:
-    fetched, failure = call.clone.state.fetched_at, call.clone.state.failure
+    fetched = call.clone.state.fetched_at
+    failure = call.clone.state.failure
     facts = [
         "Ctrl-C ends this.",
         f"Fetched {span(now - fetched)} ago." if fetched else "",
