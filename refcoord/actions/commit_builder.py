@@ -1,142 +1,193 @@
-"""A commit that holds one inbox file and nothing else, whatever is staged."""
+"""Making a commit beside the user's index, and landing it (spec L12).
 
-import os
-import shutil
+Every commit that refcoord makes goes this way: draft index, claims, the user's hooks, the commit
+itself, and then HEAD or another branch.
+"""
+
 import time
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
-from refcoord.actions.commit import commit_lock, require_settled, run_hooks
+from refcoord.clone.clone import Clone
 from refcoord.clone.context import Context
 from refcoord.core.errors import RefcoordError, RefusedError
-from refcoord.core.model import PERSON
-from refcoord.core.text import plain
-from refcoord.git import commits as committing
-from refcoord.git import history
-from refcoord.git.blobs import Entry, index_entries, tree_entries
+from refcoord.core.model import Verdict
+from refcoord.git import commits, history
+from refcoord.git.blobs import Entry, index_entries
 from refcoord.git.branches import Branch
 from refcoord.git.index import draft_index, index_file, land, set_entries, start_from
-from refcoord.git.snapshots import FILE_MODE
-from refcoord.git.status import dirty_files
-from refcoord.guards import commit as commit_guard
+from refcoord.git.run import Git
 from refcoord.guards.commit import after_commit
-from refcoord.inbox.folds import RESTRUCTURE_TRAILER
-from refcoord.inbox.tracking import landing_lock
-from refcoord.system.files import file_version, remove, stamp, write_atomically
+from refcoord.system.files import stamp
+from refcoord.system.locks import FileLock
 
-_TRIES = 10
-_LANDING_TIMEOUT = 30
+SESSION_TRAILER = "Refcoord-Session"
+
+_LANDING_TRIES = 10
+_LOCK_TIMEOUT = 600
+
+# None deletes the file.
+Entries = dict[str, Entry | None]
 
 
 @dataclass
-class FileCommit:
-    """Made in two steps. Until the second, nothing that the user can see has changed."""
-
-    context: Context
-    path: str
-    # None for the branch that is checked out.
-    branch: Branch | None
-
-    def __post_init__(self) -> None:
-        self._head = self.context.clone.git.text("rev-parse", "HEAD")
-        self.parent = self.branch.base if self.branch else self._head
-        self._version = file_version(self.context.clone.tree.absolute(self.path))
-
-    def prepare(self, content: bytes | None, message: str) -> str:
-        """Run the guards and the user's hooks, and make the commit. None takes the working file."""
-        clone, path, now = self.context.clone, self.path, time.time()
-        with draft_index(clone.tree) as draft:
-            start_from(draft, self._head)
-            if content is None:
-                draft.raw("update-index", "--add", "--remove", "--", path)
-            else:
-                blob = draft.text("hash-object", "-w", "--stdin", "--no-filters", stdin=content)
-                old = tree_entries(draft, self.parent, [path]).get(path)
-                set_entries(draft, {path: Entry(mode=old.mode if old else FILE_MODE, blob=blob)})
-            name, change = (
-                self.branch.name if self.branch else clone.branch,
-                history.Change(paths={path}, message=message),
-            )
-            if refusal := commit_guard.guard_claims(
-                self.context.at(now), draft, change, name
-            ).refusal:
-                raise RefusedError(refusal)
-            self._message = run_hooks(clone, draft, message, [])
-            # A hook may format the file. Whatever else it has staged stays out.
-            self._entry = index_entries(draft, [path]).get(path)
-            start_from(draft, self.parent)
-            set_entries(draft, {path: self._entry})
-            self._commit = committing.make_commit(
-                draft, draft.text("write-tree"), self.parent, self._message
-            )
-        self._rewrites_file = content is not None
-        return self._commit
-
-    def land(self) -> None:
-        clone, branch = self.context.clone, self.branch
-        if branch:
-            landed = committing.move_ref(
-                clone.git, branch.ref, self._commit, branch.tip, self._message
-            )
-        else:
-            landed = any(self._land_on_head() for _ in range(_TRIES))
-        if not landed:
-            raise RefusedError(
-                f"the branch or {plain(self.path)} changed meanwhile, so nothing was "
-                "committed. Run this again."
-            )
-        if not branch:
-            committing.run_hook(clone.git, "post-commit", may_fail=True)
-        after_commit(self.context.at(time.time()), self._commit)
-
-    def _land_on_head(self) -> bool:
-        tree, git, owner = self.context.clone.tree, self.context.clone.git, os.getpid()
-        file, ready = tree.absolute(self.path), os.path.join(tree.git_dir, "refcoord-next-version")
-        if self._rewrites_file and self._entry:
-            # A hook may have touched the file and put it back.
-            if file_version(file) != self._version and dirty_files(git, [self.path]):
-                return False
-            self._version = file_version(file)
-            content = git.raw("cat-file", "--filters", f"--path={self.path}", self._entry.blob)
-            write_atomically(
-                ready, content, os.stat(file).st_mode & 0o777 if self._version else 0o666
-            )
-
-        def move() -> bool:
-            with landing_lock(self.context.clone, _LANDING_TIMEOUT):
-                # Once its starter is dead, the next run may already have given the fragments back.
-                if owner not in (os.getpid(), os.getppid()):
-                    return False
-                if self._rewrites_file and file_version(file) != self._version:
-                    return False
-                moved = committing.move_ref(git, "HEAD", self._commit, self._head, self._message)
-                if moved and self._rewrites_file and self._version:
-                    shutil.move(ready, file)
-                return moved
-
-        index_was = stamp(index_file(tree))
-        try:
-            with draft_index(tree) as draft:
-                set_entries(draft, {self.path: self._entry})
-                return land(tree, draft, index_was, move)
-        finally:
-            remove(ready)
+class Author:
+    name: str
+    email: str
+    # In any form that git takes.
+    date: str
 
 
-def restructure(context: Context, path: str, reason: str) -> str:
-    """Commit the file as a person has left it in the working tree."""
-    clone = context.clone
-    if context.actor.kind != PERSON:
-        raise RefusedError(
-            "only a person restructures an inbox file. Queue a fragment: "
-            f"{context.hints.command('inbox add --help')}"
+@dataclass
+class Built:
+    """A commit that exists, and that no branch holds yet."""
+
+    commit: str
+    message: bytes
+    # The files that it changes, before any merge onto another branch.
+    entries: Entries
+    notes: list[str]
+
+
+def commit_lock(clone: Clone) -> FileLock:
+    """The lock that lets one commit be made at a time, since hooks may set files aside."""
+    return FileLock(clone.tree.state_path("commit.lock"), _LOCK_TIMEOUT)
+
+
+def require_settled(clone: Clone) -> None:
+    if clone.tree.may_have_conflicts():
+        raise RefcoordError(
+            "a merge, rebase or cherry-pick is under way. Finish it with git first."
         )
-    if not reason.strip():
-        raise RefcoordError("the message is empty. Say why with -m.")
-    with commit_lock(clone):
-        require_settled(clone)
-        if not dirty_files(clone.git, [path]):
-            raise RefcoordError(f"{plain(path)} has no uncommitted changes. Edit it first.")
-        pending = FileCommit(context, path, None)
-        commit = pending.prepare(None, f"{reason}\n\n{RESTRUCTURE_TRAILER}: {plain(path)}")
-        pending.land()
-    return commit
+
+
+class CommitBuilder(ABC):
+    """One attempt at a commit, on HEAD or on `branch`. A subclass says what the commit holds.
+
+    Until `land`, nothing that the user can see has changed.
+    """
+
+    def __init__(self, context: Context, branch: Branch | None) -> None:
+        self.context = context
+        self.clone = context.clone
+        self.branch = branch
+        self.branch_name = branch.name if branch else self.clone.branch
+        self.head = self.clone.git.resolve("HEAD")
+        self.base = branch.base if branch else self.head
+
+    def build(
+        self,
+        message: str,
+        trailers: list[str],
+        *,
+        parents: list[str] | None = None,
+        author: Author | None = None,
+    ) -> Built | None:
+        """Check claims, run the user's hooks and make the commit. None if it is outdated by then.
+
+        Unless told otherwise, it follows `base` and is by git's configured author.
+        """
+        if parents is None:
+            parents = [self.base] if self.base else []
+        with draft_index(self.clone.tree) as index:
+            draft = _as_author(index, author) if author else index
+            start_from(draft, self.head)
+            entries = self._stage(draft)
+            verdict = self._guard(draft, set(entries), message)
+            if verdict.refusal:
+                raise RefusedError(verdict.refusal)
+            tree_before_hooks = draft.text("write-tree")
+            text = self._run_hooks(draft, message, trailers)
+            if self._is_outdated():
+                return None
+            tree, staged = draft.text("write-tree"), entries
+            if tree != tree_before_hooks:
+                staged = entries_of(draft, sorted(history.differing(draft, history.INDEX)))
+                entries = self._accept_from_hooks(draft, staged)
+            if self.branch or entries != staged:
+                start_from(draft, self.base)
+                set_entries(draft, self._fit_to_base(entries))
+                tree = draft.text("write-tree")
+            commit = commits.make_commit(draft, tree, parents, text)
+        return Built(commit, text, entries, verdict.notes)
+
+    def land(self, built: Built) -> bool:
+        """Move the branch to the commit and settle what it carries. False if it was overtaken."""
+        git = self.clone.git
+        if branch := self.branch:
+            if not commits.move_ref(git, branch.ref, built.commit, branch.tip, built.message):
+                return False
+            self._after_landing_elsewhere(built)
+        else:
+            if not self._land_on_head(built):
+                return False
+            commits.run_hook(git, "post-commit", may_fail=True)
+        after_commit(self.context.at(time.time()), built.commit)
+        return True
+
+    @abstractmethod
+    def _stage(self, draft: Git) -> Entries:
+        """Put the commit's files into a draft of HEAD, and return them."""
+
+    @abstractmethod
+    def _guard(self, draft: Git, paths: set[str], message: str) -> Verdict:
+        """Judge the draft against the claims and the inbox."""
+
+    @abstractmethod
+    def _accept_from_hooks(self, draft: Git, staged: Entries) -> Entries:
+        """What to commit once the user's hooks have changed the draft to `staged`."""
+
+    def _is_outdated(self) -> bool:
+        return self.clone.git.resolve("HEAD") != self.head
+
+    def _fit_to_base(self, entries: Entries) -> Entries:
+        """The entries as they must be on top of `base`."""
+        return entries
+
+    def _restage(self, index: Git, built: Built) -> Entries:
+        """What the user's index must hold for the commit's files once HEAD has moved."""
+        return built.entries
+
+    def _after_landing_elsewhere(self, built: Built) -> None:  # noqa: B027
+        """Tidy this worktree, now that another branch has the commit."""
+
+    def _try_landing_on_head(self, built: Built) -> bool:
+        tree = self.clone.tree
+        index_was = stamp(index_file(tree))
+        with draft_index(tree) as draft:
+            set_entries(draft, self._restage(draft, built))
+            return land(tree, draft, index_was, lambda: self._move_head(built))
+
+    def _move_head(self, built: Built) -> bool:
+        """Move HEAD, under `index.lock` and in a process that outlives a kill."""
+        return commits.move_ref(self.clone.git, "HEAD", built.commit, self.head, built.message)
+
+    def _land_on_head(self, built: Built) -> bool:
+        """Try again while only the index keeps changing."""
+        for _ in range(_LANDING_TRIES):
+            if self._try_landing_on_head(built):
+                return True
+            if self._is_outdated():
+                break
+        return False
+
+    def _run_hooks(self, draft: Git, message: str, trailers: list[str]) -> bytes:
+        """Run the user's hooks on the draft, and return the message as they leave it."""
+        self.clone.state.commit_began = time.time()
+        try:
+            commits.run_hook(draft, "pre-commit")
+        finally:
+            self.clone.state.commit_began = 0
+        return commits.final_message(draft, self.clone.tree.git_dir, message, trailers)
+
+
+def entries_of(index: Git, paths: list[str]) -> Entries:
+    """What an index holds for these paths, with None for those that it lacks."""
+    found = index_entries(index, paths)
+    return {path: found.get(path) for path in paths}
+
+
+def _as_author(git: Git, author: Author) -> Git:
+    return git.using(
+        GIT_AUTHOR_NAME=author.name, GIT_AUTHOR_EMAIL=author.email, GIT_AUTHOR_DATE=author.date
+    )

@@ -3,8 +3,8 @@
 import time
 from dataclasses import dataclass, field
 
-from refcoord.actions.commit import SESSION_TRAILER, commit_lock, require_settled
-from refcoord.actions.commit_builder import FileCommit
+from refcoord.actions.commit_builder import SESSION_TRAILER, commit_lock, require_settled
+from refcoord.actions.inbox_commit import InboxCommit
 from refcoord.clone.clone import Clone
 from refcoord.clone.context import Context
 from refcoord.core.errors import RefcoordError, RefusedError, UnconfirmedError
@@ -148,17 +148,19 @@ def _commit(context: Context, folding: Folding, branch: Branch | None) -> None:
         *(f"Co-authored-by: {author}" for author in authors),
         f"{SESSION_TRAILER}: {context.actor.session}",
     ]
-    pending = FileCommit(context, folding.path, branch)
     content = folding.text.encode(errors="surrogateescape")
-    folding.commit = pending.prepare(content, "\n\n".join([*paragraphs, "\n".join(trailers)]))
+    builder = InboxCommit(context, branch, folding.path, content)
+    built = builder.build_or_refuse("\n\n".join([*paragraphs, "\n".join(trailers)]))
+    folding.commit = built.commit
     # Noted before it lands, so that after a kill history can say whether it did.
-    found = fingerprints.fingerprints_of(clone.git, pending.parent, folding.commit, [folding.path])
+    assert builder.base, "the file was read from a commit"
+    found = fingerprints.fingerprints_of(clone.git, builder.base, built.commit, [folding.path])
     for fold in folds:
         fold.commit_id, fold.marks = folding.commit, found.get(folding.path, "")
-        fold.branch = branch.name if branch else clone.branch
+        fold.branch = builder.branch_name
     with clone.db:
         clone.fragments.put_folds(folds)
-    pending.land()
+    builder.land_or_refuse(built)
     for fold in folds:
         fold.state = FOLDED
     with clone.db:

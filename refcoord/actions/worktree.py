@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass
 
 from refcoord.actions import claim as claiming
-from refcoord.actions.commit import commit_lock, require_settled
+from refcoord.actions.commit_builder import commit_lock, require_settled
 from refcoord.claims.edits import review
 from refcoord.clone.clone import Clone
 from refcoord.clone.context import Context

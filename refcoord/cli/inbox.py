@@ -153,10 +153,10 @@ def restructure(
     message: Annotated[str, typer.Option("--message", "-m", metavar="MSG", help="The commit's.")],
 ) -> Result:
     """Commit an inbox file that a person has edited by hand, on purpose."""
-    from refcoord.actions import commit_builder
+    from refcoord.actions import inbox_restructure
 
     path = path_target(call.tree, target).text
-    commit = commit_builder.restructure(call.context(), path, message)
+    commit = inbox_restructure.restructure(call.context(), path, message)
     if call.clone.fragments.unfinished(path):
         call.notes.append(
             "To see whether the queued fragments still fit: refcoord inbox merge --dry-run"

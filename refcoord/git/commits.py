@@ -36,10 +36,9 @@ def final_message(git: Git, git_dir: str, message: str, trailers: list[str]) -> 
     return git.raw("stripspace", stdin=read_bytes(file) or b"")
 
 
-def make_commit(git: Git, tree: str, parent: str | None, message: bytes) -> str:
-    signs = git.maybe("config", "--bool", "commit.gpgSign") == "true"
-    options = ["-p", parent] if parent else []
-    if signs:
+def make_commit(git: Git, tree: str, parents: list[str], message: bytes) -> str:
+    options = [word for parent in parents for word in ("-p", parent)]
+    if git.maybe("config", "--bool", "commit.gpgSign") == "true":
         options.append("-S")
     return git.text("commit-tree", tree, *options, stdin=message)
 

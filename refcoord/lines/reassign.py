@@ -1,5 +1,7 @@
 """Giving lines a new owner: by `adopt`, an ended session, a rename or a transcript."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import Enum, auto
 
 from refcoord.clone.clone import Clone
@@ -7,12 +9,12 @@ from refcoord.clone.context import Context
 from refcoord.core.errors import RefcoordError, RefusedError
 from refcoord.core.model import PERSON, Target
 from refcoord.core.text import quoted
-from refcoord.lines import messages as line_messages
+from refcoord.lines import messages
 from refcoord.lines.journal import FileJournal
 from refcoord.lines.journal_files import save_ownership
 from refcoord.lines.obstacles import obstacles
 from refcoord.lines.owners import UNOWNED, Owners, is_clash, joint, session_of
-from refcoord.lines.ownership import examine_locked, journal_lock
+from refcoord.lines.ownership import File, examine_locked, journal_lock
 from refcoord.lines.record import PastEdit
 from refcoord.lines.replay import credit_written_lines, follow_rename
 from refcoord.lines.share import select
@@ -25,17 +27,39 @@ class Extent(Enum):
     UNCERTAIN = auto()  # what happened during the session's own commands
 
 
+@contextmanager
+def changing_owners(
+    clone: Clone,
+    now: float,
+    paths: list[str],
+    *,
+    every_line: bool = False,
+    quietly: bool = False,
+    update_view: bool = True,
+) -> Iterator[dict[str, File]]:
+    """Lock the journal, examine these files, and save their ownership as the block leaves it.
+
+    Nothing is saved if the block raises. `every_line` and `quietly` are those of `examine_locked`.
+    """
+    with journal_lock(clone):
+        files = examine_locked(clone, now, paths, every_line=every_line, quietly=quietly)
+        yield files
+        for path, file in files.items():
+            if file.ownership:
+                save_ownership(FileJournal(clone.tree, path), file.ownership, [])
+        if update_view:
+            examine_locked(clone, now, paths)
+
+
 def adopt(
     context: Context, targets: list[Target], extent: Extent, forced_because: str | None
 ) -> list[str]:
-    """Returns the files in which something changed hands."""
+    """Give changes to the actor, and return the files in which any changed hands (spec L13)."""
     clone = context.clone
     actor = context.actor
     now = context.now
-    paths, adopter = (
-        list(select(context, targets)),
-        (UNOWNED if actor.kind == PERSON else actor.session,),
-    )
+    paths = list(select(context, targets))
+    adopter = (UNOWNED if actor.kind == PERSON else actor.session,)
 
     def is_wanted(owners: Owners) -> bool:
         is_involved = not actor.names.isdisjoint(map(session_of, owners))
@@ -43,20 +67,13 @@ def adopt(
             return owners not in ((), adopter)
         return is_involved and owners != adopter and is_clash(owners) == (extent is Extent.CLASHES)
 
-    with journal_lock(clone):
-        files = examine_locked(clone, now, paths, every_line=True)
+    with changing_owners(clone, now, paths, every_line=True) as files:
         ownerships = {path: file.ownership for path, file in files.items() if file.ownership}
-        taken = {
-            path: owners
-            for path, ownership in ownerships.items()
-            if (
-                owners := joint(
-                    *filter(
-                        is_wanted, [ownership.mode_owners, *(line[2] for line in ownership.weave)]
-                    )
-                )
-            )
-        }
+        taken: dict[str, Owners] = {}
+        for path, ownership in ownerships.items():
+            present = [ownership.mode_owners, *(owners for _, _, owners in ownership.weave)]
+            if wanted := joint(*filter(is_wanted, present)):
+                taken[path] = wanted
         if not taken:
             raise RefcoordError(
                 "there is nothing to adopt there. To see whose is whose: "
@@ -64,44 +81,40 @@ def adopt(
             )
         sessions = {session.session: session for session in clone.sessions.own()}
         found = obstacles(taken, actor.names, sessions, now)
-        if (
-            firm := [obstacle for obstacle in found if obstacle.is_firm]
-        ) and forced_because is None:
+        firm = [obstacle for obstacle in found if obstacle.is_firm]
+        if firm and forced_because is None:
             words = "adopt --clashes" if extent is Extent.CLASHES else "adopt"
             command = context.hints.command(f"{words} --force -m 'the reason'", *taken)
-            lines = ["these changes are a live session's:", *line_messages.whose(firm, now)]
+            lines = ["these changes are a live session's:", *messages.whose(firm, now)]
             raise RefusedError(
                 "\n".join([*lines, f"Only if a person decides to take them over: {command}"])
             )
         for path in taken:
             ownerships[path].reassign(lambda owners: adopter if is_wanted(owners) else owners)
-            save_ownership(FileJournal(clone.tree, path), ownerships[path], [])
-        examine_locked(clone, now, list(taken))
     for name in {obstacle.owner for obstacle in firm}:
         lost = [obstacle.path for obstacle in firm if obstacle.owner == name]
         clone.sessions.notify(
-            name, line_messages.adopted(actor.session, lost, quoted(forced_because or "")), now
+            name, messages.adopted(actor.session, lost, quoted(forced_because or "")), now
         )
     return list(taken)
 
 
 def hand_lines_over(clone: Clone, path: str, leavers: set[str], heir: str, now: float) -> None:
-    """A change that was only presumed to be the leaver's is only presumed to be the heir's."""
+    """Give the heir the leavers' changes to a file. Uncertain ones stay uncertain."""
 
     def inherited(owners: Owners) -> Owners:
         return joint(
             o.removesuffix(session_of(o)) + heir if session_of(o) in leavers else o for o in owners
         )
 
-    with journal_lock(clone):
-        file = examine_locked(clone, now, [path]).get(path)
-        if file and file.ownership:
+    # The caller hands the leavers' open edits over itself.
+    with changing_owners(clone, now, [path], update_view=False) as files:
+        if (file := files.get(path)) and file.ownership:
             file.ownership.reassign(inherited)
-            save_ownership(FileJournal(clone.tree, path), file.ownership, [])
 
 
 def follow_moves(context: Context, moves: tuple[tuple[str, str], ...]) -> None:
-    """For an editing tool that says which files it moved."""
+    """Carry owners along with the files that an editing tool says it moved."""
     pairs = (
         (context.clone.tree.relative(old), context.clone.tree.relative(new)) for old, new in moves
     )
@@ -112,16 +125,15 @@ def follow_moves(context: Context, moves: tuple[tuple[str, str], ...]) -> None:
 
 
 def follow_renames(clone: Clone, moves: dict[str, str], movers: dict[str, str], now: float) -> None:
-    """`moves` maps old names to new ones, and `movers` new ones to who moved them."""
-    with journal_lock(clone):
-        files = examine_locked(clone, now, [*moves, *moves.values()], quietly=True)
+    """Carry owners over to files' new names.
+
+    `moves` maps old names to new ones, and `movers` new ones to who moved them.
+    """
+    with changing_owners(clone, now, [*moves, *moves.values()], quietly=True) as files:
         for old, new in moves.items():
             source, destination = (files[p].ownership if p in files else None for p in (old, new))
             if source and destination:
                 follow_rename(source, destination, movers[new], now)
-                save_ownership(FileJournal(clone.tree, old), source, [])
-                save_ownership(FileJournal(clone.tree, new), destination, [])
-        examine_locked(clone, now, [*moves, *moves.values()])
 
 
 def credit_past_edits(context: Context, past: list[PastEdit]) -> None:
@@ -133,8 +145,8 @@ def credit_past_edits(context: Context, past: list[PastEdit]) -> None:
             edits.setdefault(path, []).append(edit)
     if not edits:
         return
-    with journal_lock(clone):
-        for path, file in examine_locked(clone, context.now, list(edits), every_line=True).items():
+    with changing_owners(clone, context.now, list(edits), every_line=True) as files:
+        for path, file in files.items():
             committed_at = int(clone.git.maybe("log", "-1", "--format=%ct", "--", path) or 0)
             texts = [
                 edit.text for edit in edits[path] if edit.at is None or edit.at >= committed_at
@@ -143,5 +155,3 @@ def credit_past_edits(context: Context, past: list[PastEdit]) -> None:
                 file.ownership.weave = credit_written_lines(
                     file.ownership.weave, context.actor.session, "\n".join(texts)
                 )
-                save_ownership(FileJournal(clone.tree, path), file.ownership, [])
-        examine_locked(clone, context.now, list(edits))

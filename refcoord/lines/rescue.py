@@ -2,15 +2,15 @@
 
 import os
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from refcoord.clone.clone import Clone
 from refcoord.clone.context import Context
 from refcoord.core.model import PERSON, Target
 from refcoord.git.blobs import is_large
-from refcoord.lines.journal import FileJournal
-from refcoord.lines.journal_files import save_ownership
 from refcoord.lines.losses import Loss, restore_loss
-from refcoord.lines.ownership import File, converter_for, examine_locked, journal_lock
+from refcoord.lines.ownership import File, converter_for
+from refcoord.lines.reassign import changing_owners
 from refcoord.lines.share import select
 from refcoord.lines.weave import working_text
 from refcoord.system.files import file_version
@@ -49,27 +49,37 @@ def losses(context: Context, targets: list[Target]) -> list[Rescue]:
 
 
 def rescue(clone: Clone, wanted: list[Rescue], now: float) -> list[Rescue]:
-    with journal_lock(clone):
-        for job in wanted:
-            file = examine_locked(clone, now, [job.path]).get(job.path)
-            remaining = file.ownership.losses if file and file.ownership else []
-            loss = next(
-                (x for x in reversed(remaining) if (x.session, x.at) == (job.session, job.lost_at)),
-                None,
-            )
-            # It may have come back along with the one before.
-            job.outcome = _bring_back(clone, file, loss, job) if file and loss else RESTORED
-        examine_locked(clone, now, [job.path for job in wanted])
+    """Bring these losses back, and fill in the outcome of each."""
+    by_path: dict[str, list[Rescue]] = {}
+    for job in wanted:
+        by_path.setdefault(job.path, []).append(job)
+    # A rescue rewrites its file, so the file's next one needs it examined afresh.
+    for one_per_file in zip_longest(*by_path.values()):
+        jobs = [job for job in one_per_file if job]
+        with changing_owners(clone, now, [job.path for job in jobs]) as files:
+            for job in jobs:
+                file = files.get(job.path)
+                loss = _loss_for(job, file)
+                # It may have come back along with the one before.
+                job.outcome = _bring_back(clone, file, loss, job) if file and loss else RESTORED
     return wanted
 
 
+def _loss_for(job: Rescue, file: File | None) -> Loss | None:
+    for loss in reversed(file.ownership.losses if file and file.ownership else []):
+        if (loss.session, loss.at) == (job.session, job.lost_at):
+            return loss
+    return None
+
+
 def _bring_back(clone: Clone, file: File, loss: Loss, job: Rescue) -> str:
+    """Merge a loss into the file, or else set it aside. Returns the outcome."""
     assert file.ownership
-    path, lost, converter = file.path, working_text(loss.weave), converter_for(clone, [file.path])
-    merged, mode = (
-        restore_loss(loss, working_text(file.ownership.weave)),
-        file.mode or file.ownership.mode,
-    )
+    path = file.path
+    lost = working_text(loss.weave)
+    converter = converter_for(clone, [path])
+    merged = restore_loss(loss, working_text(file.ownership.weave))
+    mode = file.mode or file.ownership.mode
     location = clone.tree.absolute(path)
     is_safe = file_version(location) == file.version and converter.is_faithful(
         path, working_text(file.ownership.weave), location
@@ -82,5 +92,4 @@ def _bring_back(clone: Clone, file: File, loss: Loss, job: Rescue) -> str:
         converter.write(path, lost, mode, folder)
         job.copy = os.path.join(folder, path) if lost else ""
     file.ownership.losses.remove(loss)
-    save_ownership(FileJournal(clone.tree, path), file.ownership, [])
     return TOO_LARGE if is_large(lost) else SET_ASIDE

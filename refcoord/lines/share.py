@@ -127,8 +127,8 @@ def store(git: Git, path: str, lines: list[str], mode: str) -> Entry | None:
     return Entry(mode=mode, blob=blob)
 
 
-def stored(git: Git, share: Share) -> dict[str, Entry | None]:
-    return {path: _stored(git, path, part) for path, part in share.parts.items()}
+def store_share(git: Git, share: Share) -> dict[str, Entry | None]:
+    return {path: _store_part(git, path, part) for path, part in share.parts.items()}
 
 
 def patch_of(clone: Clone, share: Share) -> str:
@@ -136,7 +136,7 @@ def patch_of(clone: Clone, share: Share) -> str:
         return ""
     with draft_index(clone.tree) as draft:
         start_from(draft, clone.git.resolve("HEAD"))
-        set_entries(draft, stored(draft, share))
+        set_entries(draft, store_share(draft, share))
         options = (
             "--no-color",
             "--no-ext-diff",
@@ -147,7 +147,9 @@ def patch_of(clone: Clone, share: Share) -> str:
         return draft.raw("diff", "--cached", *options).decode(errors="surrogateescape")
 
 
-def restaged(git: Git, share: Share, committed: dict[str, Entry | None]) -> dict[str, Entry | None]:
+def index_after_commit(
+    git: Git, share: Share, committed: dict[str, Entry | None]
+) -> dict[str, Entry | None]:
     """What the index must hold once these entries are committed, so that others' staging stays."""
     entries = index_entries(git, list(share.parts))
     staged = {p: e for p, e in entries.items() if e != share.parts[p].file.committed}
@@ -187,7 +189,7 @@ def withdraw(context: Context, share: Share) -> list[str]:
     return []
 
 
-def _stored(git: Git, path: str, part: Part) -> Entry | None:
+def _store_part(git: Git, path: str, part: Part) -> Entry | None:
     if part.file.committed and part.lines == committed_text(part.ownership.weave):
         return Entry(mode=part.mode, blob=part.file.committed.blob)  # only its mode has changed
     return store(git, path, part.lines, part.mode)
