@@ -1,4 +1,4 @@
-"""Claiming: staked in this clone, then confirmed by the remote (spec C1-C6)."""
+"""Claiming: first in this clone, then confirmed by the remote (spec C1-C6)."""
 
 import random
 import time
@@ -64,8 +64,12 @@ def make_request(
 
 
 def drop_ignored(clone: Clone, request: Request) -> list[str]:
-    """Ignored files are never guarded, and their names are never published. Returns notes."""
-    names = [t.text + "/" * (t.kind == FOLDER) for t in request.targets if t.kind in (FILE, FOLDER)]
+    """Take ignored files out of the request, and return notes on them.
+
+    They are never guarded, and their names are never published.
+    """
+    paths = [target for target in request.targets if target.kind in (FILE, FOLDER)]
+    names = [path.text + "/" if path.kind == FOLDER else path.text for path in paths]
     ignored = {name.rstrip("/") for name in ignored_among(clone.git, names)}
     request.targets = [t for t in request.targets if t.kind == FEATURE or t.text not in ignored]
     notes = [f"git ignores {plain(path)}, so it needs no claim" for path in sorted(ignored)]
@@ -75,7 +79,7 @@ def drop_ignored(clone: Clone, request: Request) -> list[str]:
 
 
 def claim(context: Context, request: Request, network: NetworkOptions, give_up: float = 0) -> Grant:
-    """All the targets or none, waiting for them until `give_up`. Raises `ClaimConflictError`."""
+    """Claim all the targets or none, waiting until `give_up`. Raises `ClaimConflictError`."""
     while True:
         try:
             return _attempt(context, request, network)
@@ -95,8 +99,8 @@ def _attempt(context: Context, request: Request, network: NetworkOptions) -> Gra
     if context.actor.kind == NAMED:
         # What is dirty already must not count as changed under the claim.
         examine(clone, time.time(), _dirty_under(clone, request.targets), every_line=True)
-    plan = SyncOptions(fetch=Fetch.IF_NEEDED)
-    return secure(clone, context.actor, request, lambda: sync(clone, plan, network), time.time)
+    options = SyncOptions(fetch=Fetch.IF_NEEDED)
+    return secure(clone, context.actor, request, lambda: sync(clone, options, network), time.time)
 
 
 def secure(
@@ -106,13 +110,13 @@ def secure(
     publish: Callable[[], Outcome],
     clock: Callable[[], float],
 ) -> Grant:
-    """Stake the claims and put them to the remote. Raises `ClaimConflictError`."""
+    """Claim in this clone, and put that to the remote. Raises `ClaimConflictError`."""
     before = {held.id for held in view.claims.held_by(actor)}
-    staked: list[Claim] = []
+    attempted: list[Claim] = []
     try:
         for _ in range(_TRIES):
             batch = claim_locally(view, actor, request, clock())
-            staked += batch
+            attempted += batch
             outcome = publish()
             standing = {held.id: held for held in view.claims.held_by(actor)}
             if all(new.id in standing for new in batch):
@@ -122,7 +126,7 @@ def secure(
                     view.sessions.withdraw_notices(loss_topic(new))
         raise _still_standing(view, request.targets, outcome, clock())
     except RefcoordError:
-        made = {new.id for new in staked} - before
+        made = {new.id for new in attempted} - before
         with view.db:
             unwanted = [held for held in view.claims.held_by(actor) if held.id in made]
             for held in unwanted:
@@ -154,6 +158,6 @@ def _dirty_under(clone: Clone, targets: list[Target]) -> list[str]:
 def _still_standing(
     view: View, targets: list[Target], outcome: Outcome, now: float
 ) -> ClaimConflictError:
-    """Expired claims that this clone may not take over by itself."""
+    """The error for expired claims that this clone may not take over by itself."""
     found = [(t, c) for t in targets for c in view.claims.overlapping_elsewhere(t)]
     return ClaimConflictError(found, now, *outcome.warnings)

@@ -24,9 +24,18 @@ from refcoord.git.run import Git
 from refcoord.guards.commit import guard_claims
 from refcoord.guards.foreign_lines import in_the_way, staged_owners
 from refcoord.lines import diff, messages
-from refcoord.lines import share as shares
 from refcoord.lines.owners import UNOWNED
 from refcoord.lines.ownership import examine
+from refcoord.lines.share import (
+    index_after_commit,
+    require_changes,
+    require_separable,
+    share_of,
+    store,
+    store_share,
+    uncertain_notes,
+    withdraw,
+)
 
 _TRIES = 10
 
@@ -63,12 +72,12 @@ class ShareCommit(CommitBuilder):
 
     def __init__(self, context: Context, branch: Branch | None, targets: list[Target]) -> None:
         super().__init__(context, branch)
-        self._share = shares.share_of(context, targets)
-        shares.require_separable(context, self._share, targets)
-        shares.require_changes(self._share, context.hints)
+        self._share = share_of(context, targets)
+        require_separable(context, self._share, targets)
+        require_changes(self._share, context.hints)
 
     def _stage(self, draft: Git) -> Entries:
-        entries = shares.store_share(self.clone.git, self._share)
+        entries = store_share(self.clone.git, self._share)
         set_entries(draft, entries)
         return entries
 
@@ -76,7 +85,7 @@ class ShareCommit(CommitBuilder):
         # The message is the caller's own text, so a trailer in it must not open an inbox file.
         change = Change(paths=paths)
         verdict = guard_claims(self.context, draft, change, self.branch_name, by_path=True)
-        verdict.notes += shares.uncertain_notes(self._share, self.context.hints)
+        verdict.notes += uncertain_notes(self._share, self.context.hints)
         return verdict
 
     def _accept_from_hooks(self, draft: Git, staged: Entries) -> Entries:
@@ -101,7 +110,7 @@ class ShareCommit(CommitBuilder):
         return _transplant(self.clone.git, entries, self.head, self.branch)
 
     def _restage(self, index: Git, built: Built) -> Entries:
-        return shares.index_after_commit(index, self._share, built.entries)
+        return index_after_commit(index, self._share, built.entries)
 
     def _after_landing_elsewhere(self, built: Built) -> None:
         self.clone.edits.move_to_branch(
@@ -110,7 +119,7 @@ class ShareCommit(CommitBuilder):
             list(self._share.parts),
             self.branch_name,
         )
-        built.notes += shares.withdraw(self.context.at(time.time()), self._share)
+        built.notes += withdraw(self.context.at(time.time()), self._share)
 
 
 def _transplant(git: Git, entries: Entries, head: str | None, branch: Branch) -> Entries:
@@ -131,5 +140,5 @@ def _transplant(git: Git, entries: Entries, head: str | None, branch: Branch) ->
                 f"the changes to {file_list([path])} build on commits that "
                 f"{branch.name} would lack. Commit them here, without --branch."
             )
-        result[path] = shares.store(git, path, merged, own[path].mode)
+        result[path] = store(git, path, merged, own[path].mode)
     return result

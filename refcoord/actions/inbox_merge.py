@@ -18,8 +18,7 @@ from refcoord.git.blobs import tree_entries
 from refcoord.git.branches import Branch, branch_to_extend
 from refcoord.git.status import dirty_files
 from refcoord.git.transport import NetworkOptions
-from refcoord.inbox import reservations as reserving
-from refcoord.inbox import tracking
+from refcoord.inbox import reservations, tracking
 from refcoord.inbox.folds import FRAGMENT_TRAILER, RESERVATION_TRAILER, is_sanctioned
 from refcoord.inbox.fragments import NOTE, apply_instructions, parse_fragment
 from refcoord.inbox.markdown import Document
@@ -27,7 +26,7 @@ from refcoord.inbox.queue import document_of
 from refcoord.sync import trigger
 from refcoord.sync.run import Fetch, SyncOptions, sync
 
-_TURN_SECONDS = 600
+_LOCK_TIMEOUT = 600
 
 
 @dataclass
@@ -61,7 +60,7 @@ def merge(
 ) -> Merged:
     clone = context.clone
     clone.require_init()
-    with tracking.merge_lock(clone, _TURN_SECONDS), commit_lock(clone):
+    with tracking.merge_lock(clone, _LOCK_TIMEOUT), commit_lock(clone):
         tracking.settle_reservations(clone, time.time())
         outcome = sync(clone, SyncOptions(push=False, thorough=True), network)
         waiting = [
@@ -89,8 +88,8 @@ def merge(
                 f"{file_list(dirty)} has uncommitted changes, so nothing was folded. "
                 f"To see whose they are: {context.hints.command('status', *dirty)}"
             )
-        merged.foldings = [_folding(path, _original(clone, base, path), waiting) for path in paths]
-        merged.notes += _rivalry(clone, paths, base)
+        merged.foldings = [_fold(path, _original(clone, base, path), waiting) for path in paths]
+        merged.notes += _merge_conflict_warnings(clone, paths, base)
         if not dry_run:
             if outcome.failure:
                 raise _unreserved(outcome.failure)
@@ -104,9 +103,11 @@ def _carry_out(
     clone = context.clone
     try:
         wanted = [fragment for folding in merged.foldings for fragment in folding.folded]
-        reserving.reserve(clone, context.actor, {fragment.id for fragment in wanted}, time.time())
+        reservations.reserve(
+            clone, context.actor, {fragment.id for fragment in wanted}, time.time()
+        )
         outcome = sync(clone, SyncOptions(fetch=Fetch.IF_NEEDED), network)
-        reserved = {fold.fragment: fold for fold in reserving.reservations(clone)}
+        reserved = {fold.fragment: fold for fold in reservations.reservations(clone)}
         if not (outcome.listed and all(fold.confirmed for fold in reserved.values())):
             raise _unreserved(outcome.failure or "this clone's records are not accepted there")
         if lost := sum(fragment.id not in reserved for fragment in wanted):
@@ -115,7 +116,7 @@ def _carry_out(
             folding = planned
             if any(fragment.id not in reserved for fragment in planned.folded):
                 won = [fragment for fragment in planned.folded if fragment.id in reserved]
-                folding = merged.foldings[number] = _folding(planned.path, planned.original, won)
+                folding = merged.foldings[number] = _fold(planned.path, planned.original, won)
                 folding.skipped += planned.skipped
             if folding.folded:
                 branch = branch and branch_to_extend(
@@ -141,7 +142,7 @@ def _commit(context: Context, folding: Folding, branch: Branch | None) -> None:
     subject = f"Fold {count(len(folding.folded), 'inbox fragment')} into {plain(folding.path)}"
     paragraphs = [subject, "\n".join(f"- {note}" for note in folding.notes), "\n".join(credits)]
     ids = {fragment.id for fragment in folding.folded}
-    folds = [fold for fold in reserving.reservations(clone) if fold.fragment in ids]
+    folds = [fold for fold in reservations.reservations(clone) if fold.fragment in ids]
     trailers = [
         *(f"{FRAGMENT_TRAILER}: {fragment.id}" for fragment in folding.folded),
         f"{RESERVATION_TRAILER}: {folds[0].id}",
@@ -156,7 +157,8 @@ def _commit(context: Context, folding: Folding, branch: Branch | None) -> None:
     assert builder.base, "the file was read from a commit"
     found = fingerprints.fingerprints_of(clone.git, builder.base, built.commit, [folding.path])
     for fold in folds:
-        fold.commit_id, fold.marks = folding.commit, found.get(folding.path, "")
+        fold.commit_id = folding.commit
+        fold.marks = found.get(folding.path, "")
         fold.branch = builder.branch_name
     with clone.db:
         clone.fragments.put_folds(folds)
@@ -167,8 +169,9 @@ def _commit(context: Context, folding: Folding, branch: Branch | None) -> None:
         clone.fragments.put_folds(folds)
 
 
-def _folding(path: str, original: Document | None, fragments: list[Fragment]) -> Folding:
-    folding, document = Folding(path, original), original
+def _fold(path: str, original: Document | None, fragments: list[Fragment]) -> Folding:
+    folding = Folding(path, original)
+    document = original
     for fragment in (fragment for fragment in fragments if fragment.path == path):
         try:
             instructions = parse_fragment(fragment.text)
@@ -179,7 +182,7 @@ def _folding(path: str, original: Document | None, fragments: list[Fragment]) ->
             folding.skipped.append((fragment, str(error)))
         else:
             folding.folded.append(fragment)
-            folding.notes += [plain(d.argument.strip()) for d in instructions if d.kind == NOTE]
+            folding.notes += [plain(i.argument.strip()) for i in instructions if i.kind == NOTE]
     folding.text = document.text() if document else ""
     return folding
 
@@ -197,18 +200,19 @@ def _original(clone: Clone, base: str, path: str) -> Document | None:
 
 def _report_skips(context: Context, folding: Folding) -> None:
     clone = context.clone
-    causes, now = {fragment.id: cause for fragment, cause in folding.skipped}, time.time()
-    reserved = {fold.fragment for fold in reserving.reservations(clone)}
+    causes = {fragment.id: cause for fragment, cause in folding.skipped}
+    now = time.time()
+    reserved = {fold.fragment for fold in reservations.reservations(clone)}
     with clone.db:
         for fragment in clone.fragments.all():
             if fragment.id in causes and (fragment.state in WAITING or fragment.id in reserved):
-                reserving.mark(
+                reservations.mark(
                     clone, context.actor, fragment, SKIPPED, now, cause=causes[fragment.id]
                 )
 
 
 def _destination(clone: Clone, name: str, hints: Hints) -> Branch | None:
-    """None for the branch that is checked out. Never one that holds other work."""
+    """The branch to fold onto, or None for the current one. Never one that holds other work."""
     require_settled(clone)
     default = clone.default_branch()
     if name in ("", clone.branch) and clone.branch and clone.branch == default.name:
@@ -236,16 +240,15 @@ def _destination(clone: Clone, name: str, hints: Hints) -> Branch | None:
     return branch
 
 
-def _rivalry(clone: Clone, paths: list[str], base: str) -> list[str]:
+def _merge_conflict_warnings(clone: Clone, paths: list[str], base: str) -> list[str]:
     """Warn where the commit is going to conflict with another."""
-    notes = []
     tip = clone.state.trusted_commit
-    if tip and (fork := history.fork_point(clone.git, tip, base)):
-        behind = sorted(history.changed_between(clone.git, fork, tip).intersection(paths))
-        notes += [
-            f"The remote has a newer {file_list(behind)}. Expect a conflict unless you pull first."
-        ] * bool(behind)
-    return notes
+    if not (tip and (fork := history.fork_point(clone.git, tip, base))):
+        return []
+    behind = sorted(history.changed_between(clone.git, fork, tip).intersection(paths))
+    if not behind:
+        return []
+    return [f"The remote has a newer {file_list(behind)}. Expect a conflict unless you pull first."]
 
 
 def _unreserved(cause: str) -> UnconfirmedError:

@@ -53,7 +53,7 @@ def release_committed(
 
 
 def prune(clone: Clone, network: NetworkOptions) -> tuple[list[Claim], Outcome]:
-    """Returns the claims that were dropped."""
+    """Drop expired claims, here and on the remote, and return them."""
     sync(clone, SyncOptions(push=False), network)
     now = time.time()
     expired = [claim for claim in clone.claims.all() if not is_live(claim, now)]

@@ -5,26 +5,25 @@ import shutil
 import time
 from dataclasses import dataclass
 
-from refcoord.actions import claim as claiming
+from refcoord.actions.claim import Grant, claim, make_request
 from refcoord.actions.commit_builder import commit_lock, require_settled
 from refcoord.claims.edits import review
 from refcoord.clone.clone import Clone
 from refcoord.clone.context import Context
 from refcoord.clone.sessions import touch_session
 from refcoord.core.errors import RefcoordError, UsageError
-from refcoord.core.model import PERSON, TERMINAL, Actor, Caller, Target
+from refcoord.core.model import PERSON, TERMINAL, Actor, Caller, Claim, Target
 from refcoord.core.paths import file_target, is_storable, overlap
 from refcoord.core.text import plain, session_name
-from refcoord.git import commits as committing
+from refcoord.git import commits
 from refcoord.git.blobs import is_large
 from refcoord.git.branches import require_branch_name
 from refcoord.git.snapshots import take_snapshot
 from refcoord.git.transport import NetworkOptions
 from refcoord.git.worktree import Worktree, find_worktree
-from refcoord.lines import share as shares
 from refcoord.lines.journal import FileJournal, ObservedChange
 from refcoord.lines.ownership import converter_for, examine
-from refcoord.lines.share import Share, withdraw
+from refcoord.lines.share import Share, require_separable, share_of, withdraw
 
 
 @dataclass
@@ -32,17 +31,21 @@ class Opened:
     root: str
     session: str
     carried: list[str]
-    grant: claiming.Grant | None
+    grant: Grant | None
     notes: list[str]
 
 
 def open_worktree(
     context: Context, name: str, targets: list[Target], network: NetworkOptions
 ) -> Opened:
-    """The worktree is a named session. It holds the claim and the lines for all who work there."""
+    """Make a worktree and branch, and move the actor's changes and claims there.
+
+    The worktree is a named session. It holds the claim and the lines for all who work there.
+    """
     clone = context.clone
     actor = context.actor
-    now, git, session = time.time(), clone.git, session_name(name)
+    git = clone.git
+    session = session_name(name)
     require_branch_name(git, name)
     require_settled(clone)
     root = f"{clone.tree.root}-{session}"
@@ -55,12 +58,12 @@ def open_worktree(
     with commit_lock(clone):
         share = Share(names=actor.names, parts={}, files={})
         if targets or actor.kind != PERSON:
-            share = shares.share_of(context.at(now), targets)
-            shares.require_separable(context.at(now), share, targets)
+            share = share_of(context, targets)
+            require_separable(context, share, targets)
         targets = targets or [file_target(path) for path in share.parts if is_storable(path)]
         try:
-            committing.add_worktree(git, name, root)
-            there = Clone(_marked(root, session))
+            commits.add_worktree(git, name, root)
+            there = Clone(_dedicate(root, session))
             _copy(clone, there, session, share)
             grant = _claim_for(there, actor, session, targets, network)
         except BaseException:
@@ -74,7 +77,7 @@ def open_worktree(
     return Opened(root, session, list(share.parts), grant, notes)
 
 
-def _marked(root: str, session: str) -> Worktree:
+def _dedicate(root: str, session: str) -> Worktree:
     tree = find_worktree(os.path.realpath(root))
     assert tree
     tree.dedicate_to(session)
@@ -83,7 +86,7 @@ def _marked(root: str, session: str) -> Worktree:
 
 def _claim_for(
     there: Clone, actor: Actor, session: str, targets: list[Target], network: NetworkOptions
-) -> claiming.Grant | None:
+) -> Grant | None:
     holder = touch_session(there, Caller(name=session), time.time())
     holding = Context(clone=there, actor=holder, now=time.time(), folder=there.tree.root)
     if not targets:
@@ -96,14 +99,16 @@ def _claim_for(
     ]
     if actor.kind == PERSON:
         moving = [c for c in moving if c.target in targets]
-    before = [type(claim)(**vars(claim)) for claim in moving]
-    for claim in moving:
-        claim.session, claim.session_kind = holder.session, holder.kind
-        claim.tree, claim.branch = there.tree.name, there.branch
+    before = [Claim(**vars(held)) for held in moving]
+    for held in moving:
+        held.session = holder.session
+        held.session_kind = holder.kind
+        held.tree = there.tree.name
+        held.branch = there.branch
     there.claims.put(moving)
     try:
-        request = claiming.make_request(holding, targets, f"worktree {there.branch}", None)
-        return claiming.claim(holding, request, network)
+        request = make_request(holding, targets, f"worktree {there.branch}", None)
+        return claim(holding, request, network)
     except RefcoordError:
         there.claims.put(before)
         raise

@@ -87,9 +87,8 @@ def check(
         )
         upstream = [base_id] if merged or not default.tip else [base_id, default.tip]
         with _fetched_view(config, transport, source, policy) as view:
-            git = git.using(
-                GIT_NO_LAZY_FETCH="0"
-            )  # a partial checkout may lack these commits' files
+            # A partial checkout may lack these commits' files.
+            git = git.using(GIT_NO_LAZY_FETCH="0")
             return _judge(git, view, policy, check_context, head_id, upstream, upstream)
     except RemoteError as error:
         raise RefcoordError(f"cannot check: {error}. Make sure the remote can be read.") from None
@@ -103,7 +102,8 @@ def check_received(git: Git, updates: list[Update]) -> Report:
     updates = [update for update in updates if carries_code(update, Sync().prefix)]
     if not (updates and default.tip):
         return report
-    config, default_ref = GitConfig(git), f"refs/heads/{default.name}"
+    config = GitConfig(git)
+    default_ref = f"refs/heads/{default.name}"
     transport = Transport(git.folder, config, _ON_THE_SERVER)
     pushed = next((update.new for update in updates if update.ref == default_ref), default.tip)
     policy = _server_policy(git, transport, default.tip, pushed)
@@ -133,7 +133,8 @@ def _judge(
     known: list[str],
     shared: list[str],
 ) -> Report:
-    now, settings, ledger = time.time(), policy.settings, Ledger(view.db)
+    now = time.time()
+    settings = policy.settings
     changes = history.committed_changes(git, [head, "--not", *known])
     findings = [
         f for change in changes for f in findings_in(git, view, settings, change, None, now)
@@ -143,7 +144,7 @@ def _judge(
         fork_points = [fork_point(git, commit, head) for commit in shared]
         findings = less_shared(git, findings, head, [*shared, *fork_points])
     findings += judge(view, settings, second_folds(git, head, changes, shared), check_context)
-    return Report(findings, len(changes), view.problems() + ledger.doubts(now))
+    return Report(findings, len(changes), view.problems() + Ledger(view.db).doubts(now))
 
 
 def _policy_at(
@@ -155,7 +156,10 @@ def _policy_at(
 
 
 def _server_policy(git: Git, transport: Transport, tip: str, pushed: str) -> _Policy:
-    """Broken settings must not lock out the push that repairs them."""
+    """The policy at `tip`, with the pushed settings if its own are broken.
+
+    Broken settings must not lock out the push that repairs them.
+    """
     with suppress(RefcoordError):
         return _policy_at(git, transport, tip)
     config = git.raw("cat-file", "blob", f"{pushed}:{TEAM_CONFIG}", ok=(0, 128))

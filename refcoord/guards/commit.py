@@ -28,21 +28,24 @@ _COMMIT_TIMEOUT = 1.8
 
 
 def first_check(context: Context, git: Git) -> Verdict:
-    """At pre-commit, ahead of the user's own hooks."""
+    """Judge a commit at pre-commit, ahead of the user's own hooks."""
     verdict = before_commit(context, git)
     if not verdict.refusal:
         context.clone.state.commit_began = context.now
-        context.clone.state.commit_checked = _subject(context, git)
+        context.clone.state.commit_checked = _staging_key(context, git)
     return verdict
 
 
 def last_check(context: Context, git: Git) -> Verdict:
-    """At prepare-commit-msg: `--no-verify` does not skip it, and hooks may have staged more."""
+    """Judge a commit at prepare-commit-msg, unless pre-commit has judged the same index.
+
+    `--no-verify` does not skip this hook, and the user's hooks may have staged more.
+    """
     clone = context.clone
     checked = clone.state.commit_checked
     clone.state.commit_began = 0
     clone.state.commit_checked = ""
-    if context.actor.kind == PERSON or checked == _subject(context, git):
+    if context.actor.kind == PERSON or checked == _staging_key(context, git):
         return Verdict(notes=[])
     if clone.tree.may_have_conflicts():  # claims on what a rebase replays are checked at the push
         return guard_foreign_lines(context, git, history.staged_change(git, clone.tree))
@@ -51,13 +54,16 @@ def last_check(context: Context, git: Git) -> Verdict:
 
 
 def before_commit(context: Context, git: Git) -> Verdict:
-    """`git` must see the index being committed, which may be a temporary one."""
+    """Judge what is staged against the claims and others' lines.
+
+    `git` must see the index being committed, which may be a temporary one.
+    """
     change = history.staged_change(git, context.clone.tree)
     verdict = guard_claims(context, git, change, context.clone.branch)
     if verdict.refusal:
         return verdict
-    swept = guard_foreign_lines(context, git, change)
-    return Verdict(refusal=swept.refusal, notes=verdict.notes + swept.notes)
+    foreign = guard_foreign_lines(context, git, change)
+    return Verdict(refusal=foreign.refusal, notes=verdict.notes + foreign.notes)
 
 
 def guard_foreign_lines(context: Context, git: Git, change: history.Change) -> Verdict:
@@ -89,9 +95,9 @@ def guard_claims(
         findings = judge(clone, clone.settings, findings, check_context)
     verdict = verdict_on(findings, "commit", context.hints, context.now)
     if verdict.refusal:
-        barred = {finding.path for finding in findings if not finding.exemption}
+        blocked = {finding.path for finding in findings if not finding.exemption}
         verdict.refusal += messages.ways_to_commit_the_rest(
-            context.hints, sorted(barred), sorted(change.paths - barred), by_path=by_path
+            context.hints, sorted(blocked), sorted(change.paths - blocked), by_path=by_path
         )
     verdict.notes += trigger.old_view_warning(context, "commit")
     return verdict
@@ -113,7 +119,8 @@ def after_commit(context: Context, revision: str = "HEAD") -> None:
         # A rebase, whose commits are not new, and which runs no hook before them.
         report_merge_conflicts(context, conflicted_files(clone.git))
         return
-    commit, here = foreign_commits.credit(context, revision), clone.tree.name
+    commit = foreign_commits.credit(context, revision)
+    here = clone.tree.name
     if automatic := [c for c in clone.claims.all_here() if c.automatic and c.tree == here]:
         _release_committed(clone, automatic, commit, context.now)
     if edits := clone.edits.open_here(here):
@@ -122,7 +129,7 @@ def after_commit(context: Context, revision: str = "HEAD") -> None:
         trigger.keep_syncing(clone, context.now)
 
 
-def _subject(context: Context, git: Git) -> str:
+def _staging_key(context: Context, git: Git) -> str:
     index = git.variables.get("GIT_INDEX_FILE") or os.path.join(context.clone.tree.git_dir, "index")
     return f"{context.actor.session} {file_version(os.path.join(git.folder, index))}"
 
@@ -136,13 +143,18 @@ def _release_committed(clone: Clone, claims: list[Claim], commit: str, now: floa
 
 
 def _close_edits(clone: Clone, edits: list[Edit], commit: str, now: float) -> None:
-    """The next sync asks history how far each has come, which would double a commit's time."""
+    """Mark the edits that the commit carries as unmerged.
+
+    Asking history how far each has come would double a commit's time, so the next sync does.
+    """
     from refcoord.lines.ownership import no_longer_open
 
     closed = no_longer_open(clone, edits, now)
     with clone.db:
         for edit in closed:
             if clone.edits.drop(edit):
-                edit.state, edit.commit_id, edit.subagent = UNMERGED, commit, ""
+                edit.state = UNMERGED
+                edit.commit_id = commit
+                edit.subagent = ""
                 clone.edits.put([edit])
         clone.state.branches_reviewed = ""

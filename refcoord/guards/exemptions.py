@@ -52,11 +52,11 @@ class Finding(Struct):
 def exemption_for(
     finding: Finding,
     check_context: CheckContext,
-    conflicts: list[OverlapNotice],
+    notices: list[OverlapNotice],
     settings: Settings,
 ) -> str:
     if finding.claim and (
-        reason := _claim_exemption(finding, finding.claim, check_context, conflicts, settings)
+        reason := _claim_exemption(finding, finding.claim, check_context, notices, settings)
     ):
         return reason
     listed = () if check_context.actor else settings.check.annotate_only
@@ -70,7 +70,7 @@ def _claim_exemption(
     finding: Finding,
     claim: Claim,
     check_context: CheckContext,
-    conflicts: list[OverlapNotice],
+    notices: list[OverlapNotice],
     settings: Settings,
 ) -> str:
     if claim.clone == HERE and check_context.actor and check_context.actor.kind == PERSON:
@@ -80,24 +80,24 @@ def _claim_exemption(
         check_context.own_email
     ):
         return HOLDERS_COMMIT
-    if finding.resolved or any(_reports(conflict, finding, claim) for conflict in conflicts):
+    if finding.resolved or any(_reports(notice, finding, claim) for notice in notices):
         return IN_CONFLICT
     return HOLDERS_BRANCH if _is_holders_branch(claim, check_context, settings) else ""
 
 
-def _reports(conflict: OverlapNotice, finding: Finding, claim: Claim) -> bool:
+def _reports(notice: OverlapNotice, finding: Finding, claim: Claim) -> bool:
     """Whether the holder has been told of a conflict that this commit may have been through.
 
     Rebasing and cherry-picking keep the author's date, so a later commit is new work.
     """
     makers = (normalize(finding.email), normalize(finding.committer_email))
     return (
-        (conflict.to_clone, conflict.to_session) == (claim.clone, claim.session)
-        and normalize(conflict.path) == normalize(finding.path)
-        and conflict.at >= claim.created
+        (notice.to_clone, notice.to_session) == (claim.clone, claim.session)
+        and normalize(notice.path) == normalize(finding.path)
+        and notice.at >= claim.created
         and finding.commit != ""
-        and finding.authored <= conflict.at
-        and (conflict.clone == HERE or normalize(conflict.email) in makers)
+        and finding.authored <= notice.at
+        and (notice.clone == HERE or normalize(notice.email) in makers)
     )
 
 

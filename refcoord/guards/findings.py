@@ -5,7 +5,6 @@ from __future__ import annotations
 from refcoord.core import messages
 from refcoord.core.errors import GitError
 from refcoord.core.hints import PATHS_IN_A_HINT, Hints
-from refcoord.core.messages import claimed
 from refcoord.core.model import Actor, Claim, Verdict
 from refcoord.core.paths import file_target
 from refcoord.core.policy import blocking_claim, is_free
@@ -52,10 +51,10 @@ def findings_in(
 def judge(
     view: View, settings: Settings, findings: list[Finding], check_context: CheckContext
 ) -> list[Finding]:
-    """Give each finding its excuse, if it has one. A holder's own commit is no finding at all."""
-    conflicts = view.edits.merge_conflict_notices() if findings else []
+    """Give each finding its exemption, if it has one. A holder's own commit is no finding."""
+    notices = view.edits.merge_conflict_notices() if findings else []
     for finding in findings:
-        finding.exemption = exemption_for(finding, check_context, conflicts, settings)
+        finding.exemption = exemption_for(finding, check_context, notices, settings)
     return [finding for finding in findings if finding.exemption != HOLDERS_COMMIT]
 
 
@@ -71,7 +70,7 @@ def less_shared(
             try:
                 changed = differing(git, state, commit)
             except GitError:
-                continue  # A partial clone lacks that commit's files, so it excuses nothing.
+                continue  # A partial clone lacks that commit's files, so it exempts nothing.
             findings = [f for f in findings if f.is_local or f.path in changed]
     return findings
 
@@ -89,18 +88,18 @@ def describe_finding(found: Finding, now: float) -> str:
         return (
             f"{plain(found.path)} is an inbox file, changed only by fragments.{commit}{exemption}"
         )
-    return claimed(found.path, found.claim, now) + commit + exemption
+    return messages.claimed(found.path, found.claim, now) + commit + exemption
 
 
 def verdict_on(findings: list[Finding], action: str, hints: Hints, now: float) -> Verdict:
-    barred = {finding.path: finding for finding in findings if not finding.exemption}
-    exempt = {f.path: f for f in findings if f.path not in barred}
+    blocked = {finding.path: finding for finding in findings if not finding.exemption}
+    exempt = {f.path: f for f in findings if f.path not in blocked}
     verdict = Verdict(notes=messages.listing([describe_finding(f, now) for f in exempt.values()]))
-    if barred:
-        facts = messages.listing([describe_finding(finding, now) for finding in barred.values()])
-        claimed = [file_target(f.path) for f in barred.values() if f.claim][:PATHS_IN_A_HINT]
-        ways = [messages.ways_past_claim(hints, claimed)] * bool(claimed)
-        direct = [f.path for f in barred.values() if not (f.claim or f.repeats)]
+    if blocked:
+        facts = messages.listing([describe_finding(finding, now) for finding in blocked.values()])
+        claimed = [file_target(f.path) for f in blocked.values() if f.claim][:PATHS_IN_A_HINT]
+        ways = [messages.ways_past_claim(hints, claimed)] if claimed else []
+        direct = [f.path for f in blocked.values() if not (f.claim or f.repeats)]
         ways += [messages.ways_past_inbox(hints, path) for path in direct[:1]]
         verdict.refusal = "\n".join([f"this {action} is refused.", *facts, *ways])
     return verdict

@@ -10,7 +10,7 @@ from refcoord.view.state import Topic
 
 
 def credit(context: Context, revision: str) -> str:
-    """Returns the commit's id."""
+    """Remember that the acting agent made this commit, and return its id."""
     keys = _keys(context.clone.git, ["-1", revision])[0]
     for key in keys if context.actor.kind != PERSON else ():
         context.clone.sessions.credit_commit(key, context.actor.session, context.now)
@@ -39,9 +39,9 @@ def stop_once(context: Context, deed: str, made_by: dict[str, str]) -> str:
     ]
     if not others:
         return ""
-    from refcoord.lines import messages as line_messages
+    from refcoord.lines import messages
 
-    return line_messages.others_commits(deed, others)
+    return messages.others_commits(deed, others)
 
 
 def _keys(git: Git, revisions: list[str]) -> list[list[str]]:

@@ -1,4 +1,4 @@
-"""Keeping one session from committing, pushing or rewriting another's work (spec L8, L9)."""
+"""Keeping one session from committing or discarding another's lines (spec L8)."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from refcoord.core.model import PERSON, Verdict
 from refcoord.core.policy import is_free
 from refcoord.git.blobs import index_entries, is_large, read_entries
 from refcoord.git.run import Git
-from refcoord.lines import messages as line_messages
+from refcoord.lines import messages
 from refcoord.lines.obstacles import Obstacle, obstacles, of_sessions
 from refcoord.lines.owners import UNOWNED, Owners, joint, uncertain
 from refcoord.lines.ownership import File, examine
@@ -33,17 +33,17 @@ def changes_in_the_way(context: Context, paths: list[str]) -> list[Obstacle]:
     return in_the_way(context, owners)
 
 
-def stopping(
+def obstacles_that_stop(
     context: Context, deed: str, found: list[Obstacle], blobs: dict[str, str] | None = None
 ) -> list[Obstacle]:
-    """All of them if one is firm; else those that have not stopped this deed yet.
+    """The obstacles that stop this deed: all if one is firm, else those not met before.
 
     A change is a new one when its working file has changed, or its blob if one is given.
     """
     if any(obstacle.is_firm for obstacle in found):
         return found
 
-    def which(obstacle: Obstacle) -> str:
+    def key_of(obstacle: Obstacle) -> str:
         version = (blobs or {}).get(obstacle.path) or file_version(
             context.clone.tree.absolute(obstacle.path)
         )
@@ -53,7 +53,7 @@ def stopping(
         return [
             o
             for o in found
-            if context.clone.told.first_time(Topic.STOPPED_AT_LINES, which(o), now=context.now)
+            if context.clone.told.first_time(Topic.STOPPED_AT_LINES, key_of(o), now=context.now)
         ]
 
 
@@ -64,7 +64,8 @@ def staged_owners(git: Git, files: dict[str, File], paths: list[str]) -> dict[st
     texts = read_entries(git, entries)
     owners: dict[str, Owners] = {}
     for path in paths:
-        file, text = files.get(path), texts.get(path, [])
+        file = files.get(path)
+        text = texts.get(path, [])
         if file is None or file.ownership is None:
             owners[path] = (UNOWNED,)
             continue
@@ -82,20 +83,20 @@ def guard_commit(context: Context, git: Git, paths: list[str]) -> Verdict:
     owners = staged_owners(git, examine(context.clone, context.now, paths), paths)
     found = in_the_way(context, owners)
     if context.actor.kind == PERSON:
-        facts = line_messages.whose(
-            [obstacle for obstacle in found if obstacle.is_firm], context.now
+        facts = messages.whose([obstacle for obstacle in found if obstacle.is_firm], context.now)
+        return Verdict(
+            notes=["\n".join(["this commit holds agents' work:", *facts])] if facts else []
         )
-        return Verdict(notes=["\n".join(["this commit holds agents' work:", *facts])] * bool(facts))
-    session, tree = context.clone.sessions.named(context.actor.session), context.clone.tree
+    session = context.clone.sessions.named(context.actor.session)
     # No hook sees what a merge brings, nor anything that a session without a client does.
-    if tree.is_integrating() or not (session and session.client):
+    if context.clone.tree.is_integrating() or not (session and session.client):
         found = of_sessions(found)
     # The user's own hooks may rewrite the working files at every attempt.
     blobs = {p: entry.blob for p, entry in index_entries(git, [o.path for o in found]).items()}
-    if found := stopping(context, "commit", found, blobs):
+    if found := obstacles_that_stop(context, "commit", found, blobs):
         return Verdict(
-            refusal=line_messages.commit_of_foreign_lines(found, context.hints, context.now),
+            refusal=messages.commit_of_foreign_lines(found, context.hints, context.now),
             notes=[],
         )
     doubtful = [path for path in paths if uncertain(context.actor.session) in owners[path]]
-    return Verdict(notes=[line_messages.uncertain_included(doubtful)] * bool(doubtful))
+    return Verdict(notes=[messages.uncertain_included(doubtful)] if doubtful else [])

@@ -10,7 +10,7 @@ from refcoord.core.model import Verdict
 from refcoord.git.status import dirty_files
 from refcoord.guards import foreign_commits
 from refcoord.guards.rehearsal import git_for, rehearse, staging_words
-from refcoord.lines import messages as line_messages
+from refcoord.lines import messages
 from refcoord.shell.git_threats import DISCARD, STAGE, SWITCH, Threat, is_commit, threat_of
 from refcoord.shell.plan import GitCall
 from refcoord.shell.tools import UNKNOWN
@@ -33,7 +33,8 @@ class GitGuard:
     def judge(self, calls: list[GitCall]) -> None:
         calls = [call for call in calls if os.path.isdir(call.folder)]
         for number, call in enumerate(calls):
-            earlier, name = calls[:number], call.command.name
+            earlier = calls[:number]
+            name = call.command.name
             self._meet_rewrite(call, earlier)
             if self._dirty and (threat := self._threat(call, earlier)):
                 paths = sorted(self._dirty if threat.paths is None else self._dirty & threat.paths)
@@ -48,8 +49,12 @@ class GitGuard:
                 self.verdicts.append(stand_in_for_hooks(self._context, earlier, call))
 
     def _threat(self, call: GitCall, earlier: list[GitCall]) -> Threat | None:
-        """`git add -A && git stash` hides more than `git stash` would now."""
-        clone, command = self._context.clone, call.command
+        """What a call would harm once the earlier calls have staged their files.
+
+        `git add -A && git stash` hides more than `git stash` would now.
+        """
+        clone = self._context.clone
+        command = call.command
         if command.name not in _GO_BY_THE_INDEX or not any(map(staging_words, earlier)):
             return threat_of(command, git_for(call, clone.git), clone.branch)
         from refcoord.git.index import draft_index
@@ -61,23 +66,24 @@ class GitGuard:
     def _meet(self, context: Context, name: str, threat: Threat, paths: list[str]) -> None:
         if not paths:
             return
-        from refcoord.guards.foreign_lines import changes_in_the_way, stopping
+        from refcoord.guards.foreign_lines import changes_in_the_way, obstacles_that_stop
         from refcoord.lines.obstacles import of_sessions
 
-        actor, hints, now = context.actor, context.hints, context.now
+        hints = context.hints
+        now = context.now
         found = changes_in_the_way(context, paths)
         found = of_sessions(found) if threat.spares_unowned else found
         if threat.harm == STAGE:
-            notes = [line_messages.staging_others(found, hints, now)] if found else []
+            notes = [messages.staging_others(found, hints, now)] if found else []
             self.verdicts.append(Verdict(notes=notes))
-        elif found := stopping(context, threat.harm, found):
-            advice = line_messages.work_apart(hints, actor.session)
+        elif found := obstacles_that_stop(context, threat.harm, found):
+            advice = messages.work_apart(hints, context.actor.session)
             if not threat.spares_unowned:
-                advice = f"{line_messages.name_own_files(hints)}\n{advice}"
-            self._refuse(line_messages.threat(f"git {name}", threat.harm, advice, found, now))
+                advice = f"{messages.name_own_files(hints)}\n{advice}"
+            self._refuse(messages.threat(f"git {name}", threat.harm, advice, found, now))
 
     def _meet_removal(self, call: GitCall) -> None:
-        """`git worktree remove --force` destroys the work in another tree."""
+        """Judge `git worktree remove --force`, which destroys the work in another tree."""
         arguments = call.command.arguments
         action, place, *_ = [*arguments.all_operands, UNKNOWN, UNKNOWN]
         if action == "remove" and arguments.has("-f --force") and UNKNOWN not in place:
@@ -92,7 +98,9 @@ class GitGuard:
                 )
 
     def _meet_rewrite(self, call: GitCall, earlier: list[GitCall]) -> None:
-        clone, name, arguments = self._context.clone, call.command.name, call.command.arguments
+        clone = self._context.clone
+        name = call.command.name
+        arguments = call.command.arguments
         moves_head = len(arguments.operands) == 1 and not arguments.after_dashes
         is_head_new = any(step.command.name == "commit" for step in earlier)
         if name == "commit" and arguments.has("--amend") and not is_head_new:

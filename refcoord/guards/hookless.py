@@ -7,7 +7,7 @@ import os
 from refcoord.clone.clone import Clone
 from refcoord.clone.context import Context
 from refcoord.core.model import Verdict
-from refcoord.guards.commit import after_commit
+from refcoord.guards.commit import after_commit, before_commit
 from refcoord.guards.rehearsal import rehearse, rehearse_commit
 from refcoord.shell.plan import GitCall
 from refcoord.shell.tools import UNKNOWN
@@ -21,7 +21,6 @@ def stand_in_for_hooks(context: Context, earlier: list[GitCall], call: GitCall) 
     if _hook_will_run(context.clone, call):
         return Verdict(notes=[])
     from refcoord.git.index import draft_index
-    from refcoord.guards import commit as commit_guard
     from refcoord.guards.push import Update, before_push
 
     if call.command.name == "push":
@@ -30,11 +29,11 @@ def stand_in_for_hooks(context: Context, earlier: list[GitCall], call: GitCall) 
     with draft_index(context.clone.tree) as git:
         rehearse(git, earlier)
         rehearse_commit(git, call)
-        return commit_guard.before_commit(context, git)
+        return before_commit(context, git)
 
 
 def after_hookless_command(context: Context, started: float) -> None:
-
+    """Settle a commit that the command made without our post-commit hook."""
     commit, _, made = (context.clone.git.maybe("log", "-1", "--format=%H %ct") or "").partition(" ")
     if made and int(made) >= int(started) and not context.clone.sessions.committer(commit):
         after_commit(context, commit)

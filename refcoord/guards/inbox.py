@@ -26,17 +26,17 @@ _PROPOSAL_FILE_BYTES = 1 << 20
 def meet_inbox(context: Context, path: str, intent: Intent | None) -> str:
     """The refusal, if any, of a write to an inbox file or to any file that has fragments."""
     from refcoord.git.status import conflicted_files
-    from refcoord.inbox import messages as inbox_messages
+    from refcoord.inbox import messages
 
     clone = context.clone
     hints = context.hints
-    content, hints = (read_bytes(clone.tree.absolute(path)), hints)
+    content = read_bytes(clone.tree.absolute(path))
     waiting = [fragment for fragment in clone.fragments.all(path) if fragment.state in WAITING]
     # Someone has to create it, and someone to resolve it.
     if content is None or (clone.tree.may_have_conflicts() and path in conflicted_files(clone.git)):
         return ""
     if matches_any(clone.settings.paths.inbox, path):
-        return inbox_messages.write_refused(path, len(waiting), _proposal(content, intent), hints)
+        return messages.write_refused(path, len(waiting), _proposal(content, intent), hints)
     unmet = [
         f
         for f in waiting
@@ -44,12 +44,12 @@ def meet_inbox(context: Context, path: str, intent: Intent | None) -> str:
             Topic.STOPPED_AT_FRAGMENT, context.actor.session, f.id, now=context.now
         )
     ]
-    return inbox_messages.write_stopped(path, waiting, hints) if unmet else ""
+    return messages.write_stopped(path, waiting, hints) if unmet else ""
 
 
 def merge_reminder(context: Context) -> list[str]:
-    """When a session stops with fragments queued, once for each."""
-    from refcoord.inbox import messages as inbox_messages
+    """Remind a session that stops of its queued fragments, once for each."""
+    from refcoord.inbox import messages
 
     own = [
         f for f in context.clone.fragments.all() if is_own(f, context.actor) and f.state in WAITING
@@ -59,12 +59,13 @@ def merge_reminder(context: Context) -> list[str]:
         for f in own
         if context.clone.told.first_time(Topic.UNMERGED_FRAGMENT, f.id, now=context.now)
     ]
-    return [inbox_messages.merge_reminder(own)] if new else []
+    return [messages.merge_reminder(own)] if new else []
 
 
 def direct_changes(git: Git, settings: Settings, change: Change) -> list[str]:
     """The inbox files that a commit changes by hand."""
-    patterns, parent = settings.paths.inbox, f"{change.commit}^" if change.commit else "HEAD"
+    patterns = settings.paths.inbox
+    parent = f"{change.commit}^" if change.commit else "HEAD"
     paths = [p for p in sorted(change.paths - change.resolved) if matches_any(patterns, p)]
     paths = [path for path in paths if git.succeeds("cat-file", "-e", f"{parent}:{path}")]
     if paths and change.commit:

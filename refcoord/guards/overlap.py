@@ -26,7 +26,9 @@ def meet_edits(context: Context, path: str, edits: list[Edit], claims: list[Clai
     now = context.now
     by_relation: dict[str, list[Edit]] = {CONTESTED: [], LEFT_BEHIND: [], ELSEWHERE: []}
     for edit in edits:
-        if not clone.told.has(Topic.EDIT_MET, _which(context, edit)) and _stands(clone, edit, now):
+        if not clone.told.has(Topic.EDIT_MET, _edit_key(context, edit)) and _is_still_there(
+            clone, edit, now
+        ):
             by_relation[edit_relation(edit, context.actor, clone.tree.name, now)].append(edit)
     contested = by_relation[CONTESTED]
     if stoppers := _stoppers(context, path, contested):
@@ -41,14 +43,14 @@ def meet_edits(context: Context, path: str, edits: list[Edit], claims: list[Clai
     notes = _inherit(context, path, by_relation[LEFT_BEHIND], claims)
     for edit in contested:
         send_overlap_notice(context, edit, path, OVERLAP)
-        if not clone.told.has(Topic.STOPPED_AT_EDIT, _which(context, edit)):
+        if not clone.told.has(Topic.STOPPED_AT_EDIT, _edit_key(context, edit)):
             notes.append(messages.being_edited(edit, clone.tree.name, now))
     if by_relation[ELSEWHERE]:
         from refcoord.claims.edits import lacking
 
         notes += [messages.missing_work(e, now) for e in lacking(clone, by_relation[ELSEWHERE])]
     for edit in contested + by_relation[ELSEWHERE]:
-        clone.told.first_time(Topic.EDIT_MET, _which(context, edit), now=now)
+        clone.told.first_time(Topic.EDIT_MET, _edit_key(context, edit), now=now)
     return Verdict(notes=messages.listing(notes))
 
 
@@ -81,7 +83,7 @@ def _stoppers(context: Context, path: str, contested: list[Edit]) -> list[Edit]:
     return [
         e
         for e in contested
-        if clone.told.first_time(Topic.STOPPED_AT_EDIT, _which(context, e), now=context.now)
+        if clone.told.first_time(Topic.STOPPED_AT_EDIT, _edit_key(context, e), now=context.now)
     ]
 
 
@@ -100,7 +102,7 @@ def _way_past_own_past(context: Context, edits: list[Edit]) -> list[str]:
     return [f"If that session is this conversation from before /clear: {command}"]
 
 
-def _stands(clone: Clone, edit: Edit, now: float) -> bool:
+def _is_still_there(clone: Clone, edit: Edit, now: float) -> bool:
     """Whether an open edit of this clone is still uncommitted. No hook sees it being undone."""
     if edit.clone != HERE or edit.state != OPEN:
         return True
@@ -114,7 +116,7 @@ def _inherit(context: Context, path: str, edits: list[Edit], claims: list[Claim]
     clone = context.clone
     actor = context.actor
     claims = [claim for claim in claims if is_left_behind(claim, actor)]
-    leavers = sorted({thing.session for thing in (*edits, *claims)})
+    leavers = sorted({owned.session for owned in (*edits, *claims)})
     if edits:
         from refcoord.lines.reassign import hand_lines_over
 
@@ -124,16 +126,17 @@ def _inherit(context: Context, path: str, edits: list[Edit], claims: list[Claim]
     with clone.db:
         for edit in edits:
             clone.edits.drop(edit)
-        for thing in (*edits, *claims):
-            thing.session, thing.session_kind = actor.session, actor.kind
+        for owned in (*edits, *claims):
+            owned.session = actor.session
+            owned.session_kind = actor.kind
         clone.edits.put(edits)
         for claim in claims:
             clone.claims.renew(claim, claim.expires - claim.renewed, context.now)
     return [messages.inherited(path, session) for session in leavers]
 
 
-def _which(context: Context, edit: Edit) -> str:
-    """Names one piece of another's work, as met by one agent."""
+def _edit_key(context: Context, edit: Edit) -> str:
+    """A key for one piece of another's work, as met by one agent."""
     # Committed work may be in one branch and not in the next.
     commit = edit.commit_id or edit.at  # an unpushed commit's id is not published
     work = edit.is_active(context.now) if edit.state == OPEN else f"{commit} {context.clone.branch}"

@@ -36,12 +36,14 @@ def before_push(context: Context, updates: list[Update]) -> Verdict:
     # CI lets a resolved conflict pass only if it has heard of it.
     has_conflicts = any(n.cause == MERGE_CONFLICT for n in clone.edits.own_overlap_notices())
     job = trigger.SEND if has_conflicts else trigger.FETCH
-    git, config = clone.git, GitConfig(clone.git)
+    git = clone.git
+    config = GitConfig(git)
     if not git.text("for-each-ref", "--count=1", "refs/remotes"):
         clone.state.trust_refreshed_at = 0  # only the remote can say what it already has
     trigger.refresh(clone, context.now, 0, _PUSH_TIMEOUT, job)
-    default, findings = clone.default_branch(config), []
-    upstream = [default.tip] * default.on_remote
+    default = clone.default_branch(config)
+    findings = []
+    upstream = [default.tip] if default.on_remote else []
     unpushed = ["--not", "--remotes", *upstream]
     made_by: dict[str, str] = {}
     for update in updates:
@@ -78,7 +80,7 @@ def carries_code(update: Update, prefix: str) -> bool:
 def _unpushed_changes(
     git: Git, old: str | None, new: str, unpushed: list[str]
 ) -> list[history.Change]:
-    """A commit that was only rebased counts as pushed before."""
+    """The changes that the remote lacks. A commit that was only rebased counts as pushed."""
     changes = history.committed_changes(git, [new, *unpushed, *filter(None, [old])])
     rebased = history.only_rebased(git, old, new) if old and changes else set()
     return [change for change in changes if change.commit not in rebased]

@@ -16,7 +16,8 @@ def git_for(call: GitCall, index: Git) -> Git:
 
 def staging_words(call: GitCall) -> list[str]:
     """A git command that does to the index what this call will, and nothing else. May be empty."""
-    name, arguments = call.command.name, call.command.arguments
+    name = call.command.name
+    arguments = call.command.arguments
     if arguments.has(_INTERACTIVE):
         return []
     if name in ("add", "stage"):
@@ -49,5 +50,5 @@ def rehearse_commit(draft: Git, commit: GitCall) -> None:
 
 
 def _run(draft: Git, call: GitCall, words: list[str]) -> None:
-    """If this fails, so will the real command."""
+    """Run a staging command on the draft. If it fails, so will the real one."""
     git_for(call, draft).succeeds(*(":/" if UNKNOWN in word else word for word in words))

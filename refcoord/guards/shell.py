@@ -18,12 +18,12 @@ _REFUSALS_SHOWN, _NOTES_SHOWN = 5, 10
 def before_command(context: Context, plan: ShellPlan) -> Verdict:
     """Judge the part of a command line that concerns this worktree."""
     clone = context.clone
-    clone.commands.forget(
-        context.actor, clone.tree.name
-    )  # one that was turned down never reports its end
+    # A command that was turned down never reports its end.
+    clone.commands.forget(context.actor, clone.tree.name)
     if not (plan.writes or plan.folders):
         return Verdict(notes=[])
-    dirty, verdicts = dirty_files(clone.git), []
+    dirty = dirty_files(clone.git)
+    verdicts = []
     writes = [(path, w) for w in plan.writes if (path := clone.tree.relative(w.place)) is not None]
     written = list(dict.fromkeys(path for path, _ in writes if ".git" not in path.split("/")))
     targets = list(written)
@@ -33,14 +33,14 @@ def before_command(context: Context, plan: ShellPlan) -> Verdict:
         guard = GitGuard(context, dirty)
         guard.judge(plan.git_calls)
         if any(verdict.refusal for verdict in guard.verdicts):
-            return _combined(guard.verdicts)
+            return _combine(guard.verdicts)
         verdicts += guard.verdicts
         targets += guard.changed
     files = [file for path in written for file in _guarded_files(context, path)]
-    # A command that a claim bars will not run, so nobody must hear that it changes their files.
-    barred = (claim_refusal(context, file) for file in files if len(files) > 1)
-    if refusals := [Verdict(refusal=refusal, notes=[]) for refusal in barred if refusal]:
-        return _combined(refusals)
+    # A command that a claim blocks will not run, so nobody must hear that it changes their files.
+    blocked = (claim_refusal(context, file) for file in files if len(files) > 1)
+    if refusals := [Verdict(refusal=refusal, notes=[]) for refusal in blocked if refusal]:
+        return _combine(refusals)
     exposed = among(sorted(dirty), [path for path, write in writes if write.discards])
     for path, write in writes:
         if write.discards and (at_risk := among(exposed, [path])):
@@ -49,11 +49,14 @@ def before_command(context: Context, plan: ShellPlan) -> Verdict:
     if not any(verdict.refusal for verdict in verdicts):
         clone.disclosure.allow_paths(written, context.now)
         command_starts(context, targets, dirty)
-    return _combined(verdicts)
+    return _combine(verdicts)
 
 
-def _combined(verdicts: list[Verdict]) -> Verdict:
-    """What stops an agent once passes the next time, so no refusal may go unmentioned."""
+def _combine(verdicts: list[Verdict]) -> Verdict:
+    """Join verdicts into one.
+
+    What stops an agent once passes the next time, so no refusal may go unmentioned.
+    """
     refusals = list(dict.fromkeys(verdict.refusal for verdict in verdicts if verdict.refusal))
     if more := len(refusals[_REFUSALS_SHOWN:]):
         refusals[_REFUSALS_SHOWN:] = [f"There are {more} more like these."]
@@ -80,19 +83,20 @@ def _guarded_files(context: Context, path: str) -> list[str]:
     guarded += [named for directive in directives for named in directive.targets]
     files = files_under(clone.git, path) if guarded or directives else []
     # A stop that goes by no paths is met at any one file.
-    return list(dict.fromkeys([*covered(files, guarded), *files[: bool(directives)]]))
+    any_one = files[:1] if directives else []
+    return list(dict.fromkeys([*covered(files, guarded), *any_one]))
 
 
 def _meet_discard(context: Context, write: Write, paths: list[str]) -> Verdict:
     """Stop once for what may be the person's, and for anyone's lines in a file that is deleted."""
-    from refcoord.guards.foreign_lines import changes_in_the_way, stopping
-    from refcoord.lines import messages as line_messages
+    from refcoord.guards.foreign_lines import changes_in_the_way, obstacles_that_stop
+    from refcoord.lines import messages
 
     found = [o for o in changes_in_the_way(context, paths) if write.removes or not o.owner]
     for obstacle in found:
         obstacle.is_firm = False  # as with an edit, the agent may insist
-    if not (found := stopping(context, "discard", found)):
+    if not (found := obstacles_that_stop(context, "discard", found)):
         return Verdict(notes=[])
-    advice = line_messages.name_own_files(context.hints)
-    refusal = line_messages.threat(write.command, "discard", advice, found, context.now)
+    advice = messages.name_own_files(context.hints)
+    refusal = messages.threat(write.command, "discard", advice, found, context.now)
     return Verdict(refusal=refusal, notes=[])

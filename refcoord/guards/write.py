@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 def before_write(context: Context, path: str, intent: Intent | None = None) -> Verdict:
-    """Judge a write to `path` by an agent whose shell stands in `folder`."""
+    """Judge an agent's write to `path`."""
     clone = context.clone
     actor = context.actor
     now = context.now
@@ -42,7 +42,8 @@ def before_write(context: Context, path: str, intent: Intent | None = None) -> V
     claims = [claim for claim in clone.claims.covering(path) if is_live(claim, now)]
     if holder := blocking_claim(claims, actor, now):
         return _meet_claim(context, path, holder)
-    verdict, tree = Verdict(notes=[]), clone.tree.name
+    verdict = Verdict(notes=[])
+    tree = clone.tree.name
     edits = [
         e for e in clone.edits.of_file(path) if edit_relation(e, actor, tree, now) != COMPATIBLE
     ]
@@ -56,7 +57,7 @@ def before_write(context: Context, path: str, intent: Intent | None = None) -> V
 
 
 def claim_refusal(context: Context, path: str) -> str:
-    """The part of the judgement that needs to remember nothing."""
+    """The refusal, if a claim blocks the write. Unlike `before_write`, it uses up no stop."""
     holder = blocking_claim(context.clone.claims.covering(path), context.actor, context.now)
     if holder is None or is_free(path, context.clone.settings):
         return ""

@@ -40,35 +40,33 @@ def command_starts(context: Context, targets: list[str], dirty: set[str]) -> Non
 
 
 def command_ends(context: Context) -> list[str]:
-    """Record what the command changed. Returns notes for the agent."""
+    """Record what the command changed, and return notes for the agent."""
     clone = context.clone
     notes = []
     for command in clone.commands.of_actor(context.actor, clone.tree.name):
-        started, facts = command.started, command.facts
         clone.commands.forget(context.actor, clone.tree.name)
-        changed = _record(context, started, facts, dirty_files(clone.git))
-        notes = _under_claims(context, changed)
+        changed = _record(context, command.started, command.facts, dirty_files(clone.git))
+        notes = _claim_notes(context, changed)
     return notes
 
 
 def catch_up(context: Context) -> None:
     """Record what the session's running commands have done so far: one may be calling us."""
-    for command in context.clone.commands.of_session(
-        context.actor.session, context.clone.tree.name
-    ):
-        subagent, started, facts = command.subagent, command.started, command.facts
-        runner, dirty = (
-            Actor(session=context.actor.session, kind=context.actor.kind, subagent=subagent),
-            dirty_files(context.clone.git),
-        )
-        _record(context.acting_as(runner), started, facts, dirty)
-        command_starts(context.acting_as(runner), fast.loads(facts)[0], dirty)
+    clone = context.clone
+    actor = context.actor
+    for command in clone.commands.of_session(actor.session, clone.tree.name):
+        runner = Actor(session=actor.session, kind=actor.kind, subagent=command.subagent)
+        dirty = dirty_files(clone.git)
+        _record(context.acting_as(runner), command.started, command.facts, dirty)
+        command_starts(context.acting_as(runner), fast.loads(command.facts)[0], dirty)
 
 
 def _record(context: Context, started: float, facts: str, dirty: set[str]) -> list[str]:
-    """Returns the files that the command has left changed."""
+    """Journal what has changed since a command started, and return the files left dirty."""
     targets, versions = fast.loads(facts)
-    tree, changed, seen = context.clone.tree, [], {}
+    tree = context.clone.tree
+    changed = []
+    seen = {}
     # What a merge stops halfway through is the merge's doing.
     is_merging = tree.is_integrating()
     paths = sorted({*dirty, *versions})
@@ -78,7 +76,8 @@ def _record(context: Context, started: float, facts: str, dirty: set[str]) -> li
         paths = sorted(paths, key=lambda path: path not in first)[: limits.EDITS_PER_CLONE]
     named = set(among(paths, targets))
     for path in paths:
-        file, is_named = tree.absolute(path), path in named
+        file = tree.absolute(path)
+        is_named = path in named
         version = file_version(file)
         if version == versions.get(path) or (is_merging and not is_named) or is_folder(file):
             continue
@@ -101,7 +100,7 @@ def _record(context: Context, started: float, facts: str, dirty: set[str]) -> li
 
 
 def _is_only_reformatted(seen: ObservedChange) -> bool:
-    """A formatter that passes over another's work does not join in it (spec L4)."""
+    """Whether only layout changed. A formatter does not join in others' work (spec L4)."""
     if seen.before is None or seen.before.mode != seen.after.mode or seen.after.is_large:
         return False
     from refcoord.lines.formatting import without_layout
@@ -114,7 +113,7 @@ def _is_only_reformatted(seen: ObservedChange) -> bool:
 
 
 def _follow_moves(clone: Clone, seen: dict[str, ObservedChange], now: float) -> None:
-    """A dirty file that is gone and turns up under another name takes its owners along."""
+    """Carry owners along with each dirty file that has turned up under another name."""
     gone = {s.before.data: path for path, s in seen.items() if s.before and not s.after.mode}
     moves = {
         gone[s.after.data]: path
@@ -138,20 +137,21 @@ def among(paths: Iterable[str], targets: list[str]) -> list[str]:
     return [path for path in paths if (path + "/").startswith(starts)] if starts else []
 
 
-def _under_claims(context: Context, paths: list[str]) -> list[str]:
+def _claim_notes(context: Context, paths: list[str]) -> list[str]:
+    """Notes on those of these changed files that someone else has claimed."""
     found = [
         (path, blocking_claim(context.clone.claims.covering(path), context.actor, context.now))
         for path in paths
     ]
-    barred = [
+    blocked = [
         (path, claim)
         for path, claim in found
         if claim and not is_free(path, context.clone.settings)
     ]
-    if not barred:
+    if not blocked:
         return []
     from refcoord.core import messages
     from refcoord.lines import messages as line_messages
 
-    facts = [messages.claimed(path, claim, context.now) for path, claim in barred]
+    facts = [messages.claimed(path, claim, context.now) for path, claim in blocked]
     return messages.listing([line_messages.changed_under_claim(fact) for fact in facts], most=5)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import groupby
 
 from refcoord.core.text import is_opaque
-from refcoord.lines import diff as diffs
+from refcoord.lines import diff
 from refcoord.lines.diff import Hunk
 from refcoord.lines.formatting import pieces, without_layout
 from refcoord.lines.owners import (
@@ -45,7 +45,7 @@ def apply_edit(weave: Weave, new: list[str], author: str, *, deliberate: bool = 
         return _recreate(weave, new, author)
     slots = [index for index, (mark, _, _) in enumerate(weave) if mark != REMOVED]
     held = [weave[slot][2] for slot in slots]
-    found = _slide_hunks(diffs.hunks(old, new), old, new, held, _after_gaps(weave, author), author)
+    found = _slide_hunks(diff.hunks(old, new), old, new, held, _after_gaps(weave, author), author)
     moved = {} if deliberate else _moved_lines(found, old, held)
     result: Weave = []
     done = 0
@@ -53,7 +53,8 @@ def apply_edit(weave: Weave, new: list[str], author: str, *, deliberate: bool = 
         first = slots[start] if start < end else slots[start - 1] + 1 if start else 0
         last = slots[end - 1] + 1 if start < end else first
         result += weave[done:first]
-        done, lines = last, new[new_start:new_end]
+        done = last
+        lines = new[new_start:new_end]
         prior = joint(*held[start:end])
         if cosmetic and start == end:  # a formatter's blank lines go with what they set off
             prior = next(
@@ -76,7 +77,10 @@ def apply_edit(weave: Weave, new: list[str], author: str, *, deliberate: bool = 
 
 
 def _cancel_reverted(weave: Weave) -> Weave:
-    """First within each session's own stretches, then across those of several."""
+    """Turn lines that were removed and put back into unchanged ones.
+
+    First within each session's own stretches, then across those of several.
+    """
     stretches = (list(lines) for _, lines in groupby(weave, key=_sessions))
     weave = [line for lines in stretches for line in _keep_pairs(lines, _pairs(lines))]
     runs = (list(lines) for _, lines in groupby(weave, key=lambda line: line[0] == KEPT))
@@ -84,7 +88,7 @@ def _cancel_reverted(weave: Weave) -> Weave:
 
 
 def _recreate(weave: Weave, new: list[str], author: str) -> Weave:
-    """A deletion and a new file in its place cannot be committed apart."""
+    """Weave a new file into a deleted one's place. The two cannot be committed apart."""
     owners = _with_author(joint(set(owners_in(weave)) - {UNOWNED}), author)
     removed = [(REMOVED, text, owners) for _, text, _ in weave]
     return _cancel_reverted(removed + [(ADDED, text, owners) for text in new])
@@ -174,7 +178,7 @@ def _slide_hunks(
 
 
 def _share_removals(result: Weave, prior: Owners, author: str) -> None:
-    """Changing what replaced a line changes that line too."""
+    """Add the author to the removed lines just above, whose replacement it has changed."""
     index = len(result) - 1
     while index >= 0 and result[index][0] == REMOVED and set(result[index][2]) & set(prior):
         _, text, owners = result[index]
@@ -188,7 +192,7 @@ def _sessions(line: Line) -> set[str]:
 
 def _pairs(run: Weave) -> list[Pair]:
     removed, added = ([i for i, line in enumerate(run) if line[0] == m] for m in (REMOVED, ADDED))
-    found = diffs.matches([run[i][1] for i in removed], [run[i][1] for i in added])
+    found = diff.matches([run[i][1] for i in removed], [run[i][1] for i in added])
     return [(removed[i], added[j]) for i, j in found]
 
 

@@ -13,7 +13,8 @@ _MOST_PAIRS = 400_000_000
 
 def matches(old: list[str], new: list[str]) -> list[tuple[int, int]]:
     """The positions of the lines that both have, in order."""
-    shortest, head, tail = min(len(old), len(new)), 0, 0
+    shortest = min(len(old), len(new))
+    head = tail = 0
     while head < shortest and old[head] == new[head]:
         head += 1
     while tail < shortest - head and old[-1 - tail] == new[-1 - tail]:
@@ -27,7 +28,8 @@ def matches(old: list[str], new: list[str]) -> list[tuple[int, int]]:
 
 
 def hunks(old: list[str], new: list[str]) -> list[Hunk]:
-    found, start, new_start = [], 0, 0
+    found = []
+    start = new_start = 0
     for i, j in [*matches(old, new), (len(old), len(new))]:
         if (i, j) != (start, new_start):
             found.append((start, i, new_start, j))
@@ -49,7 +51,8 @@ def merge(base: list[str], ours: list[str], theirs: list[str]) -> list[str] | No
         for start, end, new_start, new_end in hunks(base, side)
     )
     merged: list[str] = []
-    done, last_lines = 0, None
+    done = 0
+    last_lines = None
     for start, end, inserted in sorted(changes, key=lambda change: change[:2]):
         lines = list(inserted)
         if start < done:
@@ -59,7 +62,8 @@ def merge(base: list[str], ours: list[str], theirs: list[str]) -> list[str] | No
             del merged[len(merged) - len(last_lines) :]
             lines = _containing(last_lines, lines) or last_lines + lines
         merged += [*base[done:start], *lines]
-        done, last_lines = end, lines if start == end else None
+        done = end
+        last_lines = lines if start == end else None
     return merged + base[done:]
 
 

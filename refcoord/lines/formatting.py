@@ -17,10 +17,8 @@ def without_layout(text: str) -> str:
 def pieces(old: list[str], new: list[str], hunk: Hunk) -> list[tuple[Hunk, bool]]:
     """Cut a hunk into corresponding pieces, each with whether only layout changed."""
     start, end, new_start, new_end = hunk
-    before, after = (
-        list(map(without_layout, old[start:end])),
-        list(map(without_layout, new[new_start:new_end])),
-    )
+    before = list(map(without_layout, old[start:end]))
+    after = list(map(without_layout, new[new_start:new_end]))
     head = _same_runs(before, after)
     i, j = head[-1]
     tail = _same_runs([t[::-1] for t in before[i:][::-1]], [t[::-1] for t in after[j:][::-1]])
@@ -28,30 +26,34 @@ def pieces(old: list[str], new: list[str], hunk: Hunk) -> list[tuple[Hunk, bool]
     found: list[tuple[Hunk, bool]] = []
     for number, ((i, j), (next_i, next_j)) in enumerate(pairwise(cuts)):
         piece = (start + i, start + next_i, new_start + j, new_start + next_j)
-        lines, cosmetic = (
-            old[piece[0] : piece[1]] + new[piece[2] : piece[3]],
-            number != len(head) - 1,
-        )
+        lines = old[piece[0] : piece[1]] + new[piece[2] : piece[3]]
+        cosmetic = number != len(head) - 1
         if found and cosmetic and len(lines) == 1 and lines[0].strip().startswith(")"):
             # A closing bracket that has moved to or from a line of its own stays with its call.
             (first, _, new_first, _), cosmetic = found.pop()
             piece = (first, piece[1], new_first, piece[3])
-        found += [(piece, cosmetic)] * bool(lines)
+        if lines:
+            found.append((piece, cosmetic))
     return found
 
 
 def _same_runs(before: list[str], after: list[str]) -> list[tuple[int, int]]:
     """The points, from the start, at which both sides have spelled the same so far."""
-    cuts, i, j = [(0, 0)], 0, 0
+    cuts = [(0, 0)]
+    i = j = 0
     one = other = ""
     while one.startswith(other) or other.startswith(one):
         more_before, more_after = i < len(before), j < len(after)
         if one == other and more_before and more_after and bool(before[i]) == bool(after[j]):
-            one, other, i, j = before[i], after[j], i + 1, j + 1
+            one, other = before[i], after[j]
+            i += 1
+            j += 1
         elif more_before and (len(one) < len(other) or (one == other and not before[i])):
-            one, i = one + before[i], i + 1
+            one += before[i]
+            i += 1
         elif more_after and (len(other) < len(one) or (one == other and not after[j])):
-            other, j = other + after[j], j + 1
+            other += after[j]
+            j += 1
         else:
             break
         if one == other:

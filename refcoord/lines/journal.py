@@ -1,7 +1,7 @@
-"""The journal: for each file, what the hooks saw and the sheet that it is folded into.
+"""The journal: for each file, the changes that hooks saw and the ownership built from them.
 
 It is plain files, so that a damaged database costs no rescue copy. Hooks only add files; whoever
-asks about ownership does the folding. spec/lines.md gives the format.
+asks about ownership replays them. spec/lines.md gives the format.
 """
 
 from __future__ import annotations
@@ -79,7 +79,7 @@ class FileJournal:
         """Whether anyone else has been at the file since it was kept, or is about to be."""
         since = self._modified(SEEN + digest(token))
         return any(
-            self._modified(name) >= since - _WRITE_TAKES * name.startswith(SEEN)
+            self._modified(name) >= (since - _WRITE_TAKES if name.startswith(SEEN) else since)
             for name in self.names()
             if name != SEEN + digest(token)
         )
@@ -93,10 +93,10 @@ class FileJournal:
         self.write(f"{STEP}{time.time_ns():020}-{os.getpid()}", facts, snapshots)
 
     def observed(self, name: str) -> ObservedChange:
-        """Raises `ValueError` if it is damaged."""
+        """Read one observed change. Raises `ValueError` if it is damaged."""
         facts, (after, *before) = self.read(name) or ({}, [])
         if "author" not in facts:
-            raise ValueError("not a sighting")
+            raise ValueError("not an observed change")
         return ObservedChange(
             author=facts["author"],
             before=before[0] if before else None,
@@ -112,7 +112,10 @@ class FileJournal:
         write_atomically(os.path.join(self.folder, name), content, _PRIVATE)
 
     def read(self, name: str) -> tuple[dict[str, Any], list[Snapshot]] | None:
-        """Raises `ValueError` if the file is damaged, and `RefcoordError` if it is too new."""
+        """Read one file's facts and snapshots, or None if it is missing.
+
+        Raises `ValueError` if it is damaged, and `RefcoordError` if it is too new.
+        """
         content = read_bytes(os.path.join(self.folder, name))
         if content is None:
             return None
@@ -137,7 +140,7 @@ class FileJournal:
     def _modified(self, name: str) -> float:
         try:
             return os.stat(os.path.join(self.folder, name)).st_mtime
-        except FileNotFoundError:  # it was folded this very moment
+        except FileNotFoundError:  # it was replayed this very moment
             return time.time()
 
 
@@ -152,8 +155,9 @@ def _require_known_version(facts: object) -> None:
 
 
 def journalled_paths(tree: Worktree) -> list[str]:
-    """The files of a worktree that have a sheet or a sighting."""
-    paths, root = [], tree_folder(tree)
+    """The files of a worktree that have a saved ownership or an observed change."""
+    paths = []
+    root = tree_folder(tree)
     for journal in list_folder(root):
         for name in list_folder(os.path.join(root, journal), (OWNERSHIP, STEP)):
             try:
@@ -161,7 +165,7 @@ def journalled_paths(tree: Worktree) -> list[str]:
                     paths.append(str(fast.loads(file.readline().decode())))
                 break
             except (FileNotFoundError, ValueError):
-                continue  # just folded, or damaged: git still lists the file if it is dirty
+                continue  # just replayed, or damaged: git still lists the file if it is dirty
     return paths
 
 

@@ -1,4 +1,4 @@
-"""Sheets in the journal, and keeping the journal within its bounds."""
+"""Loading and saving a file's ownership, and keeping the journal within its bounds."""
 
 from __future__ import annotations
 
@@ -19,7 +19,10 @@ if TYPE_CHECKING:
 
 
 def load_ownership(journal: FileJournal) -> tuple[FileOwnership | None, list[str]]:
-    """The sheet, and the sightings already in it. Raises `ValueError` if it is damaged."""
+    """Read a file's ownership and the names of the steps that it already holds.
+
+    Raises `ValueError` if it is damaged.
+    """
     found = journal.read(OWNERSHIP)
     if found is None:
         return None, []
@@ -33,23 +36,26 @@ def load_ownership(journal: FileJournal) -> tuple[FileOwnership | None, list[str
         )
         return ownership, facts["folded"]
     except (KeyError, TypeError) as error:
-        raise ValueError("not a sheet") from error
+        raise ValueError("not a file's ownership") from error
 
 
-def save_ownership(journal: FileJournal, ownership: FileOwnership, folded: list[str]) -> None:
-    """The sheet names what it has folded, so that a kill before those are gone repeats none."""
+def save_ownership(journal: FileJournal, ownership: FileOwnership, replayed: list[str]) -> None:
+    """Write a file's ownership, and delete the steps that were replayed into it.
+
+    It names those steps, so that a kill before they are gone repeats none.
+    """
     if ownership.owners or ownership.losses:
         facts = {
             "weave": ownership.weave,
             "losses": [_stored_loss(loss) for loss in ownership.losses],
             "mode_owners": ownership.mode_owners,
             "mode": ownership.mode,
-            "folded": folded,
+            "folded": replayed,
         }
         journal.write(OWNERSHIP, facts, [])
     else:
         journal.remove(OWNERSHIP)
-    for name in folded:
+    for name in replayed:
         journal.remove(name)
 
 

@@ -37,7 +37,10 @@ class Loss(Struct):
 
 
 def has_lost(before: Weave, after: Weave, session: str) -> bool:
-    """Both fewer lines and less text: a formatter or another's touch-up takes only one away."""
+    """Whether some of a session's changes are gone.
+
+    That takes both fewer lines and less text: a formatter or a touch-up takes only one away.
+    """
     (lines, size), (lines_left, size_left) = _weight(before, session), _weight(after, session)
     if not (lines_left < lines and (size_left < size or not lines_left)):
         return False
@@ -58,7 +61,7 @@ def overwrites(text: list[str], weave: Weave, session: str) -> bool:
 
 
 def is_missing(loss: Loss, work: list[str]) -> bool:
-    """Newer work in its place does not make up for what was lost."""
+    """Whether the lost changes are still absent. Newer work in their place is no substitute."""
     left = [line for line in apply_edit(loss.weave, work, _SINCE) if _SINCE not in line[2]]
     return has_lost(loss.weave, left, loss.session)
 

@@ -105,7 +105,7 @@ def clash(lines: dict[str, list[tuple[int, Line]]], hints: Hints, *, needs_force
         for path, found in lines.items()
         for number, (mark, text, owners) in found
     ]
-    adopt = "adopt --clashes" + " --force -m 'the reason'" * needs_force
+    adopt = "adopt --clashes --force -m 'the reason'" if needs_force else "adopt --clashes"
     return "\n".join(
         [
             "nothing was committed, because someone else has changed the same lines:",

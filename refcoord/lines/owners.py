@@ -37,7 +37,7 @@ def is_clash(owners: Owners) -> bool:
 
 
 def certainty(owners: Owners) -> int:
-    """0 if a stranger may have had a hand in it, 1 if it is only presumed, 2 if it is known."""
+    """Rank how well owners are known: 0 if partly unowned, 1 if presumed, 2 if certain."""
     return 0 if UNOWNED in owners else 2 if all(map(is_certain, owners)) else 1
 
 

@@ -12,7 +12,7 @@ from refcoord.core.policy import is_live
 from refcoord.git.blobs import Converter, Entry, is_large, read_entries, tree_entries
 from refcoord.git.snapshots import EXECUTABLE_MODE, FILE_MODE, take_snapshot
 from refcoord.git.status import dirty_files
-from refcoord.lines import messages as line_messages
+from refcoord.lines import messages
 from refcoord.lines.journal import OWNERSHIP, STEP, FileJournal, ObservedChange, journalled_paths
 from refcoord.lines.journal_files import load_ownership, save_ownership
 from refcoord.lines.owners import UNOWNED, Owners, session_of
@@ -51,7 +51,10 @@ def journal_lock(clone: Clone) -> FileLock:
 def examine(
     clone: Clone, now: float, paths: list[str] | None = None, *, every_line: bool = False
 ) -> dict[str, File]:
-    """These files, or all. `every_line` also reads the files that no session is known to own."""
+    """Bring these files' ownership up to date, or that of all changed files.
+
+    `every_line` also reads the files that no session is known to own.
+    """
     with journal_lock(clone):
         return examine_locked(clone, now, paths, every_line=every_line)
 
@@ -64,7 +67,7 @@ def examine_locked(
     every_line: bool = False,
     quietly: bool = False,
 ) -> dict[str, File]:
-    """For a caller that holds the lock. With `quietly`, word of losses waits."""
+    """Do as `examine`, for a caller that holds the lock. With `quietly`, word of losses waits."""
     tree = clone.tree
     known = journalled_paths(tree) if paths is None else _with_journals(clone, paths)
     versions = {path: file_version(tree.absolute(path)) for path in known}
@@ -102,15 +105,17 @@ def converter_for(clone: Clone, paths: list[str]) -> Converter:
 
 
 def is_hidden_by_a_commit(clone: Clone, now: float) -> bool:
-    """While a commit's hooks run, they may have set all unstaged changes aside."""
+    """Whether a commit's hooks are running, which may have set all unstaged changes aside."""
     return bool(0 <= now - clone.state.commit_began < limits.COMMIT_HOOKS_RUN)
 
 
 class _Reader:
-    """Folds files one by one, having asked git about all of them at once."""
+    """Replays journals one by one, having asked git about all of them at once."""
 
     def __init__(self, clone: Clone, paths: list[str], may_tell: bool, now: float) -> None:
-        self._clone, self._may_tell, self._now = clone, may_tell, now
+        self._clone = clone
+        self._may_tell = may_tell
+        self._now = now
         self._entries = tree_entries(clone.git, "HEAD", paths)
         self._texts = read_entries(clone.git, self._entries)
         self._converter = converter_for(clone, paths)
@@ -119,17 +124,24 @@ class _Reader:
         self.lost: dict[str, list[str]] = {}
 
     def read(self, path: str, default_owner: str, *, is_clean: bool) -> File:
-        journal, location = FileJournal(self._clone.tree, path), self._clone.tree.absolute(path)
-        committed, base = self._entries.get(path), self._texts.get(path, [])
-        file, names = File(path=path, committed=committed), journal.names(STEP)
+        journal = FileJournal(self._clone.tree, path)
+        location = self._clone.tree.absolute(path)
+        committed = self._entries.get(path)
+        base = self._texts.get(path, [])
+        file = File(path=path, committed=committed)
+        names = journal.names(STEP)
         try:
-            ownership, folded = load_ownership(journal)
-            observations = [journal.observed(name) for name in names if name not in folded]
+            ownership, replayed = load_ownership(journal)
+            observations = [journal.observed(name) for name in names if name not in replayed]
         except ValueError:
-            ownership, observations, file.damage = None, [], "its journal is damaged"
-        file.version, snapshot = file_version(location), take_snapshot(location)
+            ownership = None
+            observations = []
+            file.damage = "its journal is damaged"
+        file.version = file_version(location)
+        snapshot = take_snapshot(location)
         if is_clean and snapshot.mode and not committed:
-            ownership, observations = None, []  # git has come to ignore it
+            ownership = None  # git has come to ignore it
+            observations = []
         steps = [self._step(path, observed, is_first=not ownership) for observed in observations]
         work = base if is_clean else self._converter.clean(path, snapshot, base)
         file.ownership = ownership = ownership or FileOwnership(weave=unchanged(base), losses=[])
@@ -147,7 +159,8 @@ class _Reader:
         return file
 
     def _step(self, path: str, observed: ObservedChange, *, is_first: bool) -> Step:
-        base, committed = self._texts.get(path, []), self._entries.get(path)
+        base = self._texts.get(path, [])
+        committed = self._entries.get(path)
         before = self._converter.clean(path, observed.before, base) if observed.before else None
         old = observed.before or committed
         return Step(
@@ -175,7 +188,7 @@ def _with_journals(clone: Clone, paths: list[str]) -> list[str]:
 
 
 def _default_owner(clone: Clone, path: str, now: float) -> str:
-    """A named session without hooks owns what changes under its claims."""
+    """Who owns changes that no hook saw: a named session without hooks, under its claims."""
     for claim in clone.claims.covering(path):
         if (claim.clone, claim.session_kind, claim.tree) == (HERE, NAMED, clone.tree.name):
             session = clone.sessions.named(claim.session)
@@ -200,4 +213,4 @@ def _publish(clone: Clone, files: list[File], lost: dict[str, list[str]], now: f
                         file.version,
                     )
         for name, paths in lost.items():
-            clone.sessions.notify(name, line_messages.vanished(paths), now)
+            clone.sessions.notify(name, messages.vanished(paths), now)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from refcoord.lines import diff as diffs
+from refcoord.lines import diff
 from refcoord.lines.owners import UNOWNED, Owners, belongs_to, is_clash, joint, session_of
 from refcoord.lines.weave import (
     ADDED,
@@ -26,7 +26,7 @@ def rebase(weave: Weave, base: list[str]) -> Weave:
     """The same working text, as changes to `base`."""
     if base == working_text(weave):
         return unchanged(base)
-    # A stranger's removal may be an addition's other half, so those are worked out afresh.
+    # An unowned removal may be an addition's other half, so those are worked out afresh.
     lines = [line for line in weave if (line[0], line[2]) != (REMOVED, _NOBODY)]
     if base == committed_text(weave):
         if len(lines) == len(weave):
@@ -93,17 +93,18 @@ def _exact_share(weave: Weave, text: list[str]) -> frozenset[str] | None:
 
 def _align(weave: Weave, text: list[str]) -> list[tuple[int, int]]:
     """Match lines, and among equal ones prefer those that were committed."""
-    pairs = diffs.matches([line[1] for line in weave], text)
+    pairs = diff.matches([line[1] for line in weave], text)
     for number in [*range(len(pairs)), *reversed(range(len(pairs)))]:
         i, j = pairs[number]
         if weave[i][0] != KEPT:
             low = pairs[number - 1][0] + 1 if number else 0
             high = pairs[number + 1][0] if number + 1 < len(pairs) else len(weave)
             equals = [i, *(k for k in range(low, high) if weave[k][1] == text[j])]
-            pairs[number] = (min(equals, key=lambda k: _reluctance(weave[k])), j)
+            pairs[number] = (min(equals, key=lambda k: _match_rank(weave[k])), j)
     return pairs
 
 
-def _reluctance(line: Line) -> int:
+def _match_rank(line: Line) -> int:
+    """Rank equal lines: the lowest is the likeliest to be the one that was committed."""
     mark, _, owners = line
     return 0 if mark == KEPT else 1 if mark == REMOVED else 2 if owners == _NOBODY else 3

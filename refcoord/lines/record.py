@@ -13,7 +13,7 @@ from refcoord.git.snapshots import FILE_MODE, Snapshot, take_snapshot
 from refcoord.lines.journal import STEP, FileJournal, ObservedChange
 from refcoord.system.files import file_version
 
-_UNFOLDED_STEPS = 50
+_STEPS_BEFORE_REPLAY = 50
 _WATCHED_FILES = 200
 
 
@@ -27,6 +27,15 @@ class Intent(Struct):
     original: str | None = None
 
 
+class PastEdit(Struct):
+    """An edit that a conversation made before our hooks saw it."""
+
+    file: str
+    # The text that it wrote or replaced.
+    text: str
+    at: float | None
+
+
 def before_edit(context: Context, path: str) -> None:
     if not is_ignored(context.clone, path):
         FileJournal(context.clone.tree, path).keep(
@@ -36,15 +45,14 @@ def before_edit(context: Context, path: str) -> None:
 
 def after_edit(context: Context, path: str, intent: Intent | None) -> None:
     clone = context.clone
-    journal, file, token = (
-        FileJournal(clone.tree, path),
-        clone.tree.absolute(path),
-        _token(context.actor),
-    )
+    journal = FileJournal(clone.tree, path)
+    file = clone.tree.absolute(path)
+    token = _token(context.actor)
     before = journal.kept(token)
     if before is None and is_ignored(clone, path):
         return
-    version, after = file_version(file), take_snapshot(file)
+    version = file_version(file)
+    after = take_snapshot(file)
     # When two sessions write at once the file shows both, and only the client knows which is whose.
     if intent and not after.is_large and (before is None or journal.was_touched_since(token)):
         before, after = _as_intended(intent, before, after)
@@ -55,7 +63,7 @@ def after_edit(context: Context, path: str, intent: Intent | None) -> None:
     with clone.db:
         clone.disclosure.allow_paths([path], context.now)
         note_edit(context, path, version)
-    if len(journal.names(STEP)) > _UNFOLDED_STEPS:
+    if len(journal.names(STEP)) > _STEPS_BEFORE_REPLAY:
         from refcoord.lines.ownership import examine
 
         examine(clone, context.now, [path])
@@ -92,15 +100,6 @@ def look_after_files(context: Context) -> None:
         examine(clone, context.now, changed)
 
 
-class PastEdit(Struct):
-    """An edit that a conversation made before our hooks saw it."""
-
-    file: str
-    # The text that it wrote or replaced.
-    text: str
-    at: float | None
-
-
 def _token(actor: Actor) -> str:
     return f"{actor.session} {actor.subagent}"
 
@@ -108,7 +107,7 @@ def _token(actor: Actor) -> str:
 def _as_intended(
     intent: Intent, before: Snapshot | None, found: Snapshot
 ) -> tuple[Snapshot | None, Snapshot]:
-    def encoded(text: str) -> bytes:
+    def encode(text: str) -> bytes:
         # Clients edit a CRLF file as if it had plain line breaks.
         is_crlf = b"\r\n" in found.data and "\r\n" not in text
         return (text.replace("\n", "\r\n") if is_crlf else text).encode(errors="replace")
@@ -116,13 +115,13 @@ def _as_intended(
     mode = found.mode or FILE_MODE
     if intent.original is not None:
         before = Snapshot(
-            mode=before.mode or mode if before else mode, data=encoded(intent.original)
+            mode=before.mode or mode if before else mode, data=encode(intent.original)
         )
     if intent.old is None:
-        return before, Snapshot(mode=mode, data=encoded(intent.new))
-    if before is None or not intent.old or encoded(intent.old) not in before.data:
+        return before, Snapshot(mode=mode, data=encode(intent.new))
+    if before is None or not intent.old or encode(intent.old) not in before.data:
         return before, found
     data = before.data.replace(
-        encoded(intent.old), encoded(intent.new), -1 if intent.everywhere else 1
+        encode(intent.old), encode(intent.new), -1 if intent.everywhere else 1
     )
     return before, Snapshot(mode=mode, data=data)

@@ -1,4 +1,4 @@
-"""One file's ownership over time: folding in what hooks saw (spec L6)."""
+"""One file's ownership over time: replaying what hooks saw (spec L6)."""
 
 from __future__ import annotations
 
@@ -70,9 +70,9 @@ def replay(
     default_owner: str,
     now: float,
 ) -> None:
-    """Bring a sheet up to today's committed and working text.
+    """Bring a file's ownership up to today's committed and working text.
 
-    What changed between the steps is put down to `stranger`.
+    What changed between the steps is put down to `default_owner`.
     """
     ownership.weave = rebase(ownership.weave, base)
     for step in steps:
@@ -96,7 +96,7 @@ def replay(
 
 
 def follow_rename(old: FileOwnership, new: FileOwnership, mover: str, now: float) -> None:
-    """Lines that moved to a new name stay their owners', and are not lost from the old one."""
+    """Keep the owners of lines that moved to a new name, and count none of them as lost."""
     for loss in list(old.losses):
         if loss.at == now or working_text(loss.weave) == working_text(new.weave):
             new.weave = _restore_owners(new.weave, loss.weave, (mover,))
@@ -130,19 +130,19 @@ def _change_text(
     ownership.losses = [loss for loss in ownership.losses if is_missing(loss, text)]
     for session in dict.fromkeys(map(session_of, owners_in(before))):
         by_itself = session == author
-        if session == UNOWNED:  # the person's own work is at stake only when an agent wipes it
-            at_stake = not by_itself and text == committed_text(before)
+        if session == UNOWNED:  # the person's own work counts as lost only when an agent wipes it
+            can_be_lost = not by_itself and text == committed_text(before)
         else:
-            at_stake = not (by_itself and deliberate)
+            can_be_lost = not (by_itself and deliberate)
         is_overwritten = session != session_of(author) and overwrites(text, before, session)
-        if at_stake and (is_overwritten or has_lost(before, ownership.weave, session)):
+        if can_be_lost and (is_overwritten or has_lost(before, ownership.weave, session)):
             is_news = not by_itself and (session == UNOWNED or session in owners_in(before))
             loss = Loss(session=session, weave=before, at=now, is_news=is_news, by_itself=by_itself)
             ownership.losses.append(loss)
 
 
 def _drop_unowned(weave: Weave, before: list[str]) -> Weave:
-    """A change that was seen before its hook reported it was no stranger's after all."""
+    """Drop the unowned mark from changes that were seen before their hook reported them."""
     old = set(before)
     return [
         (mark, text, tuple(o for o in owners if o != UNOWNED) or owners)
@@ -167,10 +167,8 @@ def _restore_owners(weave: Weave, earlier: Weave, overriding: Owners | None) -> 
     )
     result: Weave = []
     for mark, text, owners in weave:
-        if_added, if_removed = (
-            next(added) if mark != REMOVED else (),
-            next(removed) if mark != ADDED else (),
-        )
+        if_added = next(added) if mark != REMOVED else ()
+        if_removed = next(removed) if mark != ADDED else ()
         was = if_added or if_removed
         is_overridden = owners == overriding and any(map(is_certain, was)) and UNOWNED not in was
         is_better = owners and was and (certainty(was) > certainty(owners) or is_overridden)

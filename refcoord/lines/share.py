@@ -19,8 +19,7 @@ from refcoord.git.blobs import (
 from refcoord.git.index import draft_index, set_entries, start_from
 from refcoord.git.run import Git
 from refcoord.git.snapshots import FILE_MODE, LINK_MODE, take_snapshot
-from refcoord.lines import diff as diffs
-from refcoord.lines import messages as line_messages
+from refcoord.lines import diff, messages
 from refcoord.lines.after_command import catch_up
 from refcoord.lines.journal import FileJournal, ObservedChange
 from refcoord.lines.obstacles import obstacles
@@ -60,13 +59,14 @@ def select(context: Context, targets: list[Target], *, every_line: bool = False)
 
 
 def share_of(context: Context, targets: list[Target]) -> Share:
-    """A person's share is what no session made."""
+    """The actor's changes under these targets, or all. A person's are what no session made."""
     actor = context.actor
     files = select(context, targets, every_line=actor.kind == PERSON)
     share = Share(names=actor.names, parts={}, files=files)
     for path, file in files.items():
         if ownership := file.ownership:
-            lines, mode = only(ownership.weave, actor.names), _mode(file, ownership, actor.names)
+            lines = only(ownership.weave, actor.names)
+            mode = _mode(file, ownership, actor.names)
             if lines != committed_text(ownership.weave) or belongs_to(
                 ownership.mode_owners, actor.names
             ):
@@ -75,7 +75,7 @@ def share_of(context: Context, targets: list[Target]) -> Share:
 
 
 def require_separable(context: Context, share: Share, targets: list[Target]) -> None:
-    """Raises unless the share can be told apart from everyone else's changes."""
+    """Refuse unless the share can be told apart from everyone else's changes."""
     running = context.clone.edits.open_here(context.clone.tree.name)
     if not targets and any(
         edit.session == context.actor.session and edit.subagent for edit in running
@@ -95,11 +95,14 @@ def require_separable(context: Context, share: Share, targets: list[Target]) -> 
         needs_force = any(
             o.is_firm for o in obstacles(owners, context.actor.names, sessions, context.now)
         )
-        raise RefusedError(line_messages.clash(found, context.hints, needs_force=needs_force))
+        raise RefusedError(messages.clash(found, context.hints, needs_force=needs_force))
 
 
 def uncertain_notes(share: Share, hints: Hints) -> list[str]:
-    """A doubtful change goes along only if it lies on one of the session's own lines."""
+    """Notes on which uncertain changes a commit of the share holds, and which it leaves.
+
+    One goes along only if it lies on one of the session's own lines.
+    """
     doubts = set(map(uncertain, share.names))
     included, left = [], []
     for path, file in share.files.items():
@@ -111,10 +114,16 @@ def uncertain_notes(share: Share, hints: Hints) -> list[str]:
         touched = [
             belongs_to(owners, share.names) for owners in found if doubts.intersection(owners)
         ]
-        included += [path] * any(touched)
-        left += [path] * (not all(touched))
-    notes = [line_messages.uncertain_included(included)] * bool(included)
-    return notes + [line_messages.uncertain_left(left, hints)] * bool(left)
+        if any(touched):
+            included.append(path)
+        if not all(touched):
+            left.append(path)
+    notes = []
+    if included:
+        notes.append(messages.uncertain_included(included))
+    if left:
+        notes.append(messages.uncertain_left(left, hints))
+    return notes
 
 
 def store(git: Git, path: str, lines: list[str], mode: str) -> Entry | None:
@@ -153,7 +162,8 @@ def index_after_commit(
     """What the index must hold once these entries are committed, so that others' staging stays."""
     entries = index_entries(git, list(share.parts))
     staged = {p: e for p, e in entries.items() if e != share.parts[p].file.committed}
-    texts, result = read_entries(git, staged), dict(committed)
+    texts = read_entries(git, staged)
+    result = dict(committed)
     for path, entry in staged.items():
         part = share.parts[path]
         if is_large(texts[path]) or (texts[path] == [""] and not part.file.committed):
@@ -172,11 +182,12 @@ def require_changes(share: Share, hints: Hints) -> None:
 
 
 def withdraw(context: Context, share: Share) -> list[str]:
-    """Returns notes."""
+    """Take a share out of the working tree and the index, and return notes on what stays."""
     clone = context.clone
     paths = list(share.parts)
     # Hooks and other sessions may have rewritten the files since the share was taken.
-    files, converter = examine(clone, context.now, paths), converter_for(clone, paths)
+    files = examine(clone, context.now, paths)
+    converter = converter_for(clone, paths)
     taken = {
         path: part
         for path, part in share.parts.items()
@@ -208,12 +219,14 @@ def _mode(file: File, ownership: FileOwnership, names: frozenset[str]) -> str:
 
 
 def _take_out(context: Context, part: Part, file: File, converter: Converter) -> bool:
-    """False if writing the file could lose anything."""
+    """Undo the actor's changes in one working file. False if writing it could lose anything."""
     actor = context.actor
-    ownership, location = file.ownership, context.clone.tree.absolute(file.path)
+    ownership = file.ownership
+    location = context.clone.tree.absolute(file.path)
     if ownership is None or only(ownership.weave, actor.names) != part.lines:
         return False
-    rest, before = without(ownership.weave, actor.names), take_snapshot(location)
+    rest = without(ownership.weave, actor.names)
+    before = take_snapshot(location)
     is_faithful = converter.is_faithful(file.path, working_text(ownership.weave), location)
     if is_large(rest) or not is_faithful or file_version(location) != file.version:
         return False
@@ -221,7 +234,8 @@ def _take_out(context: Context, part: Part, file: File, converter: Converter) ->
     reverts_mode |= belongs_to(ownership.mode_owners, actor.names)
     mode = file.committed.mode if file.committed and reverts_mode else file.mode
     converter.write(file.path, rest, mode, context.clone.tree.root)
-    author, after = UNOWNED if actor.kind == PERSON else actor.session, take_snapshot(location)
+    author = UNOWNED if actor.kind == PERSON else actor.session
+    after = take_snapshot(location)
     FileJournal(context.clone.tree, file.path).add(
         ObservedChange(author=author, before=before, after=after, deliberate=True)
     )
@@ -230,11 +244,12 @@ def _take_out(context: Context, part: Part, file: File, converter: Converter) ->
 
 def _unstage(git: Git, parts: dict[str, Part]) -> None:
     entries = index_entries(git, list(parts))
-    staged, changes = read_entries(git, entries), {}
+    staged = read_entries(git, entries)
+    changes = {}
     for path, part in parts.items():
         committed = part.file.committed
         if entries.get(path) != committed:
-            rest = diffs.merge(
+            rest = diff.merge(
                 part.lines, staged.get(path, []), committed_text(part.ownership.weave)
             )
             if rest is not None:

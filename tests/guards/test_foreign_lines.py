@@ -7,7 +7,7 @@ import pytest
 from tests.install.support import write_script
 
 THEIRS, MINE = "src/auth.py", "src/app.py"
-SWEEPS = [
+BROAD_COMMITS = [
     "git commit -m All",
     "git commit -am All",
     "git add -A && git commit -m All",
@@ -37,13 +37,13 @@ def tree(request, solo):
     return solo
 
 
-def test_every_kind_of_sweep_is_refused_with_a_command_that_works(tree):
+def test_every_kind_of_broad_commit_is_refused_with_a_command_that_works(tree):
     owner, agent, head = tree.agent(), tree.agent(), tree.head()
     owner.write(THEIRS)
     owner.bash(f"git add {THEIRS}")
     agent.write(MINE)
     name = owner.name
-    for command in SWEEPS:
+    for command in BROAD_COMMITS:
         said = refusal(agent, command)
         assert name in said, command
         assert THEIRS in said, command

@@ -71,7 +71,7 @@ def test_a_conflict_passes_everywhere_and_the_holder_is_told(alice, bob, ci, ope
     assert "is resolving a merge conflict in src/auth.py" in alice.refcoord("sync").err
 
 
-def test_a_conflict_excuses_neither_later_work_nor_other_people(world, alice, bob):
+def test_a_conflict_exempts_neither_later_work_nor_other_people(world, alice, bob):
     resolve_a_conflict(alice, bob, "rebase")
     bob.git("push")
     bob.commit({"src/auth.py": "auth = 'more'\n"}, code=1)

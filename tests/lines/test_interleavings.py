@@ -31,12 +31,7 @@ def test_each_commit_holds_exactly_its_sessions_lines(solo, seed):
 
         def commit(actor):
             with suppress(RefcoordError):  # it may have nothing to commit
-                commit_own(
-                    context_of(clone, actor),
-                    "Work",
-                    [],
-                    "",
-                )
+                commit_own(context_of(clone, actor), "Work", [], "")
             for path, source in sources.items():
                 assert functions(stored(solo, path)) == functions(source.text([actor.session]))
                 assert solo.read(path) == source.text()

@@ -36,10 +36,10 @@ def test_the_keys_are_those_of_the_spec(solo):
     assert set(step) == {"version", "author", "deliberate"}
     solo.git("restore", "src/app.py")
     solo.refcoord("diff")
-    sheet, _ = header_of(journal_file(solo, "sheet"))
-    assert set(sheet) == {"version", "weave", "losses", "mode_owners", "mode", "folded"}
-    assert set(sheet["losses"][0]) == {"session", "weave", "at", "is_news", "by_itself"}
-    assert step["version"] == sheet["version"] == 1
+    ownership, _ = header_of(journal_file(solo, "sheet"))
+    assert set(ownership) == {"version", "weave", "losses", "mode_owners", "mode", "folded"}
+    assert set(ownership["losses"][0]) == {"session", "weave", "at", "is_news", "by_itself"}
+    assert step["version"] == ownership["version"] == 1
 
 
 def test_a_file_without_a_version_is_read(solo, stored):

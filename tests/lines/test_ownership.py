@@ -16,7 +16,7 @@ A, B = frozenset("a"), frozenset("b")
 
 
 class File:
-    """One file's committed text, working text and sheet."""
+    """One file's committed text, working text and ownership."""
 
     def __init__(self, text):
         self.base = text.split("\n")
