@@ -20,10 +20,10 @@ from refcoord.core import limits
 from refcoord.inbox import markdown
 
 resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
-directives = fragments.parse_fragment(sys.stdin.buffer.read().decode())
+instructions = fragments.parse_fragment(sys.stdin.buffer.read().decode())
 for _ in range(limits.QUEUE_BYTES // limits.FRAGMENT_CHARS):
     try:
-        fragments.applied(markdown.Document("# A"), directives)
+        fragments.apply_instructions(markdown.Document("# A"), instructions)
     except fragments.FragmentError as error:
         print(ascii(error))
 """

@@ -146,4 +146,5 @@ def _show(title, counts):
     print(f"{title}:", ", ".join(f"{name} {n}" for name, n in sorted(counts.items())), flush=True)
 
 
-sys.exit(main())
+if __name__ == "__main__":
+    sys.exit(main())

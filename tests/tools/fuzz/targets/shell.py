@@ -30,7 +30,7 @@ def check(data):
     with (
         patch.object(globs.glob, "iglob", lambda *_, **__: ()),
         patch.object(plan, "_files_under", lambda _: []),
-        patch.object(plan, "_unaliased", lambda *_: ""),
+        patch.object(plan, "_expand_alias", lambda *_: ""),
     ):
         plan.plans_by_worktree(script, FOLDER)
         if script.isprintable():
