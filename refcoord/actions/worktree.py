@@ -13,7 +13,8 @@ from refcoord.clone.context import Context
 from refcoord.clone.sessions import touch_session
 from refcoord.core.errors import RefcoordError, UsageError
 from refcoord.core.model import PERSON, TERMINAL, Actor, Caller, Claim, Target
-from refcoord.core.paths import file_target, is_storable, overlap
+from refcoord.core.overlap import overlap
+from refcoord.core.paths import file_target, is_storable
 from refcoord.core.text import plain, session_name
 from refcoord.git import commits
 from refcoord.git.blobs import is_large

@@ -5,7 +5,8 @@ from __future__ import annotations
 from refcoord.clone.context import Context
 from refcoord.core import limits
 from refcoord.core.model import RELEASED, Claim, Edit, Ending, Struct, Target
-from refcoord.core.paths import FILE, overlapping_pairs
+from refcoord.core.overlap import overlapping_pairs
+from refcoord.core.paths import FILE
 from refcoord.core.policy import CONTESTED, blocking_claim, edit_relation, is_live, precedence
 from refcoord.view.view import View
 

@@ -1,4 +1,4 @@
-"""Which files a target covers, and when two targets overlap (spec P1-P7)."""
+"""Which files a target covers (spec P1-P7)."""
 
 from __future__ import annotations
 
@@ -7,10 +7,7 @@ from refcoord.core.model import Target
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator, Sequence
-    from typing import TypeVar
-
-    Thing = TypeVar("Thing")
+    from collections.abc import Callable, Iterable, Sequence
 
 FILE = "file"  # one name, taken to be a file
 FOLDER = "folder"  # one name and everything beneath it
@@ -51,17 +48,12 @@ def guess_target(text: str) -> Target:
 
 def covers(target: Target, path: str) -> bool:
     if target.kind == GLOB:
-        return _meet(_segments(target), normalize(path).split("/"), _ANY_DEPTH, _names_meet)
+        return segments_meet(segments_of(target), normalize(path).split("/"))
     return target.kind != FEATURE and _is_within(path, target.text)
 
 
 def matches_any(patterns: Iterable[str], path: str) -> bool:
     return any(covers(guess_target(pattern), path) for pattern in patterns)
-
-
-def overlap(one: Target, other: Target) -> bool:
-    """Whether some file could be under both."""
-    return _Normalized(one).overlaps(_Normalized(other))
 
 
 def same_target(one: Target, other: Target) -> bool:
@@ -93,39 +85,6 @@ def fixed_run(target: Target) -> str:
     return max((run.strip("/") for run in runs), key=len, default="")
 
 
-def overlapping_pairs(
-    things: Iterable[tuple[Thing, Target]], matter: Callable[[Thing, Thing], bool]
-) -> Iterator[tuple[tuple[Thing, Target], tuple[Thing, Target]]]:
-    """Each pair that matters and whose targets overlap, without comparing all with all."""
-    enclosing: list[tuple[str, str, _Normalized, tuple[Thing, Target]]] = []
-    # In key order, a target can only overlap earlier ones whose key starts its own.
-    for key, later in sorted(((index_key(t[1]), t) for t in things), key=lambda keyed: keyed[0]):
-        while enclosing and not key.startswith(enclosing[-1][0]):
-            enclosing.pop()
-        thing, target = later
-        normalized = _Normalized(target)
-        name = sole_path(target) if enclosing else None
-        for start, run, other, earlier in enclosing:
-            may_overlap = name is None or run in name or start == key
-            if may_overlap and matter(earlier[0], thing) and other.overlaps(normalized):
-                yield earlier, later
-        enclosing.append((key, fixed_run(target), normalized, later))
-
-
-def covered(paths: list[str], targets: list[Target]) -> list[str]:
-    """The paths that any of the targets covers, without comparing all with all."""
-    from bisect import bisect_left
-
-    names = sorted((normalize(path), path) for path in paths)
-    found = set()
-    for target in targets:
-        key = index_key(target)
-        run = fixed_run(target)
-        start, end = (bisect_left(names, (bound,)) for bound in (key, key + LAST_CHARACTER))
-        found |= {path for name, path in names[start:end] if run in name and covers(target, path)}
-    return sorted(found)
-
-
 def sole_path(target: Target) -> str | None:
     """The normalized path of a target that is one plain file, or else None.
 
@@ -144,32 +103,6 @@ def is_storable(path: str) -> bool:
     return len(path) <= PATH_CHARS and path.encode(errors="replace").decode() == path
 
 
-class _Normalized:
-    """A target, ready to be compared with many."""
-
-    __slots__ = ("_segments", "_start", "_target")
-
-    def __init__(self, target: Target) -> None:
-        self._target = target
-        self._start = normalize(target.text) + "/"
-        self._segments: list[str] = []
-
-    def overlaps(self, other: _Normalized) -> bool:
-        kinds = self._target.kind, other._target.kind
-        if FEATURE in kinds:
-            return same_target(self._target, other._target)
-        if self._encloses(other) or other._encloses(self):
-            return True
-        return GLOB in kinds and _meet(self._split(), other._split(), _ANY_DEPTH, _names_meet)
-
-    def _encloses(self, other: _Normalized) -> bool:
-        return self._target.kind != GLOB and other._start.startswith(self._start)
-
-    def _split(self) -> list[str]:
-        self._segments = self._segments or _segments(self._target)
-        return self._segments
-
-
 def _is_within(path: str, folder: str) -> bool:
     return (normalize(path) + "/").startswith(normalize(folder) + "/")
 
@@ -183,7 +116,7 @@ def _with_wildcards(pattern: str) -> str:
     return pattern.replace("*", _ANY_RUN).replace("?", _ANY_ONE)
 
 
-def _segments(target: Target) -> list[str]:
+def segments_of(target: Target) -> list[str]:
     if target.kind == GLOB:
         text = _with_wildcards(target.text)
         files_only = _has_extension(target.text)
@@ -192,6 +125,11 @@ def _segments(target: Target) -> list[str]:
         files_only = target.kind == FILE
     segments = normalize(text).split("/")
     return segments if files_only else [*segments, _ANY_DEPTH]
+
+
+def segments_meet(one: list[str], other: list[str]) -> bool:
+    """Whether some path matches both lists of names, which may hold wildcards."""
+    return _meet(one, other, _ANY_DEPTH, _names_meet)
 
 
 def _names_meet(one: str, other: str) -> bool:

@@ -6,7 +6,8 @@ import os
 
 from refcoord.clone.context import Context
 from refcoord.core.model import Target, Verdict
-from refcoord.core.paths import EVERYTHING, FOLDER, covered, file_target, guess_target, index_key
+from refcoord.core.overlap import covered
+from refcoord.core.paths import EVERYTHING, FOLDER, file_target, guess_target, index_key
 from refcoord.git.status import dirty_files, files_under
 from refcoord.guards.write import before_write, claim_refusal
 from refcoord.lines.after_command import among, command_starts

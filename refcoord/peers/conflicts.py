@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from refcoord.core.messages import owner
 from refcoord.core.model import AGENT, OPEN, Claim, Edit, Owned, Session, Struct, Target
-from refcoord.core.paths import FEATURE, file_target, guess_target, normalize, overlapping_pairs
+from refcoord.core.overlap import overlapping_pairs
+from refcoord.core.paths import FEATURE, file_target, guess_target, normalize
 from refcoord.core.policy import is_free, is_live
 from refcoord.core.text import file_list, plain, quoted
 from refcoord.peers.activities import feature_word, is_phase

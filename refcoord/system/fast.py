@@ -1,7 +1,7 @@
 """JSON, SQLite, BLAKE2 and tree-sitter, without the imports that would double a hook's time.
 
 Their C cores are private and change between releases, so only the Pythons that CI runs use them.
-Any other gets the public modules. This loads before the code cache, and imports nothing of ours.
+Any other gets the public modules.
 """
 
 import os
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 if TYPE_CHECKING or not USES_PRIVATE_MODULES:
     import json
     from hashlib import blake2b as blake2b
-    from importlib.machinery import ModuleSpec as ModuleSpec
     from sqlite3 import connect as connect
 
     def loads(text: str, object_hook: "ObjectHook" = None) -> "Any":
@@ -45,7 +44,6 @@ if TYPE_CHECKING or not USES_PRIVATE_MODULES:
 else:
     import _json
     from _blake2 import blake2b as blake2b
-    from _frozen_importlib import ModuleSpec as ModuleSpec
     from _functools import _lru_cache_wrapper
 
     _Namespace = type(sys.implementation)  # `types.SimpleNamespace`, without that import

@@ -23,7 +23,7 @@ def read_bytes(path: str) -> bytes | None:
 
     def read() -> bytes | None:
         try:
-            with open(path, "rb") as file:
+            with open(path, "rb", buffering=0) as file:
                 return file.read()
         except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
             return None
@@ -42,7 +42,8 @@ def write_atomically(
 
     With `durable`, nor does a power cut.
     """
-    os.makedirs(os.path.dirname(path), exist_ok=True)
+    if not os.path.isdir(folder := os.path.dirname(path)):
+        os.makedirs(folder, exist_ok=True)
     draft = f"{path}.{os.getpid()}.tmp"
     try:
         with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
@@ -51,8 +52,9 @@ def write_atomically(
                 file.flush()
                 os.fsync(file.fileno())
         replace(draft, path)
-    finally:
+    except BaseException:
         remove(draft)
+        raise
 
 
 def replace(source: str, destination: str) -> None:

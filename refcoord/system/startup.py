@@ -11,29 +11,29 @@ import os
 import sys
 from io import FileIO
 
-from refcoord.system.fast import ModuleSpec
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import Any
 
 _PACKAGE_FOLDER = os.path.dirname(os.path.dirname(__file__))
 # Beside the package: inside, it would outlast an uninstall and leave a folder that still imports.
 _SITE = os.path.dirname(_PACKAGE_FOLDER)
 _CACHE = os.path.join(_SITE, "__pycache__", f"refcoord.{sys.implementation.cache_tag}")
-_PACKAGE_FILE = "__init__.py"
-_INDEX_SIZE_BYTES = 4
+# The first holds the version, and the second data files.
+_LOADED_AS_USUAL = ("refcoord", "hooks")
+_HEADER_SIZE_BYTES = 4
 # More than imports allocate, so that only a process that lives long ever collects.
 _ALLOCATIONS_PER_COLLECTION = 200_000
 
-# For each module: its source's name, size and time, and where its code starts and ends.
-_Index = dict[str, tuple[str, tuple[int, int], int, int]]
+# `importlib.machinery.ModuleSpec`, without that import.
+_ModuleSpec: "Any" = type(sys.__spec__)
 
 
 def run_and_exit(job: "Callable[[], int]") -> None:
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     sys.meta_path.insert(0, cache := CodeCache())
-    cache.add_empty_packages()
+    cache.add_packages()
     code = job()
     for stream in (sys.stdout, sys.stderr):
         try:
@@ -51,42 +51,38 @@ class CodeCache:
     def __init__(self) -> None:
         try:
             self._file = FileIO(_CACHE)  # unbuffered, because a forked child shares its position
-            self._index, self._start = _read_header(self._file)
-        except (OSError, EOFError, ValueError, TypeError, LookupError):
-            self._index = {}
+            self._index, self._packages, self._start = _read_header(self._file)
+        except (OSError, EOFError, ValueError, TypeError):
+            self._index = ""
+            self._packages = []
         self._is_stale = not self._index
 
-    def add_empty_packages(self) -> None:
-        """Register the packages that hold no code, without importing them.
+    def add_packages(self) -> None:
+        """Register the packages without importing them, since none holds any code."""
+        root = sys.modules["refcoord"]
+        for name in self._packages:
+            package = sys.modules.setdefault(f"refcoord.{name}", type(sys)(f"refcoord.{name}"))
+            package.__path__ = [f"{_PACKAGE_FOLDER}{os.sep}{name}"]
+            setattr(root, name, package)
 
-        Importing one takes as long as importing a module, though there is nothing to run.
-        """
-        for name, (file, stamp, start, end) in self._index.items():
-            parent, _, child = name.rpartition(".")
-            if start == end and parent in sys.modules and _stamp(_PACKAGE_FOLDER + file) == stamp:
-                package = sys.modules.setdefault(name, type(sys)(name))
-                package.__path__ = [_PACKAGE_FOLDER + file.removesuffix(os.sep + _PACKAGE_FILE)]
-                setattr(sys.modules[parent], child, package)
-
-    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
-        if name not in self._index:
+    def find_spec(self, name: str, *_: object) -> "Any":
+        if not (entry := self._entry(name)):
             return None
-        file, stamp, start, end = self._index[name]
-        source = _PACKAGE_FOLDER + file
+        stamp, start, size = entry
+        source = _source_of(name)
         if _stamp(source) != stamp:
             self._is_stale = True
             return None
-        return ModuleSpec(name, self, origin=source) if start < end else None  # type: ignore[arg-type]
+        return _ModuleSpec(name, self, origin=source, loader_state=(int(start), int(size)))
 
-    def create_module(self, spec: ModuleSpec) -> None:
+    def create_module(self, spec: object) -> None:
         return None
 
-    def exec_module(self, module: object) -> None:
-        namespace = vars(module)
-        file, _, start, end = self._index[namespace["__name__"]]
-        namespace["__file__"] = _PACKAGE_FOLDER + file
+    def exec_module(self, module: "Any") -> None:
+        start, size = module.__spec__.loader_state
+        module.__file__ = module.__spec__.origin
         self._file.seek(self._start + start)
-        exec(marshal.loads(self._file.read(end - start)), namespace)
+        exec(marshal.loads(self._file.read(size)), vars(module))
 
     def renew_if_stale(self) -> None:
         """Rewrite the cache if a source has changed.
@@ -99,44 +95,56 @@ class CodeCache:
             from refcoord.system.files import write_atomically
 
             with suppress(OSError, SyntaxError):
-                write_atomically(_CACHE, _compiled_package(), durable=True)
+                write_atomically(_CACHE, _compile_package(), durable=True)
+
+    def _entry(self, name: str) -> list[str]:
+        found = self._index.find(f"\n{name} ")
+        if found < 0:
+            return []
+        return self._index[found : self._index.index("\n", found + 1)].split()[1:]
 
 
-def _read_header(file: FileIO) -> tuple[_Index, int]:
-    size = int.from_bytes(file.read(_INDEX_SIZE_BYTES))
-    index, length = marshal.loads(file.read(size))
-    start = _INDEX_SIZE_BYTES + size
+def _read_header(file: FileIO) -> tuple[str, list[str], int]:
+    """Read the index, the packages' names, and where the code starts."""
+    size = int.from_bytes(file.read(_HEADER_SIZE_BYTES))
+    writer, index, packages, length = marshal.loads(file.read(size))
+    start = _HEADER_SIZE_BYTES + size
     if os.fstat(file.fileno()).st_size != start + length:
         raise ValueError("cut short")
-    if index[__name__][1] != _stamp(__file__):
+    if writer != _stamp(__file__):
         raise ValueError("written by another release of this module")
-    return index, start
+    return index, packages, start
 
 
-def _stamp(source: str) -> tuple[int, int] | None:
+def _source_of(module: str) -> str:
+    return _SITE + f".{module}".replace(".", os.sep) + ".py"
+
+
+def _stamp(source: str) -> str:
     try:
         status = os.stat(source)
     except OSError:
-        return None
-    return status.st_size, status.st_mtime_ns
+        return ""
+    return f"{status.st_size}-{status.st_mtime_ns}"
 
 
-def _compiled_package() -> bytes:
+def _compile_package() -> bytes:
     from importlib.machinery import SourceFileLoader
     from pathlib import Path
 
-    index = {}
+    # One line for each module, because a text loads faster than a table of hundreds.
+    index = "\n"
+    packages = []
     codes = bytearray()
-    for source in sorted(Path(_PACKAGE_FOLDER).rglob("*.py"), key=lambda path: len(path.parts)):
-        parts = source.relative_to(_PACKAGE_FOLDER).with_suffix("").parts
-        name = ".".join(["refcoord", *parts]).removesuffix(".__init__")
-        stamp = _stamp(str(source))
-        start = len(codes)
-        code = SourceFileLoader(name, str(source)).get_code(name)
-        if source.name != _PACKAGE_FILE:
-            codes += marshal.dumps(code)
-        elif name == "refcoord.hooks" or not (code and code.co_names == ("__doc__",)):
-            continue  # a package with code or data files needs the usual loader
-        index[name] = (str(source).removeprefix(_PACKAGE_FOLDER), stamp, start, len(codes))
-    header = marshal.dumps((index, len(codes)))
-    return len(header).to_bytes(_INDEX_SIZE_BYTES) + header + codes
+    for source in sorted(Path(_PACKAGE_FOLDER).rglob("*.py")):
+        parts = source.relative_to(_SITE).with_suffix("").parts
+        if source.stem != "__init__":
+            name = ".".join(parts)
+            stamp = _stamp(str(source))
+            code = marshal.dumps(SourceFileLoader(name, str(source)).get_code(name))
+            index += f"{name} {stamp} {len(codes)} {len(code)}\n"
+            codes += code
+        elif parts[-2] not in _LOADED_AS_USUAL:
+            packages.append(parts[-2])
+    header = marshal.dumps((_stamp(__file__), index, packages, len(codes)))
+    return len(header).to_bytes(_HEADER_SIZE_BYTES) + header + codes

@@ -11,7 +11,6 @@ from refcoord.core.paths import (
     fixed_run,
     index_key,
     normalize,
-    overlap,
     sole_path,
 )
 from refcoord.view.database import Database, placeholders
@@ -169,6 +168,8 @@ class Claims(Struct):
         return bool(self.db.value(query, clone, claim_id))
 
     def _overlapping(self, target: Target, condition: str, listed: bool) -> list[Claim]:
+        from refcoord.core.overlap import overlap
+
         *keys, key = _starts_of(index_key(target))
         above = f"{condition} AND claims.key IN ({placeholders(keys)}) AND {_MAY_MATCH}"
         beneath = f"{condition} AND claims.key BETWEEN ? AND ?"

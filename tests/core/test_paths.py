@@ -7,17 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from refcoord.core.model import Target
-from refcoord.core.paths import (
-    FILE,
-    FOLDER,
-    GLOB,
-    covered,
-    covers,
-    index_key,
-    normalize,
-    overlap,
-    overlapping_pairs,
-)
+from refcoord.core.overlap import covered, overlap, overlapping_pairs
+from refcoord.core.paths import FILE, FOLDER, GLOB, covers, index_key, normalize
 
 # The model: a tree in which files, and only files, have an extension.
 FOLDERS, FILES = ["a", "b", "ab"], ["a.c", "b.c", "ab.c", "a.h"]

@@ -8,6 +8,7 @@ import pytest
 from refcoord.claims.contests import contest
 from refcoord.core import paths
 from refcoord.core.model import Claim, Target
+from refcoord.core.overlap import overlap
 from refcoord.protocol import clocks, records
 
 VECTORS = Path(__file__).parents[2] / "spec" / "vectors"
@@ -37,7 +38,7 @@ def test_a_target_covers_a_path(case):
 @each("overlap")
 def test_targets_overlap_in_either_order(case):
     one, other = Target(**case["one"]), Target(**case["other"])
-    assert paths.overlap(one, other) == paths.overlap(other, one) == case["overlap"]
+    assert overlap(one, other) == overlap(other, one) == case["overlap"]
 
 
 @each("deadlines")

@@ -11,7 +11,7 @@ from refcoord.claims.local import ClaimConflictError
 from refcoord.core import limits
 from refcoord.core.errors import RefcoordError, RemoteError
 from refcoord.core.limits import DAY, HOUR, MINUTE
-from refcoord.core.paths import overlap
+from refcoord.core.overlap import overlap
 from refcoord.protocol import sshsig
 from tests.support.simulation import Host, Peer
 

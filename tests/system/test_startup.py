@@ -62,3 +62,8 @@ def test_a_cache_from_another_release_of_its_reader_is_not_read(package):
     with (package / "system" / "startup.py").open("a") as source:
         source.write("# changed\n")
     assert complaint(package) == first
+
+
+def test_no_package_holds_code_since_the_cache_would_skip_it():
+    for source in Path(refcoord.__file__).parent.glob("*/__init__.py"):
+        assert compile(source.read_text(), source, "exec").co_names == ("__doc__",)

@@ -8,7 +8,8 @@ from pathlib import Path
 import msgspec
 
 from refcoord.core import limits, messages
-from refcoord.core.paths import is_repository_path, overlap
+from refcoord.core.overlap import overlap
+from refcoord.core.paths import is_repository_path
 from refcoord.protocol import records, sshsig
 from refcoord.view import projection
 from refcoord.view.database import MEMORY, Database
