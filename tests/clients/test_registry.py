@@ -60,4 +60,4 @@ def test_learning_the_caller_loads_no_guard(solo):
     )
     modules = solo.run(sys.executable, "-c", program).out.split()
     packages = {name.split(".")[1] for name in modules if name.startswith("refcoord.")}
-    assert packages == {"clients", "core", "system"}
+    assert packages == {"agent", "clients", "core", "system"}

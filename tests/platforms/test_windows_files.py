@@ -76,7 +76,7 @@ def test_removing_a_tree_spares_what_a_link_in_it_leads_to(file, tmp_path):
 
 
 def test_a_folder_is_no_file_though_windows_calls_it_a_denial(open_elsewhere, file, monkeypatch):
-    def denied(path, _):
+    def denied(path, _, buffering):
         raise PermissionError(13, "Permission denied", path)
 
     monkeypatch.setattr(files, "open", denied, raising=False)
