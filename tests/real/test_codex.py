@@ -99,7 +99,7 @@ def test_opening_the_state_folder_lets_a_sandboxed_agent_claim(bob):
         assert "this session" in agent.bash("refcoord status").result
         agent.bash("refcoord claim docs -m 'write the docs'")
         assert "write the docs" in bob.agent().write("docs/guide.md").denied
-        assert "Read-only file system" in agent.bash("refcoord commit -m Mine").result
+        assert "cannot write in the git directory" in agent.bash("refcoord commit -m Mine").result
 
 
 def mcp_server(approval):

@@ -75,6 +75,7 @@ def test_claims_hold_work_is_kept_and_all_resumes(alice, bob, fault, repair, cau
     second = agent.refcoord("inbox", "add", "README.md", stdin=FRAGMENT, code=None)
     assert cause in second.text
     assert cause in agent.refcoord("claim", "lib", code=None).text
+    bob.sh(fault)  # the commands above may have freed a block
     assert cause in agent.refcoord("commit", "-m", "Mine", code=1).err
 
     bob.sh(repair)
