@@ -12,18 +12,19 @@ from refcoord.clone.clone import Clone
 from refcoord.clone.context import Context
 from refcoord.clone.sessions import touch_session
 from refcoord.core.errors import RefcoordError, UsageError
-from refcoord.core.model import PERSON, TERMINAL, Actor, Caller, Claim, Target
+from refcoord.core.model import PERSON, TERMINAL, Actor, Attribution, Caller, Claim, Target
 from refcoord.core.overlap import overlap
 from refcoord.core.paths import file_target, is_storable
 from refcoord.core.text import plain, session_name
 from refcoord.git import commits
 from refcoord.git.blobs import is_large
 from refcoord.git.branches import require_branch_name
-from refcoord.git.snapshots import take_snapshot
 from refcoord.git.transport import NetworkOptions
 from refcoord.git.worktree import Worktree, find_worktree
-from refcoord.lines.journal import FileJournal, ObservedChange
-from refcoord.lines.ownership import converter_for, examine
+from refcoord.lines.journal import FileJournal
+from refcoord.lines.ownership import examine
+from refcoord.lines.reader import converter_for
+from refcoord.lines.record import record_own_write
 from refcoord.lines.share import Share, require_separable, share_of, withdraw
 
 
@@ -124,6 +125,4 @@ def _copy(clone: Clone, there: Clone, session: str, share: Share) -> None:
             shutil.copy(clone.tree.absolute(path), location)
         else:
             converter.write(path, part.lines, part.mode, there.tree.root)
-        FileJournal(there.tree, path).add(
-            ObservedChange(author=session, before=None, after=take_snapshot(location))
-        )
+        record_own_write(FileJournal(there.tree, path), Attribution(authors=(session,)))

@@ -8,7 +8,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from refcoord.lines.record import Intent, PastEdit
+    from refcoord.lines.intent import Intent
+    from refcoord.lines.record import PastEdit
 
 START, PROMPT, STOP, END = "start", "prompt", "stop", "end"
 BEFORE_WRITE, AFTER_WRITE = "before write", "after write"
@@ -25,7 +26,10 @@ class Event(Struct):
     # Where the agent's shell stands, and the files that it writes. Symlinks are resolved.
     folder: str
     files: tuple[str, ...] = ()
-    intent: Intent | None = None
+    # The client's id for the tool call, if it has one.
+    call_id: str = ""
+    # By file, where the client tells.
+    intents: dict[str, Intent | None] | None = None
     moves: tuple[tuple[str, str], ...] = ()
     script: str = ""
     prompt: str = ""
@@ -38,6 +42,9 @@ class Event(Struct):
     relay: str = ""
     # Reads the conversation's transcript, where the client keeps one.
     past_edits: Callable[[], list[PastEdit]] | None = None
+
+    def intent_for(self, place: str) -> Intent | None:
+        return self.intents.get(place) if self.intents else None
 
 
 class Answer(Verdict):

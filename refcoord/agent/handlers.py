@@ -62,6 +62,7 @@ def _on_start(call: HookCall) -> None:
 
 def _on_prompt(call: HookCall) -> None:
     for context in call.in_folder():
+        _end_unreported_commands(context)
         _read_prompt(call, context, fetch=True)
 
 
@@ -87,17 +88,18 @@ def _on_our_tool(call: HookCall) -> None:
 
 def _before_write(call: HookCall) -> None:
     for context, path in call.at_files():
-        verdict = before_write(context, path, call.event.intent)
+        intent = call.event.intent_for(context.clone.tree.absolute(path))
+        verdict = before_write(context, path, intent)
         if not verdict.refusal:
-            before_edit(context, path)
+            before_edit(context, path, intent, call.event.call_id)
         if call.say(context, verdict):
             call.answer.notes += trigger.old_view_warning(context, "agent")
 
 
 def _after_write(call: HookCall) -> None:
     for context, path in call.at_files():
-        after_edit(context, path, call.event.intent)
         place = context.clone.tree.absolute(path)
+        after_edit(context, path, call.event.intent_for(place), call.event.call_id)
         if moves := tuple(move for move in call.event.moves if move[1] == place):
             from refcoord.lines.reassign import follow_moves
 
@@ -113,7 +115,7 @@ def _before_command(call: HookCall) -> None:
         for git_call in plan.git_calls:
             git_call.runs_hooks = call.event.runs_git_hooks
         context = call.enter(Clone(tree))
-        call.say(context, before_command(context, plan))
+        call.say(context, before_command(context, plan, call.event.script, call.event.call_id))
 
 
 def _after_command(call: HookCall) -> None:
@@ -121,12 +123,14 @@ def _after_command(call: HookCall) -> None:
 
     may_commit_unseen = not call.event.runs_git_hooks and "commit" in call.event.script
     for context in call.in_visited():
-        started = context.clone.commands.started(context.actor, context.clone.tree.name)
-        notes = command_ends(context)
-        if started and may_commit_unseen:
+        command = context.clone.commands.find(
+            context.actor, context.clone.tree.name, call.event.call_id, call.event.script
+        )
+        notes = command_ends(context, command) if command else []
+        if command and may_commit_unseen:
             from refcoord.guards.hookless import after_hookless_command
 
-            after_hookless_command(context, started)
+            after_hookless_command(context, command.started)
         call.say(context, Verdict(notes=notes))
 
 
@@ -134,15 +138,29 @@ def _on_stop(call: HookCall) -> None:
     from refcoord.agent.stop import reminders
 
     for context in call.in_visited():
+        _end_unreported_commands(context)
         call.say(context, Verdict(notes=[] if call.event.is_repeat else reminders(context)))
         if not call.answer.notes:
             context.clone.sessions.mark_idle(context.actor.session)
 
 
+def _end_unreported_commands(context: Context) -> None:
+    """Close the commands of a turn that is over. One that the person turned down never reports."""
+    for command in context.clone.commands.running(context.actor.session, context.clone.tree.name):
+        if command.subagent == context.actor.subagent:
+            from refcoord.lines.after_command import command_ends
+
+            command_ends(context, command, is_reported=False)
+
+
 def _on_subagent_end(call: HookCall) -> None:
     caller = call.event.caller
     for clone in map(Clone, visited_trees(caller.conversation, call.event.folder)):
-        clone.edits.pass_to_parent(recognise(clone, caller).session, caller.subagent)
+        actor = recognise(clone, caller)
+        _end_unreported_commands(
+            Context(clone=clone, actor=actor, now=call.now, folder=call.event.folder)
+        )
+        clone.edits.pass_to_parent(actor.session, caller.subagent)
 
 
 def _on_end(call: HookCall) -> None:

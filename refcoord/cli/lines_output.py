@@ -7,7 +7,7 @@ from typing import Any
 from refcoord.core.model import Actor, Session
 from refcoord.core.text import file_list, plain, span
 from refcoord.lines.owners import UNOWNED, is_certain, is_clash, session_of
-from refcoord.lines.ownership import File
+from refcoord.lines.reader import File
 from refcoord.lines.share import Share
 from refcoord.lines.weave import ADDED, REMOVED, clashes
 

@@ -15,9 +15,9 @@ from refcoord import __version__
 from refcoord.cli import claims as claim_commands
 from refcoord.cli import directives as directive_commands
 from refcoord.cli import inbox
-from refcoord.cli import lines as line_commands
 from refcoord.cli import peers as peer_commands
 from refcoord.cli.call import Call, Result, outcome_of
+from refcoord.cli.commit import commit as commit_command
 from refcoord.core.text import quoted
 from refcoord.git.worktree import find_worktree
 from refcoord.system.installation import is_replaced
@@ -197,7 +197,7 @@ def serve(default_session: str | None) -> None:
         return run(
             session,
             folder,
-            line_commands.commit,
+            commit_command,
             messages=[message],
             paths=paths,
             release=release,

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from refcoord.clients.declaration import Client
-    from refcoord.lines.record import Intent
+    from refcoord.lines.intent import Intent
 
 HookReply = dict[str, object]
 
@@ -62,6 +62,7 @@ def event_of(payload: Any, kind: str, client: Client) -> Event:
         kind=kind,
         caller=caller,
         folder=location(text_of(payload, "cwd")),
+        call_id=str(payload.get("tool_use_id") or ""),
         prompt=str(payload.get("prompt") or ""),
         is_repeat=bool(payload.get("stop_hook_active")),
     )
@@ -91,14 +92,18 @@ def is_our_tool(name: str) -> bool:
     return name.startswith("mcp_") and "refcoord" in name
 
 
-def intent_of(arguments: Any, original: str | None, *, everywhere: bool) -> Intent | None:
-    from refcoord.lines.record import Intent
+def intent_of(arguments: Any, original: object, *, everywhere: bool) -> Intent | None:
+    """Read a tool's `content`, or its `old_string` and `new_string`."""
+    from refcoord.lines.intent import Intent, Replacement
 
-    new = arguments.get("content", arguments.get("new_string"))
-    old = arguments.get("old_string")
-    if not (isinstance(new, str) and all(isinstance(t, str | None) for t in (old, original))):
-        return None
-    return Intent(new=new, old=old, everywhere=everywhere, original=original)
+    content, old, new = map(arguments.get, ("content", "old_string", "new_string"))
+    found = original if isinstance(original, str) else None
+    if isinstance(content, str):
+        return Intent(content=content, original=found)
+    if isinstance(old, str) and isinstance(new, str):
+        replacement = Replacement(old=old, new=new, everywhere=everywhere)
+        return Intent(replacements=(replacement,), original=found)
+    return None
 
 
 def words_of(answer: Answer) -> str:

@@ -128,9 +128,8 @@ def _tool_event(event: Event, payload: Any) -> Event | None:
         response = payload.get("tool_response", {})
         if isinstance(response, dict) and not response.get("userModified"):
             everywhere = bool(arguments.get("replace_all"))
-            event.intent = base.intent_of(
-                arguments, response.get("originalFile"), everywhere=everywhere
-            )
+            intent = base.intent_of(arguments, response.get("originalFile"), everywhere=everywhere)
+            event.intents = dict.fromkeys(event.files, intent)
     elif event.kind == events.BEFORE_WRITE and tool == "Skill":
         event.kind = events.SKILL
         event.prompt = f"/{text_of(arguments, 'skill')} {arguments.get('args', '')}"

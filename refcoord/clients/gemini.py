@@ -97,11 +97,12 @@ def _write_event(event: Event, arguments: Any, response: Any) -> Event | None:
     else:
         event.files = _files_meant(event.folder, arguments)
     if not arguments.get("modified_by_user"):
-        event.intent = base.intent_of(
+        intent = base.intent_of(
             arguments,
             done.get("originalContent") or None,
             everywhere=bool(arguments.get("allow_multiple")),
         )
+        event.intents = dict.fromkeys(event.files, intent)
     return event
 
 

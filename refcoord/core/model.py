@@ -54,10 +54,31 @@ class Actor(Struct):
     loses_session_on_clear: bool = False
 
     @property
+    def authors(self) -> tuple[str, ...]:
+        """The owners that this actor's changes get. `lines.owners` explains them."""
+        if self.kind == PERSON:
+            return ("",)
+        return (
+            (self.session, f"{self.session}/{self.subagent}") if self.subagent else (self.session,)
+        )
+
+    @property
     def names(self) -> frozenset[str]:
         """The owners whose changes are this actor's. A person's are those that no session made."""
         own = "" if self.kind == PERSON else self.session
         return frozenset([own, self.worktree_session or own])
+
+
+class Attribution(Struct):
+    """Who made a change, as far as is known."""
+
+    authors: tuple[str, ...]
+    # The command that was running, or what else is known of how it came about.
+    cause: str = ""
+    # The sessions that would know it if the change removed their lines.
+    aware: tuple[str, ...] = ()
+    # The editing tool's call that made it, if one did.
+    call: str = ""
 
 
 class Verdict(Struct):

@@ -15,6 +15,7 @@ from refcoord.system.files import read_bytes, remove, write_atomically
 
 # What is not text is one line, which begins with one of these.
 _BINARY, _LINK, _LARGE = "\0b", "\0l", "\0s"
+_RECENT_HEADS = "--max-count=8"
 
 
 class Entry(Struct):
@@ -63,6 +64,18 @@ def tree_entries(git: Git, commit: str, paths: list[str]) -> dict[str, Entry]:
             if kind != "tree":
                 entries[path] = Entry(mode=mode, blob=blob)
     return entries
+
+
+def recent_entries(git: Git, path: str) -> list[Entry]:
+    """This file in the last few commits that HEAD has been at."""
+    visited = (git.maybe("rev-list", "--walk-reflogs", _RECENT_HEADS, "HEAD", "--") or "").split()
+    if "\n" in path or not visited:
+        return []
+    names = os.fsencode("".join(f"{commit}:{path}\n" for commit in dict.fromkeys(visited)))
+    found = (
+        line.split() for line in git.text("cat-file", "--batch-check", stdin=names).split("\n")
+    )
+    return [Entry(mode=FILE_MODE, blob=facts[0]) for facts in found if facts[1:2] == ["blob"]]
 
 
 def index_entries(git: Git, paths: list[str]) -> dict[str, Entry]:

@@ -10,7 +10,8 @@ from refcoord.git.run import Git
 from refcoord.lines import messages
 from refcoord.lines.obstacles import Obstacle, obstacles, of_sessions
 from refcoord.lines.owners import UNOWNED, Owners, joint, uncertain
-from refcoord.lines.ownership import File, examine
+from refcoord.lines.ownership import examine
+from refcoord.lines.reader import File
 from refcoord.lines.rebase import owners_of_staged
 from refcoord.lines.weave import owners_in
 from refcoord.system.files import file_version

@@ -17,7 +17,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from refcoord.core.config import Settings
     from refcoord.git.history import Change
-    from refcoord.lines.record import Intent
+    from refcoord.lines.intent import Intent
 
 _PROPOSAL_CHARS = 6000
 _PROPOSAL_FILE_BYTES = 1 << 20
@@ -92,12 +92,12 @@ def _proposal(content: bytes, intent: Intent | None) -> str | None:
     if intent is None or len(content) > _PROPOSAL_FILE_BYTES:
         return None
     from refcoord.inbox.from_edit import fragment_for
+    from refcoord.lines.intent import foresee
 
-    old = content.decode(errors="replace").replace("\r\n", "\n")
-    new = (
-        intent.new
-        if intent.old is None
-        else old.replace(intent.old, intent.new, -1 if intent.everywhere else 1)
+    if not (outcome := foresee(intent, content)) or outcome.data is None:
+        return None
+    old, new = (
+        data.decode(errors="replace").replace("\r\n", "\n") for data in (content, outcome.data)
     )
     fragment = fragment_for(old, new)
     return fragment if fragment and len(fragment) <= _PROPOSAL_CHARS else None

@@ -10,17 +10,17 @@ from refcoord.core.overlap import covered
 from refcoord.core.paths import EVERYTHING, FOLDER, file_target, guess_target, index_key
 from refcoord.git.status import dirty_files, files_under
 from refcoord.guards.write import before_write, claim_refusal
-from refcoord.lines.after_command import among, command_starts
+from refcoord.lines.after_command import command_starts
+from refcoord.lines.attribution import among
 from refcoord.shell.plan import ShellPlan, Write
+from refcoord.view.commands import Effects
 
 _REFUSALS_SHOWN, _NOTES_SHOWN = 5, 10
 
 
-def before_command(context: Context, plan: ShellPlan) -> Verdict:
+def before_command(context: Context, plan: ShellPlan, script: str, call_id: str) -> Verdict:
     """Judge the part of a command line that concerns this worktree."""
     clone = context.clone
-    # A command that was turned down never reports its end.
-    clone.commands.forget(context.actor, clone.tree.name)
     if not (plan.writes or plan.folders):
         return Verdict(notes=[])
     dirty = dirty_files(clone.git)
@@ -49,7 +49,8 @@ def before_command(context: Context, plan: ShellPlan) -> Verdict:
     verdicts += [before_write(context, file) for file in files]
     if not any(verdict.refusal for verdict in verdicts):
         clone.disclosure.allow_paths(written, context.now)
-        command_starts(context, targets, dirty)
+        effects = Effects(named=targets, inline=[], may_remove_lines=bool(plan.git_calls))
+        command_starts(context, (call_id, script), effects, dirty)
     return _combine(verdicts)
 
 

@@ -19,7 +19,7 @@ from refcoord.core.policy import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from refcoord.lines.record import Intent
+    from refcoord.lines.intent import Intent
 
 
 def before_write(context: Context, path: str, intent: Intent | None = None) -> Verdict:

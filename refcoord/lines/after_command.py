@@ -2,139 +2,174 @@
 
 from __future__ import annotations
 
-import os
+import time
 
 from refcoord.clone.clone import Clone
 from refcoord.clone.context import Context
 from refcoord.core import limits
-from refcoord.core.model import Actor
 from refcoord.core.policy import blocking_claim, is_free
-from refcoord.git.snapshots import take_snapshot
 from refcoord.git.status import committed_among, dirty_files
-from refcoord.lines.journal import FileJournal, ObservedChange
-from refcoord.lines.owners import uncertain
+from refcoord.lines.attribution import Candidates, among
+from refcoord.lines.journal import OWNERSHIP, STEP, FileJournal, Observation
+from refcoord.lines.owners import UNOWNED, is_certain, joint, sessions_in
 from refcoord.lines.record import note_edit
+from refcoord.lines.versions import Version
 from refcoord.system import fast
 from refcoord.system.files import file_version, is_folder
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
+from refcoord.view.commands import Command, Effects
 
 _CLOCK_TICK = 0.05
+# Of the files that already had a history, a hook replays this many. The rest wait to be asked for.
+_REPLAYED_AT_ONCE = 200
 
 
-def command_starts(context: Context, targets: list[str], dirty: set[str]) -> None:
-    """Copy the dirty files. `targets` are the files and folders that the command names."""
+def command_starts(
+    context: Context, call: tuple[str, str], effects: Effects, dirty: set[str]
+) -> None:
+    """Keep the dirty files, and record the command. `call` is its id and its text."""
     clone = context.clone
-    versions = {path: file_version(clone.tree.absolute(path)) for path in sorted(dirty)}
-    copies = 0
-    for path in {**dict.fromkeys(among(versions, targets)), **versions}:
-        if copies == limits.COPIES_PER_COMMAND:
-            break
-        if not (journal := FileJournal(clone.tree, path)).has_kept(versions[path]):
-            journal.keep(versions[path], take_snapshot(clone.tree.absolute(path)))
-            copies += 1
-    facts = fast.dumps([targets, versions])
-    clone.commands.put(context.actor, clone.tree.name, facts, context.now)
+    stamps = _keep_dirty(clone, dirty, effects.named)
+    clone.commands.start(context.actor, clone.tree.name, call, effects, stamps, context.now)
 
 
-def command_ends(context: Context) -> list[str]:
+def command_ends(context: Context, command: Command, *, is_reported: bool = True) -> list[str]:
     """Record what the command changed, and return notes for the agent."""
     clone = context.clone
-    notes = []
-    for command in clone.commands.of_actor(context.actor, clone.tree.name):
-        clone.commands.forget(context.actor, clone.tree.name)
-        changed = _record(context, command.started, command.facts, dirty_files(clone.git))
-        notes = _claim_notes(context, changed)
-    return notes
+    command.is_reported = is_reported
+    command.ended = time.time()
+    changed = _record(context, command, dirty_files(clone.git))
+    clone.commands.end(command, command.ended)
+    return _claim_notes(context, changed)
 
 
 def catch_up(context: Context) -> None:
     """Record what the session's running commands have done so far: one may be calling us."""
     clone = context.clone
-    actor = context.actor
-    for command in clone.commands.of_session(actor.session, clone.tree.name):
-        runner = Actor(session=actor.session, kind=actor.kind, subagent=command.subagent)
-        dirty = dirty_files(clone.git)
-        _record(context.acting_as(runner), command.started, command.facts, dirty)
-        command_starts(context.acting_as(runner), fast.loads(command.facts)[0], dirty)
+    running = clone.commands.running(context.actor.session, clone.tree.name)
+    dirty = dirty_files(clone.git) if running else set()
+    for command in running:
+        _record(context.acting_as(command.actor), command, dirty)
+        clone.commands.set_stamps(command, _keep_dirty(clone, dirty, []))
 
 
-def _record(context: Context, started: float, facts: str, dirty: set[str]) -> list[str]:
-    """Journal what has changed since a command started, and return the files left dirty."""
-    targets, versions = fast.loads(facts)
-    tree = context.clone.tree
-    changed = []
-    seen = {}
-    # What a merge stops halfway through is the merge's doing.
-    is_merging = tree.is_integrating()
-    paths = sorted({*dirty, *versions})
-    if len(paths) > limits.EDITS_PER_CLONE:
-        # An unignored `node_modules` must not crowd out the files that matter.
-        first = {*targets, *committed_among(context.clone.git, set(paths))}
-        paths = sorted(paths, key=lambda path: path not in first)[: limits.EDITS_PER_CLONE]
-    named = set(among(paths, targets))
-    for path in paths:
-        file = tree.absolute(path)
-        is_named = path in named
-        version = file_version(file)
-        if version == versions.get(path) or (is_merging and not is_named) or is_folder(file):
-            continue
+def _keep_dirty(clone: Clone, dirty: set[str], named: list[str]) -> dict[str, str]:
+    """Keep as many of the dirty files as one hook may, and return the stamps of all."""
+    stamps = {path: file_version(clone.tree.absolute(path)) for path in sorted(dirty)}
+    unseen = [p for p, stamp in stamps.items() if not FileJournal(clone.tree, p).has_seen(stamp)]
+    room = limits.KEPT_PER_HOOK_BYTES
+    for path in _most_important(clone, unseen, named, limits.COPIES_PER_COMMAND):
+        room -= FileJournal(clone.tree, path).look_once(most=_size_limit(room)).size
+    return stamps
+
+
+def _most_important(clone: Clone, paths: list[str], named: list[str], most: int) -> list[str]:
+    """Choose `most` files, so that an unignored `node_modules` crowds out none that matter."""
+    if len(paths) <= most:
+        return paths
+    first = {*named, *committed_among(clone.git, set(paths))}
+    crowd: dict[str, int] = {}
+    for folder in (path.partition("/")[0] for path in paths):
+        crowd[folder] = crowd.get(folder, 0) + 1
+    return sorted(paths, key=lambda path: (path not in first, crowd[path.partition("/")[0]]))[:most]
+
+
+def _size_limit(room: int) -> int:
+    """Once a hook has kept its share, it keeps only the files that it compares by line."""
+    return limits.KEPT_FILE_BYTES if room > 0 else limits.JOURNAL_FILE_BYTES
+
+
+def _record(context: Context, command: Command, dirty: set[str]) -> list[str]:
+    """Journal what has changed since a command started. Returns the files that may be its work."""
+    clone = context.clone
+    stamps: dict[str, str] = fast.loads(command.stamps)
+    named = command.known_effects().named
+    paths = [
+        path
+        for path in sorted({*dirty, *stamps})
+        if file_version(clone.tree.absolute(path)) != stamps.get(path)
+    ]
+    if clone.tree.is_integrating():  # what a merge stops halfway through is the merge's doing
+        paths = among(paths, named)
+    recorder = _Recorder(context, command, stamps, named)
+    for path in _most_important(clone, paths, named, limits.EDITS_PER_CLONE):
+        recorder.record(path, is_dirty=path in dirty)
+    return recorder.finish()
+
+
+class _Recorder:
+    """Journals the files that have changed during one command."""
+
+    def __init__(
+        self, context: Context, command: Command, stamps: dict[str, str], named: list[str]
+    ) -> None:
+        self._context = context
+        self._command = command
+        self._stamps = stamps
+        self._named = named
+        self._room = limits.KEPT_PER_HOOK_BYTES
+        self._own: dict[str, str] = {}
+        # The files in which the change may be an editing tool's, or only of layout.
+        self._to_replay: list[str] = []
+        self._changes: dict[str, tuple[Version | None, Version]] = {}
+
+    def record(self, path: str, *, is_dirty: bool) -> None:
+        command = self._command
+        journal = FileJournal(self._context.clone.tree, path)
+        if is_folder(journal.file):
+            return
+        stamp = file_version(journal.file)
+        at = time.time()
+        after = journal.look_once(most=_size_limit(self._room))
+        self._room -= after.size
         # A file can become dirty because HEAD moved. One that moved with its folder looks as old.
-        if path not in targets and _is_older(file, started):
-            continue
-        journal = FileJournal(tree, path)
-        before = journal.kept(versions[path]) if path in versions else None
-        if path in versions and before is None:
-            continue  # too many to copy: it stays unowned
-        author = context.actor.session if is_named else uncertain(context.actor.session)
-        seen[path] = ObservedChange(author=author, before=before, after=take_snapshot(file))
-        journal.add(seen[path])
-        if path in dirty:
-            changed.append(path)
-            if is_named or not _is_only_reformatted(seen[path]):
-                note_edit(context, path, version)
-    _follow_moves(context.clone, seen, context.now)
-    return changed
+        is_old = 0 < after.changed_at < command.started - _CLOCK_TICK
+        if is_old and path not in self._named:
+            return
+        by = self._candidates(after.changed_at or at).attribute(path)
+        assert by
+        before = journal.seen_as(self._stamps[path]) if path in self._stamps else None
+        has_past = path in self._stamps or bool(journal.names((OWNERSHIP, STEP)))
+        if path in self._stamps and not before:  # it was one of too many to keep
+            by.authors = joint(by.authors, [UNOWNED])
+        elif has_past:
+            journal.add(Observation(at=command.started, version=before))
+        journal.add(Observation(at=at, version=after, by=by))
+        self._changes[path] = (before, after)
+        is_own = command.session in sessions_in(by.authors)
+        if has_past:
+            self._to_replay.append(path)
+        if is_dirty and is_own and (not has_past or all(map(is_certain, by.authors))):
+            self._own[path] = stamp
 
+    def finish(self) -> list[str]:
+        context = self._context
+        with context.clone.db:
+            for path, stamp in self._own.items():
+                note_edit(context, path, stamp)
+        self._follow_moves()
+        if not self._to_replay:
+            return list(self._own)
+        from refcoord.lines.ownership import examine
 
-def _is_only_reformatted(seen: ObservedChange) -> bool:
-    """Whether only layout changed. A formatter does not join in others' work (spec L4)."""
-    if seen.before is None or seen.before.mode != seen.after.mode or seen.after.is_large:
-        return False
-    from refcoord.lines.formatting import without_layout
+        files = examine(context.clone, context.now, self._to_replay[:_REPLAYED_AT_ONCE])
+        replayed = (p for p, file in files.items() if file.has_changes_of(context.actor.session))
+        return list(dict.fromkeys([*self._own, *replayed]))
 
-    before, after = (
-        without_layout(snapshot.data.decode("latin-1").replace("\n", ""))
-        for snapshot in (seen.before, seen.after)
-    )
-    return before == after
+    def _candidates(self, changed_at: float) -> Candidates:
+        command = self._command
+        moment = min(max(changed_at, command.started), command.ended or time.time())
+        running = self._context.clone.commands.running_at(moment, command.tree)
+        return Candidates([command, *(c for c in running if c.rowid != command.rowid)], moment)
 
+    def _follow_moves(self) -> None:
+        """Carry owners along with each dirty file that has turned up under another name."""
+        changes = self._changes.items()
+        gone = {before.id: path for path, (before, after) in changes if before and not after.mode}
+        moves = {gone[new.id]: path for path, (_, new) in changes if new.mode and new.id in gone}
+        if moves:
+            from refcoord.lines.reassign import follow_renames
 
-def _follow_moves(clone: Clone, seen: dict[str, ObservedChange], now: float) -> None:
-    """Carry owners along with each dirty file that has turned up under another name."""
-    gone = {s.before.data: path for path, s in seen.items() if s.before and not s.after.mode}
-    moves = {
-        gone[s.after.data]: path
-        for path, s in seen.items()
-        if s.after.mode and s.after.data in gone
-    }
-    if moves:
-        from refcoord.lines.reassign import follow_renames
-
-        follow_renames(clone, moves, {new: seen[new].author for new in moves.values()}, now)
-
-
-def _is_older(file: str, moment: float) -> bool:
-    has_change_time = os.name != "nt" and os.path.lexists(file)
-    return has_change_time and os.lstat(file).st_ctime < moment - _CLOCK_TICK
-
-
-def among(paths: Iterable[str], targets: list[str]) -> list[str]:
-    """The paths that are one of these files, or in one of these folders."""
-    starts = tuple(target and target + "/" for target in targets)
-    return [path for path in paths if (path + "/").startswith(starts)] if starts else []
+            follow_renames(self._context, moves, self._command.started)
 
 
 def _claim_notes(context: Context, paths: list[str]) -> list[str]:

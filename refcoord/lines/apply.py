@@ -32,20 +32,29 @@ from refcoord.lines.weave import (
 Pair = tuple[int, int]
 
 
-def apply_edit(weave: Weave, new: list[str], author: str, *, deliberate: bool = False) -> Weave:
-    """The weave after `author` has made the working text `new`.
+def apply_edit(
+    weave: Weave,
+    new: list[str],
+    authors: Owners,
+    *,
+    deliberate: bool = False,
+    within: list[Hunk] | None = None,
+) -> Weave:
+    """The weave after `authors` have made the working text `new`.
 
     A change to someone else's uncommitted line makes it a clash, unless it only touches layout
-    and was not `deliberate`, as an editing tool's is.
+    and was not `deliberate`, as an editing tool's is. `within` is what that tool quoted.
     """
     old = working_text(weave)
     if old == new:
         return weave
     if not old and weave:
-        return _recreate(weave, new, author)
+        return _recreate(weave, new, authors)
     slots = [index for index, (mark, _, _) in enumerate(weave) if mark != REMOVED]
     held = [weave[slot][2] for slot in slots]
-    found = _slide_hunks(diff.hunks(old, new), old, new, held, _after_gaps(weave, author), author)
+    found = _slide_hunks(
+        diff.hunks(old, new, within), old, new, held, _after_gaps(weave, authors), authors
+    )
     moved = {} if deliberate else _moved_lines(found, old, held)
     result: Weave = []
     done = 0
@@ -60,19 +69,19 @@ def apply_edit(weave: Weave, new: list[str], author: str, *, deliberate: bool = 
             prior = next(
                 filter(None, held[start : start + 1] + held[max(start - 1, 0) : start]), ()
             )
-        owners = prior if cosmetic and prior else _with_author(prior, author)
+        owners = prior if cosmetic and prior else _with_authors(prior, authors)
         if prior and not cosmetic:
-            _share_removals(result, prior, author)
+            _share_removals(result, prior, authors)
         for mark, text, was in weave[first:last]:
             if mark != ADDED:
-                result.append((REMOVED, text, was or (owners if cosmetic else (author,))))
+                result.append((REMOVED, text, was or (owners if cosmetic else authors)))
         result += [
             (ADDED, text, owners if cosmetic else moved.get(without_layout(text), owners))
             for text in lines
         ]
     result += weave[done:]
     if not new or is_opaque(new):  # this completes everyone's deletions
-        result = [(mark, text, _with_author(owners, author)) for mark, text, owners in result]
+        result = [(mark, text, _with_authors(owners, authors)) for mark, text, owners in result]
     return _cancel_reverted(result)
 
 
@@ -87,26 +96,25 @@ def _cancel_reverted(weave: Weave) -> Weave:
     return [line for run in runs for line in _keep_pairs(run, _put_back(run, _pairs(run)))]
 
 
-def _recreate(weave: Weave, new: list[str], author: str) -> Weave:
+def _recreate(weave: Weave, new: list[str], authors: Owners) -> Weave:
     """Weave a new file into a deleted one's place. The two cannot be committed apart."""
-    owners = _with_author(joint(set(owners_in(weave)) - {UNOWNED}), author)
+    owners = _with_authors(joint(set(owners_in(weave)) - {UNOWNED}), authors)
     removed = [(REMOVED, text, owners) for _, text, _ in weave]
     return _cancel_reverted(removed + [(ADDED, text, owners) for text in new])
 
 
-def _after_gaps(weave: Weave, author: str) -> set[int]:
+def _after_gaps(weave: Weave, authors: Owners) -> set[int]:
     """The working lines that come right after lines that someone else has removed."""
     return {
         number - 1
         for number, (mark, _, owners) in numbered(weave)
-        if mark == REMOVED and author not in owners
+        if mark == REMOVED and set(authors).isdisjoint(owners)
     }
 
 
-def _with_author(owners: Owners, author: str) -> Owners:
-    return joint(
-        (o for o in owners if not (is_certain(author) and o == uncertain(author))), [author]
-    )
+def _with_authors(owners: Owners, authors: Owners) -> Owners:
+    settled = [uncertain(author) for author in authors if is_certain(author)]
+    return joint((owner for owner in owners if owner not in settled), authors)
 
 
 def _split_hunks(
@@ -139,7 +147,7 @@ def _slide_hunks(
     new: list[str],
     held: list[Owners],
     after_gap: set[int],
-    author: str,
+    authors: Owners,
 ) -> list[Hunk]:
     """Where equal lines leave a choice, place a hunk so that it disturbs other owners least."""
 
@@ -147,9 +155,9 @@ def _slide_hunks(
         start, end, _, _ = hunk
         if start == end:
             is_inside = 0 < start < len(old) and held[start - 1] == held[start]
-            return (is_inside and held[start] not in ((), (author,)),)
+            return (is_inside and held[start] not in ((), authors),)
         taken = held[start:end]
-        foreign = sum(bool(owners) and author not in owners for owners in taken)
+        foreign = sum(bool(owners) and set(authors).isdisjoint(owners) for owners in taken)
         return (
             foreign,
             len(after_gap.intersection(range(start + 1, end))),
@@ -177,12 +185,12 @@ def _slide_hunks(
     return slid
 
 
-def _share_removals(result: Weave, prior: Owners, author: str) -> None:
+def _share_removals(result: Weave, prior: Owners, authors: Owners) -> None:
     """Add the author to the removed lines just above, whose replacement it has changed."""
     index = len(result) - 1
     while index >= 0 and result[index][0] == REMOVED and set(result[index][2]) & set(prior):
         _, text, owners = result[index]
-        result[index] = (REMOVED, text, _with_author(owners, author))
+        result[index] = (REMOVED, text, _with_authors(owners, authors))
         index -= 1
 
 

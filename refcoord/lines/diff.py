@@ -27,7 +27,14 @@ def matches(old: list[str], new: list[str]) -> list[tuple[int, int]]:
     ]
 
 
-def hunks(old: list[str], new: list[str]) -> list[Hunk]:
+def hunks(old: list[str], new: list[str], within: list[Hunk] | None = None) -> list[Hunk]:
+    """Find what changed, only inside the stretches `within` if they account for all of it."""
+    if within and _covers_all_changes(within, old, new):
+        return [
+            (start + a, start + b, new_start + c, new_start + d)
+            for start, end, new_start, new_end in within
+            for a, b, c, d in hunks(old[start:end], new[new_start:new_end])
+        ]
     found = []
     start = new_start = 0
     for i, j in [*matches(old, new), (len(old), len(new))]:
@@ -86,3 +93,12 @@ def _middle_matches(old: list[str], new: list[str]) -> list[tuple[int, int]]:
     else:
         steps = Levenshtein.opcodes(one, other, score_hint=64)
     return [(b.a + k, b.b + k) for b in steps.as_matching_blocks() for k in range(b.size)]
+
+
+def _covers_all_changes(stretches: list[Hunk], old: list[str], new: list[str]) -> bool:
+    done = new_done = 0
+    for start, end, new_start, new_end in [*stretches, (len(old), len(old), len(new), len(new))]:
+        if start < done or old[done:start] != new[new_done:new_start]:
+            return False
+        done, new_done = end, new_end
+    return True

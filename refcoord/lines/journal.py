@@ -1,7 +1,7 @@
-"""The journal: for each file, the changes that hooks saw and the ownership built from them.
+"""The journal: for each file, what the hooks saw and the ownership that it is replayed into.
 
 It is plain files, so that a damaged database costs no rescue copy. Hooks only add files; whoever
-asks about ownership replays them. spec/lines.md gives the format.
+asks about ownership does the replaying. spec/lines.md gives the format.
 """
 
 from __future__ import annotations
@@ -10,34 +10,43 @@ import os
 import time
 
 from refcoord.clone.clone import JOURNAL
-from refcoord.core.errors import RefcoordError
-from refcoord.core.model import Struct
-from refcoord.git.snapshots import Snapshot
+from refcoord.core import limits
+from refcoord.core.model import Attribution, Struct
 from refcoord.git.worktree import Worktree
+from refcoord.lines.versions import PRIVATE, Version, VersionStore, read_file
 from refcoord.system import fast
-from refcoord.system.files import read_bytes, remove, write_atomically
+from refcoord.system.files import file_version, read_bytes, remove, write_atomically
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-VERSION = 1
+    from refcoord.lines.diff import Hunk
 
-OWNERSHIP, STEP, SEEN = "sheet", "step-", "seen-"
+VERSION = 2
 
-_PRIVATE = 0o600
-# The longest that a write waits, as for the person's permission.
-_WRITE_TAKES = 600
+# The names of a file's journal files, or how they start.
+OWNERSHIP, STEP, SEEN, HISTORY = "sheet", "step-", "seen-", "history"
 
 
-class ObservedChange(Struct):
-    """A change as a hook saw it, in working form."""
+class AnnouncedEdit(Struct):
+    """A change that an editing tool is about to make."""
 
-    author: str
-    # None if the file was clean.
-    before: Snapshot | None
-    after: Snapshot
-    deliberate: bool = False
+    by: Attribution
+    # The file as it will be, and where the tool quotes it. None where that cannot be foreseen.
+    outcome: Version | None = None
+    hunks: list[Hunk] | None = None
+
+
+class Observation(Struct):
+    """A file as a hook saw it."""
+
+    at: float
+    # None if git said that it was unchanged.
+    version: Version | None
+    # Who made it so, if the hook knows.
+    by: Attribution | None = None
+    announced: AnnouncedEdit | None = None
 
 
 def digest(text: str) -> str:
@@ -51,107 +60,87 @@ def tree_folder(tree: Worktree) -> str:
 class FileJournal:
     """All that the journal holds on one file of one worktree."""
 
-    __slots__ = ("folder", "path")
+    __slots__ = ("file", "folder", "path", "store")
 
     def __init__(self, tree: Worktree, path: str) -> None:
         self.path = path
+        self.file = tree.absolute(path)
         self.folder = tree_folder(tree) + os.sep + digest(path)
+        self.store = VersionStore(tree)
 
     def names(self, prefix: str | tuple[str, ...] = "") -> list[str]:
         return list_folder(self.folder, prefix)
 
-    def keep(self, token: str, snapshot: Snapshot) -> None:
-        """Remember how the file looked before something that may change it."""
-        self.forget(token)  # renaming over a file makes ext4 flush it
-        self.write(SEEN + digest(token), {}, [snapshot])
+    def look(
+        self, by: Attribution | None = None, most: int = limits.KEPT_FILE_BYTES
+    ) -> tuple[Version, bytes | None]:
+        """Read the working file and keep its content, unless that is over `most` bytes."""
+        version, data = read_file(self.file, most)
+        if data is not None:
+            self.keep(version, data, by)
+        return version, data
 
-    def has_kept(self, token: str) -> bool:
-        return os.access(self.folder + os.sep + SEEN + digest(token), os.F_OK)
+    def look_once(
+        self, by: Attribution | None = None, most: int = limits.KEPT_FILE_BYTES
+    ) -> Version:
+        """Do as `look`, unless that has been done since the file last changed."""
+        stamp = file_version(self.file)
+        if not (version := self.seen_as(stamp)):
+            version = self.look(by, most)[0]
+            self.write(SEEN + digest(stamp), {"file": stored_version(version)})
+        return version
 
-    def kept(self, token: str) -> Snapshot | None:
-        try:
-            found = self.read(SEEN + digest(token))
-        except ValueError:
-            return None  # a damaged copy is as good as none
-        return found[1][0] if found else None
+    def has_seen(self, stamp: str) -> bool:
+        return os.access(self.folder + os.sep + SEEN + digest(stamp), os.F_OK)
 
-    def was_touched_since(self, token: str) -> bool:
-        """Whether anyone else has been at the file since it was kept, or is about to be."""
-        since = self._modified(SEEN + digest(token))
-        return any(
-            self._modified(name) >= (since - _WRITE_TAKES if name.startswith(SEEN) else since)
-            for name in self.names()
-            if name != SEEN + digest(token)
-        )
+    def seen_as(self, stamp: str) -> Version | None:
+        """The version that `look_once` found while the file had this stamp."""
+        from refcoord.lines.journal_files import load_seen
 
-    def forget(self, token: str) -> None:
-        self.remove(SEEN + digest(token))
+        return load_seen(self, SEEN + digest(stamp))
 
-    def add(self, observed: ObservedChange) -> None:
-        facts = {"author": observed.author, "deliberate": observed.deliberate}
-        snapshots = [observed.after, *filter(None, [observed.before])]
-        self.write(f"{STEP}{time.time_ns():020}-{os.getpid()}", facts, snapshots)
+    def keep(self, version: Version, data: bytes, by: Attribution | None = None) -> None:
+        """Store a content, and list it in the file's history."""
+        self.store.put(data, version.id)
+        authors, cause = (by.authors, by.cause) if by else (None, "")
+        line = fast.dumps([self.path, int(time.time()), stored_version(version), authors, cause])
+        if not os.path.isdir(self.folder):
+            os.makedirs(self.folder, exist_ok=True)
+        flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT
+        with open(os.open(self.folder + os.sep + HISTORY, flags, PRIVATE), "ab", 0) as history:
+            history.write(f"\n{line}".encode())
 
-    def observed(self, name: str) -> ObservedChange:
-        """Read one observed change. Raises `ValueError` if it is damaged."""
-        facts, (after, *before) = self.read(name) or ({}, [])
-        if "author" not in facts:
-            raise ValueError("not an observed change")
-        return ObservedChange(
-            author=facts["author"],
-            before=before[0] if before else None,
-            after=after,
-            deliberate=facts.get("deliberate", False),
-        )
+    def add(self, seen: Observation) -> None:
+        facts: dict[str, object] = {
+            "at": seen.at,
+            "file": seen.version and stored_version(seen.version),
+            "by": seen.by and _stored_attribution(seen.by),
+        }
+        if edit := seen.announced:
+            facts["announced"] = {
+                "by": _stored_attribution(edit.by),
+                "outcome": edit.outcome and stored_version(edit.outcome),
+                "hunks": edit.hunks,
+            }
+        self.write(f"{STEP}{time.time_ns():020}-{os.urandom(4).hex()}", facts)
 
-    def write(self, name: str, facts: dict[str, Any], snapshots: list[Snapshot]) -> None:
-        shapes = [(s.mode, len(s.data), s.is_large) for s in snapshots]
-        facts = facts | {"version": VERSION}
-        header = f"{fast.dumps(self.path)}\n{fast.dumps([facts, shapes])}\n".encode()
-        content = b"".join([header, *(snapshot.data for snapshot in snapshots)])
-        write_atomically(os.path.join(self.folder, name), content, _PRIVATE)
+    def write(self, name: str, facts: dict[str, Any]) -> None:
+        content = f"{fast.dumps(self.path)}\n{fast.dumps([facts | {'version': VERSION}, []])}\n"
+        write_atomically(self.folder + os.sep + name, content.encode(), PRIVATE)
 
-    def read(self, name: str) -> tuple[dict[str, Any], list[Snapshot]] | None:
-        """Read one file's facts and snapshots, or None if it is missing.
-
-        Raises `ValueError` if it is damaged, and `RefcoordError` if it is too new.
-        """
-        content = read_bytes(os.path.join(self.folder, name))
-        if content is None:
-            return None
-        _, header, rest = content.split(b"\n", 2)
-        try:
-            facts, *layout = fast.loads(header.decode())
-            _require_known_version(facts)
-            [shapes] = layout
-            if sum(size for _, size, _ in shapes) != len(rest):
-                raise ValueError("cut short")
-        except TypeError as error:
-            raise ValueError("not a journal file") from error
-        snapshots = []
-        for mode, size, is_large in shapes:
-            snapshots.append(Snapshot(mode=mode, data=rest[:size], is_large=is_large))
-            rest = rest[size:]
-        return facts, snapshots
+    def read(self, name: str) -> bytes | None:
+        return read_bytes(self.folder + os.sep + name)
 
     def remove(self, name: str) -> None:
-        remove(os.path.join(self.folder, name))
-
-    def _modified(self, name: str) -> float:
-        try:
-            return os.stat(os.path.join(self.folder, name)).st_mtime
-        except FileNotFoundError:  # it was replayed this very moment
-            return time.time()
+        remove(self.folder + os.sep + name)
 
 
-def _require_known_version(facts: object) -> None:
-    """Stop at a newer release's file, which would otherwise count as damaged and be replaced."""
-    if not isinstance(facts, dict):
-        raise ValueError("not a journal file")
-    if (version := facts.get("version", 1)) > VERSION:
-        raise RefcoordError(
-            f"a newer refcoord wrote this clone's journal (version {version}). Upgrade refcoord."
-        )
+def stored_version(version: Version) -> list[object]:
+    return [version.mode, version.id, version.size, version.permissions, version.changed_at]
+
+
+def _stored_attribution(by: Attribution) -> dict[str, object]:
+    return {"authors": by.authors, "cause": by.cause, "aware": by.aware, "call": by.call}
 
 
 def journalled_paths(tree: Worktree) -> list[str]:

@@ -2,86 +2,157 @@
 
 from __future__ import annotations
 
-from itertools import islice
-
-from refcoord.core import limits
 from refcoord.core.model import Struct
 from refcoord.core.text import is_opaque
-from refcoord.lines.apply import apply_edit
-from refcoord.lines.diff import merge
+from refcoord.lines import diff
 from refcoord.lines.formatting import without_layout
-from refcoord.lines.owners import UNOWNED, session_of, uncertain
+from refcoord.lines.owners import UNOWNED, Owners, joint, sessions_in
+from refcoord.lines.rebase import rebase
+from refcoord.lines.traces import Trace, count_lines, key_of, traces_between
 from refcoord.lines.weave import (
     ADDED,
+    KEPT,
+    REMOVED,
+    Line,
     Weave,
     committed_text,
-    only,
+    owners_in,
     reassign_lines,
-    without,
     working_text,
 )
 
-# Marks what has changed since a loss. No real change has this owner.
-_SINCE = uncertain(UNOWNED)
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from refcoord.lines.versions import Version
+
+# Stands for the person's own lines while a weave is rebased, which makes other lines unowned.
+_PERSON = "\0"
+# Searching a text for each of more lines than this would take too long.
+_REWRAPPED_LINES = 2000
 
 
 class Loss(Struct):
-    """The file as it was just before some of a session's changes vanished from it."""
+    """Some of a session's changes, or of the person's, that have vanished from a file."""
 
     session: str
-    weave: Weave
+    # The file just before. The weave is loaded only when needed, and is empty if it was dropped.
+    load_weave: Callable[[], Weave]
+    weave_id: str = ""
+    version: Version | None = None
+    # What the changes are known by, and how many lines they are.
+    traces: list[Trace]
+    lines: int = 0
+    # The mode that the session had given the file, if that is gone too.
+    mode: str = ""
     at: float
-    # Whether the session is yet to hear of it. It never hears of what it did itself.
+    # Who removed them, and with what.
+    by: Owners = ()
+    cause: str = ""
+    # Whether the session is yet to hear of it.
     is_news: bool
+    # Whether the session needs no telling: it did this itself, or the lines were never surely its.
     by_itself: bool
 
 
-def has_lost(before: Weave, after: Weave, session: str) -> bool:
-    """Whether some of a session's changes are gone.
-
-    That takes both fewer lines and less text: a formatter or a touch-up takes only one away.
-    """
-    (lines, size), (lines_left, size_left) = _weight(before, session), _weight(after, session)
-    if not (lines_left < lines and (size_left < size or not lines_left)):
-        return False
-    # The same change may only have come to be spelled in fewer lines.
-    names = frozenset([session])
-    return only(_credit_to(before, session), names) != only(_credit_to(after, session), names)
-
-
-def overwrites(text: list[str], weave: Weave, session: str) -> bool:
-    """Whether this text replaces more of a session's work than a touch-up does."""
-    own = {t for mark, t, owners in weave if mark == ADDED and session in map(session_of, owners)}
-    changed = own.difference(text)
-    if len(changed) <= limits.TOUCH_UP_LINES:
-        return is_opaque(list(changed))
-    spelled = without_layout("".join(text))
-    gone = (line for line in changed if without_layout(line) not in spelled)
-    return len(list(islice(gone, limits.TOUCH_UP_LINES + 1))) > limits.TOUCH_UP_LINES
-
-
-def is_missing(loss: Loss, work: list[str]) -> bool:
-    """Whether the lost changes are still absent. Newer work in their place is no substitute."""
-    left = [line for line in apply_edit(loss.weave, work, _SINCE) if _SINCE not in line[2]]
-    return has_lost(loss.weave, left, loss.session)
-
-
-def restore_loss(loss: Loss, work: list[str]) -> list[str] | None:
-    """Today's text with the lost changes back in it, or None if newer work is on the same lines."""
-    names = frozenset([loss.session])
-    weave = _credit_to(loss.weave, loss.session)
-    if not work:
-        return working_text(weave)
-    # The others' changes of that time may be here, or may have vanished too.
-    merged = merge(without(weave, names), work, working_text(weave))
-    return merged if merged is not None else merge(committed_text(weave), work, only(weave, names))
+def lost_changes(before: Weave, after: Weave, session: str) -> tuple[list[Trace], int]:
+    """Find a session's changes that `after` lacks in any layout: their traces and their number."""
+    left: dict[tuple[str, str], int] = {}
+    for mark, text, _ in changes_of(after, session):
+        left[mark, text] = left.get((mark, text), 0) + 1
+    gone = []
+    for mark, text, _ in changes_of(before, session):
+        left[mark, text] = left.get((mark, text), 0) - 1
+        if left[mark, text] < 0:
+            gone.append((mark, text))
+    if 0 < len(gone) <= _REWRAPPED_LINES:
+        # A formatter may have spread the same text over other lines.
+        kept = changes_of(after, session)
+        spelled = {
+            mark: without_layout("".join(line[1] for line in kept if line[0] == mark))
+            for mark in (ADDED, REMOVED)
+        }
+        gone = [(mark, text) for mark, text in gone if without_layout(text) not in spelled[mark]]
+    if not gone:
+        return [], 0
+    then, now = (count_lines(working_text(weave)) for weave in (before, after))
+    keys = [
+        key
+        for mark, text in gone
+        if (key := key_of(text)) and (then.get(key, 0) > now.get(key, 0)) == (mark == ADDED)
+    ]
+    traces = traces_between(now, then, keys)
+    return traces, len(keys) if traces else 0
 
 
-def _credit_to(weave: Weave, session: str) -> Weave:
-    """Every change that the session may have had a hand in, as its alone."""
-    return reassign_lines(weave, lambda o: (session,) if session in map(session_of, o) else o)
+def changes_of(weave: Weave, session: str) -> Weave:
+    """The changed lines in which a session may have had a hand."""
+    involved = {owners for owners in {line[2] for line in weave} if session in sessions_in(owners)}
+    return [line for line in weave if line[2] in involved]
 
 
-def _weight(weave: Weave, session: str) -> tuple[int, int]:
-    texts = [text for _, text, owners in weave if owners and session in map(session_of, owners)]
-    return len(texts), sum(len(without_layout(text)) for text in texts)
+def put_back(weave: Weave, lost: Weave, session: str) -> Weave | None:
+    """Add a session's lost changes to today's weave. None if newer work is on the same lines."""
+    base = committed_text(weave)
+    lost = reassign_lines(lost, lambda owners: joint(o or _PERSON for o in owners))
+    lost = rebase(lost, base)
+    if weave and not working_text(weave):  # the file is gone, so all of it comes back
+        weave = [(KEPT, text, ()) for text in base]
+    texts = (base, working_text(weave), working_text(lost))
+    if owners_in(weave) and any(map(is_opaque, texts)):
+        return None
+    result: Weave = []
+    is_contested = False
+    name = session or _PERSON
+    for (added, line), (was_added, was) in zip(_cells(weave), _cells(lost), strict=True):
+        own = [old for old in was_added if name in sessions_in(old[2])]
+        merged = _merge_additions(added, was_added, own, session) if own else added
+        if merged is None or (
+            len(merged) > len(added) > 0
+            and (is_contested or not base)
+            and not _holds(was_added, added)
+        ):
+            return None
+        result += merged
+        removes = was is not None and name in sessions_in(was[2])
+        is_contested = removes and line is not None and line[0] != KEPT
+        if line and was:
+            result.append(was if removes and line[0] == KEPT else line)
+    return reassign_lines(
+        result, lambda owners: joint(UNOWNED if o == _PERSON else o for o in owners)
+    )
+
+
+def _cells(weave: Weave) -> list[tuple[Weave, Line | None]]:
+    """Pair each committed line with the lines added before it. The end of the text is None."""
+    cells: list[tuple[Weave, Line | None]] = []
+    added: Weave = []
+    for line in weave:
+        if line[0] == ADDED:
+            added.append(line)
+        else:
+            cells.append((added, line))
+            added = []
+    return [*cells, (added, None)]
+
+
+def _merge_additions(added: Weave, was_added: Weave, own: Weave, session: str) -> Weave | None:
+    """Merge the session's `own` lines of those that were added at one place with today's."""
+    if _holds(added, own):
+        return added
+    pairs = diff.matches([line[1] for line in was_added], [line[1] for line in added])
+    if len(pairs) == len(added):
+        present = {i: added[j] for i, j in pairs}
+        lost = set(own)
+        return [
+            present.get(i, line) for i, line in enumerate(was_added) if i in present or line in lost
+        ]
+    # Something new stands there. It has replaced the lost lines if it shares their owner.
+    is_replaced = any(session in sessions_in(owners) for _, _, owners in added)
+    return None if is_replaced else own + added
+
+
+def _holds(lines: Weave, others: Weave) -> bool:
+    pairs = diff.matches([line[1] for line in lines], [line[1] for line in others])
+    return len(pairs) == len(others)

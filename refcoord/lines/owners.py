@@ -1,7 +1,8 @@
 """Who a change is put down to (spec L1).
 
 An owner is a session's name. `?name` means that the change happened while that session ran a
-command, and "" that no session is known to have made it.
+command, and "" that no session is known to have made it. A subagent's change also has the owner
+`name/subagent`, which tells it from its siblings'.
 """
 
 from __future__ import annotations
@@ -15,12 +16,20 @@ Owners = tuple[str, ...]
 UNOWNED = ""
 
 
-def uncertain(session: str) -> str:
-    return "?" + session
+def uncertain(owner: str) -> str:
+    return "?" + owner
 
 
 def session_of(owner: str) -> str:
-    return owner.removeprefix("?")
+    return owner.removeprefix("?").partition("/")[0]
+
+
+def subagent_of(owner: str) -> str:
+    return owner.partition("/")[2]
+
+
+def sessions_in(owners: Owners) -> set[str]:
+    return set(map(session_of, owners))
 
 
 def is_certain(owner: str) -> bool:
@@ -33,7 +42,7 @@ def joint(*groups: Iterable[str]) -> Owners:
 
 def is_clash(owners: Owners) -> bool:
     """Whether more than one party has had a hand in a line."""
-    return len(owners) > 1 and len(set(map(session_of, owners))) > 1
+    return len(owners) > 1 and len(sessions_in(owners)) > 1
 
 
 def certainty(owners: Owners) -> int:

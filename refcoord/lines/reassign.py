@@ -14,11 +14,15 @@ from refcoord.lines.journal import FileJournal
 from refcoord.lines.journal_files import save_ownership
 from refcoord.lines.obstacles import obstacles
 from refcoord.lines.owners import UNOWNED, Owners, is_clash, joint, session_of
-from refcoord.lines.ownership import File, examine_locked, journal_lock
+from refcoord.lines.ownership import examine_locked, journal_lock
+from refcoord.lines.reader import File
 from refcoord.lines.record import PastEdit
 from refcoord.lines.replay import credit_written_lines, follow_rename
 from refcoord.lines.share import select
 from refcoord.system.paths import real_path
+
+# A tool reports a move in one hook, so its old name was emptied just now.
+_MOVE_SECONDS = 1
 
 
 class Extent(Enum):
@@ -104,7 +108,7 @@ def hand_lines_over(clone: Clone, path: str, leavers: set[str], heir: str, now: 
 
     def inherited(owners: Owners) -> Owners:
         return joint(
-            o.removesuffix(session_of(o)) + heir if session_of(o) in leavers else o for o in owners
+            o.replace(session_of(o), heir, 1) if session_of(o) in leavers else o for o in owners
         )
 
     # The caller hands the leavers' open edits over itself.
@@ -119,21 +123,17 @@ def follow_moves(context: Context, moves: tuple[tuple[str, str], ...]) -> None:
         (context.clone.tree.relative(old), context.clone.tree.relative(new)) for old, new in moves
     )
     inside = {old: new for old, new in pairs if old and new}
-    follow_renames(
-        context.clone, inside, dict.fromkeys(inside.values(), context.actor.session), context.now
-    )
+    follow_renames(context, inside, context.now - _MOVE_SECONDS)
 
 
-def follow_renames(clone: Clone, moves: dict[str, str], movers: dict[str, str], now: float) -> None:
-    """Carry owners over to files' new names.
-
-    `moves` maps old names to new ones, and `movers` new ones to who moved them.
-    """
-    with changing_owners(clone, now, [*moves, *moves.values()], quietly=True) as files:
+def follow_renames(context: Context, moves: dict[str, str], since: float) -> None:
+    """Carry owners over to files' new names. `moves` maps old names to new ones."""
+    paths = [*moves, *moves.values()]
+    with changing_owners(context.clone, context.now, paths, quietly=True) as files:
         for old, new in moves.items():
             source, destination = (files[p].ownership if p in files else None for p in (old, new))
             if source and destination:
-                follow_rename(source, destination, movers[new], now)
+                follow_rename(source, destination, context.actor.authors, since)
 
 
 def credit_past_edits(context: Context, past: list[PastEdit]) -> None:

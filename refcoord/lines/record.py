@@ -1,30 +1,23 @@
-"""Recording what an editing tool does to a file. This runs on every write, so it only copies."""
+"""Recording what an editing tool does to a file. It runs on every write, so it only copies."""
 
 from __future__ import annotations
 
 import os
+import time
 
 from refcoord.clone.context import Context
 from refcoord.clone.ignores import is_ignored
-from refcoord.core.model import OPEN, Actor, Edit, Struct
+from refcoord.core import limits
+from refcoord.core.model import OPEN, Actor, Attribution, Edit, Struct
 from refcoord.core.paths import is_storable
 from refcoord.core.policy import is_free
-from refcoord.git.snapshots import FILE_MODE, Snapshot, take_snapshot
-from refcoord.lines.journal import STEP, FileJournal, ObservedChange
+from refcoord.git.snapshots import FILE_MODE
+from refcoord.lines.intent import Intent, as_stored, foresee
+from refcoord.lines.journal import AnnouncedEdit, FileJournal, Observation
+from refcoord.lines.versions import Version, content_id
 from refcoord.system.files import file_version
 
-_STEPS_BEFORE_REPLAY = 50
 _WATCHED_FILES = 200
-
-
-class Intent(Struct):
-    """What the client says that its tool did: wrote `new`, or put it in place of `old`."""
-
-    new: str
-    old: str | None = None
-    everywhere: bool = False
-    # The text that the tool found, if the client tells.
-    original: str | None = None
 
 
 class PastEdit(Struct):
@@ -36,37 +29,50 @@ class PastEdit(Struct):
     at: float | None
 
 
-def before_edit(context: Context, path: str) -> None:
-    if not is_ignored(context.clone, path):
-        FileJournal(context.clone.tree, path).keep(
-            _token(context.actor), take_snapshot(context.clone.tree.absolute(path))
-        )
-
-
-def after_edit(context: Context, path: str, intent: Intent | None) -> None:
-    clone = context.clone
-    journal = FileJournal(clone.tree, path)
-    file = clone.tree.absolute(path)
-    token = _token(context.actor)
-    before = journal.kept(token)
-    if before is None and is_ignored(clone, path):
+def before_edit(context: Context, path: str, intent: Intent | None, call_id: str = "") -> None:
+    """Keep the file, and record what the tool will make of it. The second hook may never run."""
+    if is_ignored(context.clone, path):
         return
-    version = file_version(file)
-    after = take_snapshot(file)
-    # When two sessions write at once the file shows both, and only the client knows which is whose.
-    if intent and not after.is_large and (before is None or journal.was_touched_since(token)):
-        before, after = _as_intended(intent, before, after)
-    journal.add(
-        ObservedChange(author=context.actor.session, before=before, after=after, deliberate=True)
-    )
-    journal.forget(token)
+    journal = FileJournal(context.clone.tree, path)
+    at = time.time()
+    before, data = journal.look()
+    announced = _announce(journal, tool_call(context.actor, call_id), intent, before, data)
+    journal.add(Observation(at=at, version=before, announced=announced))
+
+
+def after_edit(context: Context, path: str, intent: Intent | None, call_id: str = "") -> None:
+    """Record that the tool has written the file."""
+    clone = context.clone
+    if is_ignored(clone, path):
+        return
+    journal = FileJournal(clone.tree, path)
+    by = tool_call(context.actor, call_id)
+    stamp = file_version(journal.file)
+    at = time.time()
+    after, data = journal.look(by)
+    if intent and intent.original is not None and data is not None:
+        # The tool may have found other text than the first hook did, which nobody else has seen.
+        found = as_stored(intent.original, data)
+        if not os.path.exists(journal.store.place(content_id(found))):
+            original = _keep(journal, found, after, None)
+            announced = _announce(journal, by, intent, original, found)
+            journal.add(Observation(at=at, version=original, announced=announced))
+    journal.add(Observation(at=at, version=after, by=by))
     with clone.db:
         clone.disclosure.allow_paths([path], context.now)
-        note_edit(context, path, version)
-    if len(journal.names(STEP)) > _STEPS_BEFORE_REPLAY:
-        from refcoord.lines.ownership import examine
+        note_edit(context, path, stamp)
 
-        examine(clone, context.now, [path])
+
+def record_own_write(journal: FileJournal, by: Attribution) -> None:
+    """Record a change that refcoord itself has just made to a file."""
+    at = time.time()
+    journal.add(Observation(at=at, version=journal.look(by)[0], by=by))
+
+
+def tool_call(actor: Actor, call_id: str = "") -> Attribution:
+    """Attribute a change that the actor makes on purpose, to lines that it has in view."""
+    call = f"{actor.session} {actor.subagent} {call_id}"
+    return Attribution(authors=actor.authors, aware=tuple(actor.names), call=call)
 
 
 def note_edit(context: Context, path: str, version: str) -> None:
@@ -100,28 +106,30 @@ def look_after_files(context: Context) -> None:
         examine(clone, context.now, changed)
 
 
-def _token(actor: Actor) -> str:
-    return f"{actor.session} {actor.subagent}"
-
-
-def _as_intended(
-    intent: Intent, before: Snapshot | None, found: Snapshot
-) -> tuple[Snapshot | None, Snapshot]:
-    def encode(text: str) -> bytes:
-        # Clients edit a CRLF file as if it had plain line breaks.
-        is_crlf = b"\r\n" in found.data and "\r\n" not in text
-        return (text.replace("\n", "\r\n") if is_crlf else text).encode(errors="replace")
-
-    mode = found.mode or FILE_MODE
-    if intent.original is not None:
-        before = Snapshot(
-            mode=before.mode or mode if before else mode, data=encode(intent.original)
-        )
-    if intent.old is None:
-        return before, Snapshot(mode=mode, data=encode(intent.new))
-    if before is None or not intent.old or encode(intent.old) not in before.data:
-        return before, found
-    data = before.data.replace(
-        encode(intent.old), encode(intent.new), -1 if intent.everywhere else 1
+def _announce(
+    journal: FileJournal,
+    by: Attribution,
+    intent: Intent | None,
+    before: Version,
+    data: bytes | None,
+) -> AnnouncedEdit:
+    outcome = foresee(intent, data or b"") if intent and not before.is_large else None
+    if outcome is None or len(outcome.data or b"") > limits.JOURNAL_FILE_BYTES:
+        return AnnouncedEdit(by=by)
+    if outcome.data is None:
+        return AnnouncedEdit(by=by, outcome=Version(mode=""))
+    return AnnouncedEdit(
+        by=by, outcome=_keep(journal, outcome.data, before, by), hunks=outcome.hunks
     )
-    return before, Snapshot(mode=mode, data=data)
+
+
+def _keep(journal: FileJournal, data: bytes, like: Version, by: Attribution | None) -> Version:
+    """Keep a content that the client has told of, as the file that is otherwise `like` this."""
+    version = Version(
+        mode=like.mode or FILE_MODE,
+        id=content_id(data),
+        size=len(data),
+        permissions=like.permissions,
+    )
+    journal.keep(version, data, by)
+    return version

@@ -8,8 +8,8 @@ from refcoord.clone.clone import Clone
 from refcoord.clone.context import Context
 from refcoord.core.model import PERSON, Target
 from refcoord.git.blobs import is_large
-from refcoord.lines.losses import Loss, restore_loss
-from refcoord.lines.ownership import File, converter_for
+from refcoord.lines.losses import Loss, put_back
+from refcoord.lines.reader import File, converter_for
 from refcoord.lines.reassign import changing_owners
 from refcoord.lines.share import select
 from refcoord.lines.weave import working_text
@@ -76,10 +76,11 @@ def _bring_back(clone: Clone, file: File, loss: Loss, job: Rescue) -> str:
     """Merge a loss into the file, or else set it aside. Returns the outcome."""
     assert file.ownership
     path = file.path
-    lost = working_text(loss.weave)
+    lost = working_text(loss.load_weave())
     converter = converter_for(clone, [path])
-    merged = restore_loss(loss, working_text(file.ownership.weave))
-    mode = file.mode or file.ownership.mode
+    weave = put_back(file.ownership.weave, loss.load_weave(), loss.session)
+    merged = None if weave is None else working_text(weave)
+    mode = loss.mode or file.mode or file.ownership.mode
     location = clone.tree.absolute(path)
     is_safe = file_version(location) == file.version and converter.is_faithful(
         path, working_text(file.ownership.weave), location

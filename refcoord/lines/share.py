@@ -18,14 +18,16 @@ from refcoord.git.blobs import (
 )
 from refcoord.git.index import draft_index, set_entries, start_from
 from refcoord.git.run import Git
-from refcoord.git.snapshots import FILE_MODE, LINK_MODE, take_snapshot
+from refcoord.git.snapshots import FILE_MODE, LINK_MODE
 from refcoord.lines import diff, messages
 from refcoord.lines.after_command import catch_up
-from refcoord.lines.journal import FileJournal, ObservedChange
+from refcoord.lines.journal import FileJournal
 from refcoord.lines.obstacles import obstacles
-from refcoord.lines.owners import UNOWNED, belongs_to, joint, uncertain
-from refcoord.lines.ownership import File, converter_for, examine
+from refcoord.lines.owners import belongs_to, joint, uncertain
+from refcoord.lines.ownership import examine
+from refcoord.lines.reader import File, converter_for
 from refcoord.lines.rebase import staged_with
+from refcoord.lines.record import record_own_write, tool_call
 from refcoord.lines.replay import FileOwnership
 from refcoord.lines.weave import clashes, committed_text, only, without, working_text
 from refcoord.system.files import file_version
@@ -226,7 +228,6 @@ def _take_out(context: Context, part: Part, file: File, converter: Converter) ->
     if ownership is None or only(ownership.weave, actor.names) != part.lines:
         return False
     rest = without(ownership.weave, actor.names)
-    before = take_snapshot(location)
     is_faithful = converter.is_faithful(file.path, working_text(ownership.weave), location)
     if is_large(rest) or not is_faithful or file_version(location) != file.version:
         return False
@@ -234,11 +235,7 @@ def _take_out(context: Context, part: Part, file: File, converter: Converter) ->
     reverts_mode |= belongs_to(ownership.mode_owners, actor.names)
     mode = file.committed.mode if file.committed and reverts_mode else file.mode
     converter.write(file.path, rest, mode, context.clone.tree.root)
-    author = UNOWNED if actor.kind == PERSON else actor.session
-    after = take_snapshot(location)
-    FileJournal(context.clone.tree, file.path).add(
-        ObservedChange(author=author, before=before, after=after, deliberate=True)
-    )
+    record_own_write(FileJournal(context.clone.tree, file.path), tool_call(actor))
     return True
 
 

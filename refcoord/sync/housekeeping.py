@@ -4,7 +4,7 @@ import os
 
 from refcoord.clone.clone import Clone
 from refcoord.core import limits
-from refcoord.lines.journal_files import trim_journal
+from refcoord.lines.trim import trim_journal
 from refcoord.view import unshared
 from refcoord.view.damage import require_sound_view
 from refcoord.view.sections import SECTIONS

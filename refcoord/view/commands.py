@@ -1,39 +1,112 @@
-"""The shell commands that this clone's sessions are running."""
+"""The shell commands that this clone's sessions are running, or have run lately."""
 
 from __future__ import annotations
 
+from refcoord.core import limits
 from refcoord.core.model import Actor, Struct
+from refcoord.system import fast
 from refcoord.view.database import Database
 
-_WHOSE = "(session, subagent, tree) = (?, ?, ?)"
+_COLUMNS = (
+    "session session_kind subagent tree call_id script started ended is_reported effects stamps"
+)
+_SELECT = "SELECT rowid, * FROM commands WHERE tree = ? AND "
+_SCRIPT_CHARS = 20_000
 
 
-class RunningCommand(Struct):
+class Effects(Struct):
+    """What a command line is known to do in one worktree. Paths start at its root."""
+
+    # The files and folders that it writes by name.
+    named: list[str]
+    # The text of its inline scripts, each with the folder where it runs.
+    inline: list[tuple[str, str]]
+    # Whether it runs git or a fixer, which the session knows may take its lines away.
+    may_remove_lines: bool = False
+
+
+class Command(Struct):
+    rowid: int = 0
+    session: str
+    session_kind: str
     subagent: str
+    tree: str
+    call_id: str
+    script: str
     started: float
-    # As JSON: the paths that it names, and each dirty file's version before it.
-    facts: str
+    ended: float | None = None
+    # Whether the client said that it ended. If not, it may never have run.
+    is_reported: bool = False
+    # As JSON: its `Effects`, and the stamp of each file that was dirty before it.
+    effects: str
+    stamps: str
+
+    @property
+    def actor(self) -> Actor:
+        return Actor(session=self.session, kind=self.session_kind, subagent=self.subagent)
+
+    def known_effects(self) -> Effects:
+        named, inline, may_remove_lines = fast.loads(self.effects)
+        return Effects(named=named, inline=inline, may_remove_lines=may_remove_lines)
 
 
 class Commands(Struct):
     db: Database
 
-    def put(self, actor: Actor, tree: str, facts: str, now: float) -> None:
-        row = (actor.session, actor.subagent, tree, now, facts)
-        self.db.run("REPLACE INTO commands VALUES (?, ?, ?, ?, ?)", *row)
+    def start(
+        self,
+        actor: Actor,
+        tree: str,
+        call: tuple[str, str],
+        effects: Effects,
+        stamps: dict[str, str],
+        now: float,
+    ) -> None:
+        """Record a command. `call` is the client's id for it, and its text."""
+        call_id, script = call
+        command = Command(
+            session=actor.session,
+            session_kind=actor.kind,
+            subagent=actor.subagent,
+            tree=tree,
+            call_id=call_id,
+            script=_storable(script),
+            started=now,
+            effects=fast.dumps([effects.named, effects.inline, effects.may_remove_lines]),
+            stamps=fast.dumps(stamps),
+        )
+        self.db.put("commands", _COLUMNS, [command])
 
-    def of_actor(self, actor: Actor, tree: str) -> list[RunningCommand]:
-        query = f"SELECT * FROM commands WHERE {_WHOSE}"
-        return self.db.rows(RunningCommand, query, actor.session, actor.subagent, tree)
+    def find(self, actor: Actor, tree: str, call_id: str, script: str) -> Command | None:
+        """Find the command whose end a client reports: by its id, or else by its text."""
+        query = f"""{_SELECT} (session, subagent, call_id) = (?, ?, ?) AND NOT is_reported
+            AND (call_id != '' OR ended IS NULL AND (script = ? OR ?))
+            ORDER BY script != ?, started"""
+        text = _storable(script)
+        # Our own hook rewrites a command that calls refcoord, for a client without ids.
+        values = (actor.session, actor.subagent, call_id, text, "refcoord" in text, text)
+        return next(iter(self.db.rows(Command, query, tree, *values)), None)
 
-    def of_session(self, session: str, tree: str) -> list[RunningCommand]:
-        query = "SELECT * FROM commands WHERE session = ? AND tree = ?"
-        return self.db.rows(RunningCommand, query, session, tree)
+    def running(self, session: str, tree: str) -> list[Command]:
+        return self.db.rows(Command, _SELECT + "ended IS NULL AND session = ?", tree, session)
 
-    def started(self, actor: Actor, tree: str) -> float | None:
-        return next((command.started for command in self.of_actor(actor, tree)), None)
+    def running_at(self, moment: float, tree: str) -> list[Command]:
+        query = _SELECT + "(ended IS NULL OR ended >= ?) AND started BETWEEN ? AND ?"
+        return self.db.rows(Command, query, tree, moment, moment - limits.COMMAND_RUNS, moment)
 
-    def forget(self, actor: Actor, tree: str) -> None:
-        """Drop the actor's command. It looks first, because a write would take the lock."""
-        if self.of_actor(actor, tree):
-            self.db.run(f"DELETE FROM commands WHERE {_WHOSE}", actor.session, actor.subagent, tree)
+    def set_stamps(self, command: Command, stamps: dict[str, str]) -> None:
+        command.stamps = fast.dumps(stamps)
+        self.db.run("UPDATE commands SET stamps = ? WHERE rowid = ?", command.stamps, command.rowid)
+
+    def end(self, command: Command, now: float) -> None:
+        # One that is closed unreported may still report, and then needs its stamps.
+        stamps = "{}" if command.is_reported else command.stamps
+        statement = "UPDATE commands SET (ended, is_reported, stamps) = (?, ?, ?) WHERE rowid = ?"
+        with self.db:
+            self.db.run(statement, now, command.is_reported, stamps, command.rowid)
+            old = (command.tree, now - limits.DAY)
+            self.db.run("DELETE FROM commands WHERE tree = ? AND ended < ?", *old)
+
+
+def _storable(script: str) -> str:
+    return script[:_SCRIPT_CHARS].encode(errors="replace").decode()

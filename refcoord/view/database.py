@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     Row = TypeVar("Row", bound=Struct)
 
-VERSION = 1
+VERSION = 2
 MEMORY = ":memory:"
 
 _TIMEOUT = 10

@@ -72,5 +72,13 @@ MIGRATIONS = [
         kind TEXT, sequence, signature, PRIMARY KEY (kind, sequence)
     ) WITHOUT ROWID;
     CREATE TABLE tips (ref TEXT PRIMARY KEY, commit_id) WITHOUT ROWID;
+    """,
     """
+    DROP TABLE commands;
+    CREATE TABLE commands (
+        session TEXT, session_kind, subagent TEXT, tree TEXT, call_id TEXT, script, started, ended,
+        is_reported, effects, stamps
+    );
+    CREATE INDEX commands_by_end ON commands (tree, ended)
+    """,
 ]

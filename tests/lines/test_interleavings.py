@@ -43,7 +43,7 @@ def test_each_commit_holds_exactly_its_sessions_lines(solo, seed):
                 commit(actor)
                 continue
             sources[path].change(actor.session, chance)
-            before_edit(context_of(clone, actor), path)
+            before_edit(context_of(clone, actor), path, None)
             solo.write(path, sources[path].text())
             after_edit(
                 context_of(clone, actor),

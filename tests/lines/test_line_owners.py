@@ -7,7 +7,7 @@ import pytest
 
 from refcoord.core import limits
 from refcoord.git.worktree import find_worktree
-from refcoord.lines.journal_files import trim_journal
+from refcoord.lines.trim import trim_journal
 from tests.support.sharing import TEXT, dirty, owners, sharing, stored, suggested
 from tests.support.systems import needs_permissions
 

@@ -5,14 +5,20 @@ from itertools import count
 
 import pytest
 
+from refcoord.core.model import Attribution
 from refcoord.lines.diff import merge
-from refcoord.lines.losses import restore_loss
+from refcoord.lines.losses import put_back
 from refcoord.lines.rebase import owners_of_staged, staged_with
 from refcoord.lines.replay import FileOwnership, Step, credit_written_lines, replay
-from refcoord.lines.weave import ADDED, REMOVED, clashes, only, unchanged
+from refcoord.lines.weave import ADDED, REMOVED, clashes, only, unchanged, working_text
 from tests.support.interleaving import Source, functions
 
 A, B = frozenset("a"), frozenset("b")
+NOBODY = Attribution(authors=("",), aware=("",))
+
+
+def seen(text, by=NOBODY):
+    return Step(at=0, text=text, by=by)
 
 
 class File:
@@ -28,9 +34,8 @@ class File:
         """With no author, no hook sees it."""
         new = text.split("\n") if isinstance(text, str) else text
         if author:
-            self.steps.append(
-                Step(author=author, before=self.work, after=new, deliberate=deliberate)
-            )
+            by = Attribution(authors=(author,), aware=(author,), call=author if deliberate else "")
+            self.steps += [seen(self.work), seen(new, by)]
         self.work = new
 
     def replace(self, author, old, new, **options):
@@ -38,7 +43,7 @@ class File:
 
     @property
     def weave(self):
-        replay(self.ownership, self.steps, self.base, self.work, "", 0)
+        replay(self.ownership, [*self.steps, seen(self.work)], self.base, "", 0)
         self.steps = []
         return self.ownership.weave
 
@@ -176,7 +181,13 @@ def test_a_stale_overwrite_is_a_loss_that_merges_back():
     file.change("b", "one\ntwo\ntheirs\n")
     assert file.only(A) == "one\ntwo\n"
     [loss] = file.ownership.losses
-    assert restore_loss(loss, file.work) == ["one", "mine", "two", "theirs", ""]
+    assert working_text(put_back(file.weave, loss.load_weave(), loss.session)) == [
+        "one",
+        "mine",
+        "two",
+        "theirs",
+        "",
+    ]
 
 
 def test_anothers_staged_line_stays_staged_beside_ours():

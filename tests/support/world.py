@@ -212,6 +212,7 @@ class Agent:
     def write(self, name, content="changed\n", **fields):
         """Write as the client does: ask, and only if not denied, write and report."""
         tool_input = {"file_path": str(self.checkout.path / name), "content": content}
+        fields.setdefault("tool_use_id", str(uuid.uuid4()))
         answer = self.send("PreToolUse-Write", tool_input=tool_input, **fields)
         if not answer.denied:
             self.checkout.write(name, content)
@@ -227,9 +228,27 @@ class Agent:
         answer = self.write(name, content.replace(old, new, 1), **fields)
         return self.write(name, content.replace(old, new, 1), **fields) if answer.denied else answer
 
+    def replace(self, name, old, new, *, reports=True, **fields):
+        """Use the Edit tool, once. Without `reports`, the second hook never runs."""
+        file = str(self.checkout.path / name)
+        fields["tool_input"] = {"file_path": file, "old_string": old, "new_string": new}
+        fields.setdefault("tool_use_id", str(uuid.uuid4()))
+        answer = self.send("PreToolUse-Edit", **fields)
+        if not answer.denied:
+            original = self.checkout.read(name)
+            assert old in original
+            self.checkout.write(name, original.replace(old, new, 1))
+            if reports:
+                response = {"originalFile": original}
+                answer.context += self.send(
+                    "PostToolUse-Edit", tool_response=response, **fields
+                ).context
+        return answer
+
     def bash(self, command, code=0, **fields):
         """Run a command between the hooks, unless denied. Its output is in `.result`."""
         fields["tool_input"] = {"command": command}
+        fields.setdefault("tool_use_id", str(uuid.uuid4()))
         answer = self.send("PreToolUse-Bash", **fields)
         if not answer.denied:
             answer.result = self.checkout.run("bash", "-c", command, env=self.env, code=code)

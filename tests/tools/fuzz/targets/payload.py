@@ -56,9 +56,9 @@ def _check_event(event):
     words = [event.caller.conversation, event.caller.subagent, event.prompt, event.script]
     assert all(isinstance(word, str) for word in words)
     assert all(os.path.isabs(path) and "\0" not in path for path in (event.folder, *event.files))
-    if intent := event.intent:
-        assert isinstance(intent.new, str)
-        assert all(isinstance(text, str | None) for text in (intent.old, intent.original))
+    for intent in filter(None, (event.intents or {}).values()):
+        assert all(isinstance(text, str | None) for text in (intent.content, intent.original))
+        assert all(isinstance(r.old, str) and isinstance(r.new, str) for r in intent.replacements)
 
 
 def _decoded(loads, text):

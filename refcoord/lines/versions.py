@@ -1,0 +1,116 @@
+"""Every version of a changed file that a hook has seen: once by content, compressed, private.
+
+Nothing here knows about owners, so no mistake about them can lose a line (spec L7).
+"""
+
+from __future__ import annotations
+
+import os
+import stat
+
+from refcoord.clone.clone import JOURNAL
+from refcoord.core import limits
+from refcoord.core.model import Struct
+from refcoord.git.snapshots import EXECUTABLE_MODE, FILE_MODE, LINK_MODE, Snapshot
+from refcoord.git.worktree import Worktree
+from refcoord.system import fast
+from refcoord.system.files import read_bytes, write_atomically
+
+FOLDER = "versions"
+PRIVATE = 0o600
+
+# Content whose start shrinks less than this is stored as it is, which is ten times as fast.
+_SAMPLE_BYTES, _WORTH_COMPRESSING = 64 << 10, 0.9
+
+
+class Version(Struct):
+    """A working file at one moment. Its `mode` is "" if there was none."""
+
+    mode: str
+    # Names its content in the store. One that was too large to keep has an id all the same.
+    id: str = ""
+    size: int = 0
+    permissions: int = 0
+    # When the file system says that it was last changed; 0 if that is not known.
+    changed_at: float = 0
+
+    @property
+    def is_large(self) -> bool:
+        """Whether it is too large to compare by line."""
+        return self.size > limits.JOURNAL_FILE_BYTES
+
+
+def read_file(file: str, most: int = limits.KEPT_FILE_BYTES) -> tuple[Version, bytes | None]:
+    """Read a working file. There is no content if it is missing, or over `most` bytes."""
+    try:
+        status = os.lstat(file)
+        if stat.S_ISLNK(status.st_mode):
+            mode = LINK_MODE
+            data: bytes | None = os.fsencode(os.readlink(file))
+        elif stat.S_ISREG(status.st_mode):
+            mode = EXECUTABLE_MODE if status.st_mode & stat.S_IXUSR else FILE_MODE
+            data = read_bytes(file) if status.st_size <= most else None
+        else:
+            return Version(mode=""), None
+    except (FileNotFoundError, NotADirectoryError):
+        return Version(mode=""), None
+    version = Version(
+        mode=mode,
+        id=f"{status.st_size} {status.st_mtime_ns}" if data is None else content_id(data),
+        size=status.st_size if data is None else len(data),
+        permissions=stat.S_IMODE(status.st_mode),
+        # On Windows `st_ctime` is the time of creation.
+        changed_at=status.st_mtime if os.name == "nt" else status.st_ctime,
+    )
+    return version, data
+
+
+def content_id(data: bytes) -> str:
+    return fast.blake2b(data, digest_size=16).hexdigest()
+
+
+class VersionStore:
+    """The contents, shared by all worktrees of a clone. A file's time is when it was last seen."""
+
+    __slots__ = ("folder",)
+
+    def __init__(self, tree: Worktree) -> None:
+        self.folder = os.sep.join((tree.state_dir, JOURNAL, FOLDER))
+
+    def place(self, version_id: str) -> str:
+        return self.folder + os.sep + version_id
+
+    def put(self, data: bytes, version_id: str = "") -> str:
+        version_id = version_id or content_id(data)
+        try:
+            os.utime(self.place(version_id))
+        except FileNotFoundError:
+            write_atomically(self.place(version_id), _compress(data), PRIVATE)
+        return version_id
+
+    def get(self, version_id: str) -> bytes | None:
+        """Read a content. None if it was never kept, has been dropped, or is damaged."""
+        import zlib
+
+        try:
+            return zlib.decompress(read_bytes(self.place(version_id)) or b"")
+        except zlib.error:
+            return None
+
+    def snapshot(self, version: Version) -> Snapshot | None:
+        """Load a version for comparing. None if its content is gone."""
+        if not version.mode:
+            return Snapshot(mode="")
+        if version.is_large:
+            return Snapshot(mode=version.mode, data=version.id.encode(), is_large=True)
+        data = self.get(version.id)
+        return None if data is None else Snapshot(mode=version.mode, data=data)
+
+
+def _compress(data: bytes) -> bytes:
+    import zlib
+
+    sample = zlib.compress(data[:_SAMPLE_BYTES], 1)
+    if len(data) <= _SAMPLE_BYTES:
+        return sample
+    return zlib.compress(data, 1 if len(sample) < _WORTH_COMPRESSING * _SAMPLE_BYTES else 0)
