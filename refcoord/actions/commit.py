@@ -24,6 +24,7 @@ from refcoord.git.run import Git
 from refcoord.guards.commit import guard_claims
 from refcoord.guards.foreign_lines import in_the_way, staged_owners
 from refcoord.lines import diff, messages
+from refcoord.lines.discard import withdraw
 from refcoord.lines.owners import UNOWNED
 from refcoord.lines.ownership import examine
 from refcoord.lines.share import (
@@ -34,7 +35,6 @@ from refcoord.lines.share import (
     store,
     store_share,
     uncertain_notes,
-    withdraw,
 )
 
 _TRIES = 10

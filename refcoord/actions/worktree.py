@@ -21,11 +21,12 @@ from refcoord.git.blobs import is_large
 from refcoord.git.branches import require_branch_name
 from refcoord.git.transport import NetworkOptions
 from refcoord.git.worktree import Worktree, find_worktree
+from refcoord.lines.discard import withdraw
 from refcoord.lines.journal import FileJournal
 from refcoord.lines.ownership import examine
 from refcoord.lines.reader import converter_for
 from refcoord.lines.record import record_own_write
-from refcoord.lines.share import Share, require_separable, share_of, withdraw
+from refcoord.lines.share import Share, require_separable, share_of
 
 
 @dataclass

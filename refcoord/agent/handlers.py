@@ -161,6 +161,7 @@ def _on_subagent_end(call: HookCall) -> None:
             Context(clone=clone, actor=actor, now=call.now, folder=call.event.folder)
         )
         clone.edits.pass_to_parent(actor.session, caller.subagent)
+        clone.sessions.drop_subagent_credit(actor.session, caller.subagent)
 
 
 def _on_end(call: HookCall) -> None:

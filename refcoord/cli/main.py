@@ -30,6 +30,7 @@ COMMANDS = {
     "diff": "lines.diff",
     "commit": "commit.commit",
     "adopt": "handover.adopt",
+    "discard": "handover.discard",
     "rescue": "rescue.rescue",
     "worktree": "handover.worktree",
     "hotspots": "hotspots.hotspots",

@@ -8,12 +8,20 @@ from refcoord.core.model import PERSON
 from refcoord.git.run import Git
 from refcoord.view.state import Topic
 
+# Starts the key of a commit's second credit, which its subagent has until it finishes.
+_BY_SUBAGENT = "subagent "
+
 
 def credit(context: Context, revision: str) -> str:
     """Remember that the acting agent made this commit, and return its id."""
     keys = _keys(context.clone.git, ["-1", revision])[0]
-    for key in keys if context.actor.kind != PERSON else ():
-        context.clone.sessions.credit_commit(key, context.actor.session, context.now)
+    if context.actor.kind != PERSON:
+        name = context.actor.session
+        for key in keys:
+            context.clone.sessions.credit_commit(key, name, context.now)
+        if subagent := _committing_subagent(context):
+            key = _BY_SUBAGENT + keys[0]
+            context.clone.sessions.credit_commit(key, f"{name}/{subagent}", context.now)
     return keys[0]
 
 
@@ -27,14 +35,16 @@ def makers(clone: Clone, git: Git, revisions: list[str]) -> dict[str, str]:
 
 
 def stop_once(context: Context, deed: str, made_by: dict[str, str]) -> str:
-    """A refusal, the first time that an agent is about to do this to another session's commit."""
+    """A refusal, the first time that an agent is about to do this to another party's commit."""
+    actor = context.actor
+    if actor.kind == PERSON:
+        return ""
     others = [
-        (commit, name)
+        (commit, maker)
         for commit, name in made_by.items()
-        if context.actor.kind != PERSON
-        and name not in context.actor.names
+        if (maker := _other_party(context, deed, commit, name))
         and context.clone.told.first_time(
-            Topic.STOPPED_AT_COMMIT, deed, context.actor.session, commit, now=context.now
+            Topic.STOPPED_AT_COMMIT, deed, actor.authors[-1], commit, now=context.now
         )
     ]
     if not others:
@@ -42,6 +52,25 @@ def stop_once(context: Context, deed: str, made_by: dict[str, str]) -> str:
     from refcoord.lines import messages
 
     return messages.others_commits(deed, others)
+
+
+def _other_party(context: Context, deed: str, commit: str, session: str) -> str:
+    """The other session or running subagent that made a commit, or "" if the actor is free."""
+    if session not in context.actor.names:
+        return session
+    if deed == "push":  # its hook cannot tell subagents apart
+        return ""
+    subagent = context.clone.sessions.committer(_BY_SUBAGENT + commit) or ""
+    return "" if subagent in context.actor.authors else subagent
+
+
+def _committing_subagent(context: Context) -> str:
+    """The subagent whose command is committing, or "". Git's hooks are not told."""
+    running = context.clone.commands.running_at(context.now, context.clone.tree.name)
+    own = [command for command in running if command.session == context.actor.session]
+    likeliest = [command for command in own if "commit" in command.script] or own
+    subagents = {command.subagent for command in likeliest}
+    return subagents.pop() if len(subagents) == 1 else ""
 
 
 def _keys(git: Git, revisions: list[str]) -> list[list[str]]:

@@ -8,7 +8,7 @@ from refcoord.core.policy import is_free
 from refcoord.git.blobs import index_entries, is_large, read_entries
 from refcoord.git.run import Git
 from refcoord.lines import messages
-from refcoord.lines.obstacles import Obstacle, obstacles, of_sessions
+from refcoord.lines.obstacles import Obstacle, obstacles, of_sessions, subagent_obstacles
 from refcoord.lines.owners import UNOWNED, Owners, joint, uncertain
 from refcoord.lines.ownership import examine
 from refcoord.lines.reader import File
@@ -27,11 +27,16 @@ def in_the_way(context: Context, owners: dict[str, Owners]) -> list[Obstacle]:
 
 
 def changes_in_the_way(context: Context, paths: list[str]) -> list[Obstacle]:
-    """Others' changes to these working files."""
-    owners = {
-        path: file.owners for path, file in examine(context.clone, context.now, paths).items()
-    }
-    return in_the_way(context, owners)
+    """The changes to these working files by other sessions, and by other running subagents."""
+    clone = context.clone
+    actor = context.actor
+    files = examine(clone, context.now, paths)
+    parties = {p: file.parties for p, file in files.items() if not is_free(p, clone.settings)}
+    running = {edit.subagent for edit in clone.edits.of_session(actor.session)}
+    return [
+        *in_the_way(context, {path: file.owners for path, file in files.items()}),
+        *subagent_obstacles(parties, actor, running, clone.sessions.named(actor.session)),
+    ]
 
 
 def obstacles_that_stop(
@@ -48,7 +53,7 @@ def obstacles_that_stop(
         version = (blobs or {}).get(obstacle.path) or file_version(
             context.clone.tree.absolute(obstacle.path)
         )
-        return f"{deed} {context.actor.session} {obstacle.owner} {version} {obstacle.path!a}"
+        return f"{deed} {context.actor.authors[-1]} {obstacle.owner} {version} {obstacle.path!a}"
 
     with context.clone.db:
         return [

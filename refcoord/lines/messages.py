@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from refcoord.core.hints import PATHS_IN_A_HINT, Hints
 from refcoord.core.messages import listing
+from refcoord.core.model import PERSON, Actor, Session
 from refcoord.core.text import count, file_list, plain, span
-from refcoord.lines.owners import UNOWNED, is_certain, session_of
+from refcoord.lines.owners import UNOWNED, is_certain, session_of, subagent_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,6 +15,15 @@ if TYPE_CHECKING:
 
 AGAIN = "If this is really wanted, run the same command again: it will pass."
 COMMIT_OWN = "commit -m 'the message'"
+# A commit or a worktree would take the whole session's changes, so neither is suggested.
+_BESIDE_SUBAGENTS = "Name only the files that you changed, or wait until that subagent finishes."
+
+# Why `discard` leaves a change.
+SHARED_LINES = "someone else has changed the same lines"
+UNCERTAIN_LINES = "the changes only happened during its commands, and may be someone else's"
+TOO_LARGE_TO_RESCUE = "too large to be rescued afterwards"
+NOT_REWRITABLE = "the file could not be rewritten without losing something else"
+STILL_STAGED = "its staged lines cannot be told from someone else's"
 
 
 def owner_name(owner: str) -> str:
@@ -38,12 +48,27 @@ def whose(found: list[Obstacle], now: float) -> list[str]:
 def _describe(obstacle: Obstacle, now: float) -> str:
     if obstacle.owner == UNOWNED:
         return "no known session, so perhaps the person's own"
-    session, name = obstacle.session, session_of(obstacle.owner)
-    if session and session.is_live(now):
-        who = f"session {name}, last at work {span(now - session.seen)} ago"
+    if subagent_of(obstacle.owner):
+        who = _party(obstacle.owner)
     else:
-        who = f"session {name}, which has ended"
+        who = _session_state(session_of(obstacle.owner), obstacle.session, now)
     return who if is_certain(obstacle.owner) else f"uncertain, made during a command of {who}"
+
+
+def _session_state(name: str, session: Session | None, now: float) -> str:
+    if session and not session.ended:
+        return f"session {name}, last at work {span(now - session.seen)} ago"
+    return f"session {name}, which has ended"
+
+
+def _party(owner: str) -> str:
+    if subagent := subagent_of(owner):
+        return f"this session's running subagent {plain(subagent)}"
+    return f"session {owner}"
+
+
+def _has_subagents(found: list[Obstacle]) -> bool:
+    return any(subagent_of(obstacle.owner) for obstacle in found)
 
 
 def commit_of_foreign_lines(found: list[Obstacle], hints: Hints, now: float) -> str:
@@ -56,8 +81,9 @@ def commit_of_foreign_lines(found: list[Obstacle], hints: Hints, now: float) -> 
 
 
 def threat(command: str, harm: str, advice: str, found: list[Obstacle], now: float) -> str:
-    lines = [f"`{command}` would {harm} uncommitted changes that are not this session's:"]
-    lines += [*whose(found, now), advice]
+    own = "yours" if _has_subagents(found) else "this session's"
+    lines = [f"`{command}` would {harm} uncommitted changes that are not {own}:"]
+    lines += [*whose(found, now), _BESIDE_SUBAGENTS if _has_subagents(found) else advice]
     return "\n".join(lines if any(o.is_firm for o in found) else [*lines, AGAIN])
 
 
@@ -73,14 +99,17 @@ def work_apart(hints: Hints, session: str) -> str:
 
 
 def staging_others(found: list[Obstacle], hints: Hints, now: float) -> str:
+    if _has_subagents(found):
+        return "\n".join(["this stages changes that are not yours:", *whose(found, now)])
     lines = ["this stages changes that are not this session's:", *whose(found, now)]
     return "\n".join([*lines, f"To commit only its own lines: {hints.command(COMMIT_OWN)}"])
 
 
 def others_commits(deed: str, commits: list[tuple[str, str]]) -> str:
-    lines = listing([f"- {commit[:10]}, by session {session}" for commit, session in commits])
+    lines = listing([f"- {commit[:10]}, by {_party(maker)}" for commit, maker in commits])
+    other = "a subagent" if all(subagent_of(maker) for _, maker in commits) else "another session"
     return "\n".join(
-        [f"this would {deed} {count(len(commits), 'commit')} of another session:", *lines, AGAIN]
+        [f"this would {deed} {count(len(commits), 'commit')} of {other}:", *lines, AGAIN]
     )
 
 
@@ -127,9 +156,54 @@ def vanished(paths: list[str]) -> str:
     )
 
 
-def adopted(adopter: str, paths: list[str], reason: str) -> str:
+def adopted(adopter: Actor, paths: list[str], reason: str) -> str:
+    return f"{_doer(adopter)} has adopted your {_changes_and_why(paths, reason)}."
+
+
+def claims_adopted(adopter: Actor, claimed: list[str]) -> str:
+    return f"{_doer(adopter)} has taken over your claims on {file_list(claimed)}."
+
+
+def discarded(by: Actor, paths: list[str], reason: str) -> str:
+    # The reader may stand in any folder.
+    command = Hints(at_root=False).command("rescue", *paths[:PATHS_IN_A_HINT])
+    return (
+        f"{_doer(by)} has discarded your {_changes_and_why(paths, reason)}. "
+        f"Only if they are still wanted: {command}"
+    )
+
+
+def _doer(actor: Actor) -> str:
+    return "The person" if actor.kind == PERSON else f"Session {actor.session}"
+
+
+def _changes_and_why(paths: list[str], reason: str) -> str:
     why = f"; their reason: {reason}" if reason else ""
-    return f"Session {adopter} has adopted your uncommitted changes to {file_list(paths)}{why}."
+    return f"uncommitted changes to {file_list(paths)}{why}"
+
+
+def not_ended(
+    name: str, session: Session | None, paths: list[str], command: str, now: float
+) -> str:
+    return "\n".join(
+        [
+            "these changes are a live session's:",
+            f"- {_session_state(name, session, now)}: {file_list(paths)}",
+            f"Only if a person decides so: {command}",
+        ]
+    )
+
+
+def no_lines_of(name: str, paths: dict[str, list[str]], sessions: list[Session], now: float) -> str:
+    """Say that a session has no changes here, and list those that have. `paths` is by session."""
+    known = {session.session: session for session in sessions}
+    rows = [
+        f"- {_session_state(other, known.get(other), now)}: {file_list(files)}"
+        for other, files in sorted(paths.items())
+    ]
+    others = "These sessions have some:" if rows else "No session has any."
+    first = f"no session called {plain(name)} has uncommitted changes there. {others}"
+    return "\n".join([first, *listing(rows)])
 
 
 def changed_under_claim(claimed: str) -> str:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from refcoord.core.model import Session, Struct
-from refcoord.lines.owners import UNOWNED, Owners, is_certain, session_of
+from refcoord.core.model import Actor, Session, Struct
+from refcoord.lines.owners import UNOWNED, Owners, is_certain, session_of, subagent_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,6 +17,16 @@ class Obstacle(Struct):
     session: Session | None
     # A live session's known work is refused. Anything else stops an agent once.
     is_firm: bool
+
+    @property
+    def needs_force(self) -> bool:
+        """Whether taking the change over takes `--force`."""
+        return is_certain(self.owner) and may_return(self.session)
+
+
+def may_return(session: Session | None) -> bool:
+    """Whether a session is live, or has only paused."""
+    return session is not None and not session.ended
 
 
 def obstacles(
@@ -33,6 +43,29 @@ def obstacles(
                 is_firm = is_certain(owner) and is_live
                 found.append(Obstacle(path=path, owner=owner, session=session, is_firm=is_firm))
     return found
+
+
+def subagent_obstacles(
+    parties: Mapping[str, Owners], actor: Actor, running: set[str], session: Session | None
+) -> list[Obstacle]:
+    """The changes, by file, of the other `running` subagents of the actor's own session.
+
+    Their parent is only stopped once: it alone knows if one was interrupted without a word.
+    """
+    others = running - {"", actor.subagent}
+    return [
+        Obstacle(
+            path=path,
+            owner=owner,
+            session=session,
+            is_firm=is_certain(owner) and bool(actor.subagent),
+        )
+        for path, owners in parties.items()
+        for owner in owners
+        if session_of(owner) == actor.session
+        and subagent_of(owner) in others
+        and (is_certain(owner) or owner.removeprefix("?") not in owners)
+    ]
 
 
 def of_sessions(found: list[Obstacle]) -> list[Obstacle]:

@@ -1,4 +1,4 @@
-"""Giving lines a new owner: by `adopt`, an ended session, a rename or a transcript."""
+"""Giving lines a new owner: by `adopt`, a rename or a transcript."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,13 +7,23 @@ from enum import Enum, auto
 from refcoord.clone.clone import Clone
 from refcoord.clone.context import Context
 from refcoord.core.errors import RefcoordError, RefusedError
-from refcoord.core.model import PERSON, Target
-from refcoord.core.text import quoted
+from refcoord.core.model import PERSON, Claim, Struct, Target
+from refcoord.core.paths import covers
+from refcoord.core.policy import default_lifetime
+from refcoord.core.text import quoted, shell_word
 from refcoord.lines import messages
 from refcoord.lines.journal import FileJournal
 from refcoord.lines.journal_files import save_ownership
-from refcoord.lines.obstacles import obstacles
-from refcoord.lines.owners import UNOWNED, Owners, is_clash, joint, session_of
+from refcoord.lines.obstacles import may_return, obstacles
+from refcoord.lines.owners import (
+    UNOWNED,
+    Owners,
+    is_clash,
+    joint,
+    session_of,
+    sessions_in,
+    uncertain,
+)
 from refcoord.lines.ownership import examine_locked, journal_lock
 from refcoord.lines.reader import File
 from refcoord.lines.record import PastEdit
@@ -29,6 +39,13 @@ class Extent(Enum):
     ALL = auto()
     CLASHES = auto()  # the lines that the session and someone else have both changed
     UNCERTAIN = auto()  # what happened during the session's own commands
+
+
+class Adopted(Struct):
+    files: list[str]
+    claims: list[Claim]
+    # The files with changes that were only probably the session's, and stay uncertain.
+    uncertain: list[str]
 
 
 @contextmanager
@@ -85,7 +102,7 @@ def adopt(
             )
         sessions = {session.session: session for session in clone.sessions.own()}
         found = obstacles(taken, actor.names, sessions, now)
-        firm = [obstacle for obstacle in found if obstacle.is_firm]
+        firm = [obstacle for obstacle in found if obstacle.needs_force]
         if firm and forced_because is None:
             words = "adopt --clashes" if extent is Extent.CLASHES else "adopt"
             command = context.hints.command(f"{words} --force -m 'the reason'", *taken)
@@ -98,9 +115,89 @@ def adopt(
     for name in {obstacle.owner for obstacle in firm}:
         lost = [obstacle.path for obstacle in firm if obstacle.owner == name]
         clone.sessions.notify(
-            name, messages.adopted(actor.session, lost, quoted(forced_because or "")), now
+            name, messages.adopted(actor, lost, quoted(forced_because or "")), now
         )
     return list(taken)
+
+
+def adopt_from(
+    context: Context, name: str, targets: list[Target], forced_because: str | None
+) -> Adopted:
+    """Put the actor in a session's place: its lines, its claims on those files, its open edits."""
+    clone = context.clone
+    actor = context.actor
+    now = context.now
+    if name == actor.session:
+        raise RefcoordError(f"this session is {name}, so those changes are its own already.")
+    paths = list(files_of(context, name, targets))
+    session = clone.sessions.named(name)
+    if name not in actor.names and may_return(session) and forced_because is None:
+        words = f"adopt --from {shell_word(name)} --force -m 'the reason'"
+        command = context.hints.command(words, *(paths if targets else ()))
+        raise RefusedError(messages.not_ended(name, session, paths, command, now))
+    heir = UNOWNED if actor.kind == PERSON else actor.session
+    successors = {name: heir, uncertain(name): heir and uncertain(heir)}
+
+    def inherited(owners: Owners) -> Owners:
+        # Its subagents' tags end here.
+        return joint(
+            successors.get(o, o) for o in owners if o in successors or session_of(o) != name
+        )
+
+    with changing_owners(clone, now, paths) as files:
+        doubtful = [path for path, file in files.items() if uncertain(name) in file.owners]
+        for file in files.values():
+            if ownership := file.ownership:
+                ownership.reassign(inherited)
+                if ownership.causes and name in ownership.causes:
+                    ownership.causes.setdefault(heir, ownership.causes.pop(name))
+    with clone.db:
+        close_edits(clone, name, paths, files)
+        claims = _take_claims(context, name, paths)
+        clone.sessions.notify(
+            name, messages.adopted(actor, paths, quoted(forced_because or "")), now
+        )
+        if claims:
+            notice = messages.claims_adopted(actor, [claim.text for claim in claims])
+            clone.sessions.notify(name, notice, now)
+    return Adopted(files=paths, claims=claims, uncertain=doubtful if heir else [])
+
+
+def files_of(context: Context, name: str, targets: list[Target]) -> dict[str, File]:
+    """The files in which a session may have changes. If there are none, the error says who has."""
+    files = select(context, targets)
+    paths: dict[str, list[str]] = {}
+    for path, file in files.items():
+        for session in sessions_in(file.owners) - {UNOWNED}:
+            paths.setdefault(session, []).append(path)
+    if name not in paths:
+        sessions = context.clone.sessions.own()
+        raise RefcoordError(messages.no_lines_of(name, paths, sessions, context.now))
+    return {path: files[path] for path in paths[name]}
+
+
+def close_edits(clone: Clone, name: str, paths: list[str], files: dict[str, File]) -> None:
+    """Drop a session's open edits of these paths, unless `files` shows changes of its own there."""
+    done = {path for path in paths if not (path in files and files[path].has_changes_of(name))}
+    with clone.db:
+        for edit in clone.edits.open_here(clone.tree.name):
+            if edit.session == name and edit.path in done:
+                clone.edits.drop(edit)
+
+
+def _take_claims(context: Context, name: str, paths: list[str]) -> list[Claim]:
+    clone = context.clone
+    claims = [
+        claim
+        for claim in clone.claims.of_session(name)
+        if any(covers(claim.target, path) for path in paths)
+    ]
+    for claim in claims:
+        claim.session = context.actor.session
+        claim.session_kind = context.actor.kind
+        claim.holder_ended = False
+        clone.claims.renew(claim, default_lifetime(context.actor, clone.settings), context.now)
+    return claims
 
 
 def hand_lines_over(clone: Clone, path: str, leavers: set[str], heir: str, now: float) -> None:

@@ -1,4 +1,4 @@
-"""A session's share of the uncommitted changes: finding it, storing it, and taking it out."""
+"""A session's share of the uncommitted changes: finding it and storing it."""
 
 from refcoord.clone.clone import Clone
 from refcoord.clone.context import Context
@@ -6,9 +6,7 @@ from refcoord.core.errors import RefcoordError, RefusedError, UsageError
 from refcoord.core.hints import Hints
 from refcoord.core.model import PERSON, Struct, Target
 from refcoord.core.paths import covers
-from refcoord.core.text import file_list
 from refcoord.git.blobs import (
-    Converter,
     Entry,
     index_entries,
     is_large,
@@ -19,18 +17,15 @@ from refcoord.git.blobs import (
 from refcoord.git.index import draft_index, set_entries, start_from
 from refcoord.git.run import Git
 from refcoord.git.snapshots import FILE_MODE, LINK_MODE
-from refcoord.lines import diff, messages
+from refcoord.lines import messages
 from refcoord.lines.after_command import catch_up
-from refcoord.lines.journal import FileJournal
 from refcoord.lines.obstacles import obstacles
 from refcoord.lines.owners import belongs_to, joint, uncertain
 from refcoord.lines.ownership import examine
-from refcoord.lines.reader import File, converter_for
+from refcoord.lines.reader import File
 from refcoord.lines.rebase import staged_with
-from refcoord.lines.record import record_own_write, tool_call
 from refcoord.lines.replay import FileOwnership
-from refcoord.lines.weave import clashes, committed_text, only, without, working_text
-from refcoord.system.files import file_version
+from refcoord.lines.weave import clashes, committed_text, only
 
 
 class Part(Struct):
@@ -95,7 +90,7 @@ def require_separable(context: Context, share: Share, targets: list[Target]) -> 
         owners = {path: joint(*(line[2] for _, line in lines)) for path, lines in found.items()}
         sessions = {session.session: session for session in context.clone.sessions.own()}
         needs_force = any(
-            o.is_firm for o in obstacles(owners, context.actor.names, sessions, context.now)
+            o.needs_force for o in obstacles(owners, context.actor.names, sessions, context.now)
         )
         raise RefusedError(messages.clash(found, context.hints, needs_force=needs_force))
 
@@ -183,25 +178,6 @@ def require_changes(share: Share, hints: Hints) -> None:
         raise RefcoordError("\n".join(lines + uncertain_notes(share, hints)))
 
 
-def withdraw(context: Context, share: Share) -> list[str]:
-    """Take a share out of the working tree and the index, and return notes on what stays."""
-    clone = context.clone
-    paths = list(share.parts)
-    # Hooks and other sessions may have rewritten the files since the share was taken.
-    files = examine(clone, context.now, paths)
-    converter = converter_for(clone, paths)
-    taken = {
-        path: part
-        for path, part in share.parts.items()
-        if path in files and _take_out(context, part, files[path], converter)
-    }
-    _unstage(clone.git, taken)
-    examine(clone, context.now, paths)
-    if kept := [path for path in files if path not in taken]:
-        return [f"These also stay changed in this working tree: {file_list(kept)}"]
-    return []
-
-
 def _store_part(git: Git, path: str, part: Part) -> Entry | None:
     if part.file.committed and part.lines == committed_text(part.ownership.weave):
         return Entry(mode=part.mode, blob=part.file.committed.blob)  # only its mode has changed
@@ -218,38 +194,3 @@ def _mode(file: File, ownership: FileOwnership, names: frozenset[str]) -> str:
     ):
         return file.committed.mode
     return file.mode if file.mode not in ("", LINK_MODE) else FILE_MODE
-
-
-def _take_out(context: Context, part: Part, file: File, converter: Converter) -> bool:
-    """Undo the actor's changes in one working file. False if writing it could lose anything."""
-    actor = context.actor
-    ownership = file.ownership
-    location = context.clone.tree.absolute(file.path)
-    if ownership is None or only(ownership.weave, actor.names) != part.lines:
-        return False
-    rest = without(ownership.weave, actor.names)
-    is_faithful = converter.is_faithful(file.path, working_text(ownership.weave), location)
-    if is_large(rest) or not is_faithful or file_version(location) != file.version:
-        return False
-    reverts_mode = rest == committed_text(ownership.weave) and not ownership.mode_owners
-    reverts_mode |= belongs_to(ownership.mode_owners, actor.names)
-    mode = file.committed.mode if file.committed and reverts_mode else file.mode
-    converter.write(file.path, rest, mode, context.clone.tree.root)
-    record_own_write(FileJournal(context.clone.tree, file.path), tool_call(actor))
-    return True
-
-
-def _unstage(git: Git, parts: dict[str, Part]) -> None:
-    entries = index_entries(git, list(parts))
-    staged = read_entries(git, entries)
-    changes = {}
-    for path, part in parts.items():
-        committed = part.file.committed
-        if entries.get(path) != committed:
-            rest = diff.merge(
-                part.lines, staged.get(path, []), committed_text(part.ownership.weave)
-            )
-            if rest is not None:
-                changes[path] = store(git, path, rest, committed.mode if committed else part.mode)
-    if changes:
-        set_entries(git, changes)

@@ -69,6 +69,9 @@ class Sessions(Struct):
     def credit_commit(self, commit: str, name: str, now: float) -> None:
         self.db.run("REPLACE INTO commits VALUES (?, ?, ?)", commit, name, now)
 
+    def drop_subagent_credit(self, name: str, subagent: str) -> None:
+        self.db.run("DELETE FROM commits WHERE session = ?", f"{name}/{subagent}")
+
     def committer(self, commit: str) -> str | None:
         name: str | None = self.db.value("SELECT session FROM commits WHERE id = ?", commit)
         return name
