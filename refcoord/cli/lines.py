@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from refcoord.claims.arguments import resolve_targets
 from refcoord.cli.call import Call, Result
 from refcoord.core.model import Target
 from refcoord.core.text import plain
@@ -45,4 +46,4 @@ def diff(call: Call, paths: Paths = None) -> Result:
 
 
 def targets_of(call: Call, paths: list[str] | None) -> list[Target]:
-    return resolvetargets_of(call.tree, paths or [], [], follow_last_link=False)
+    return resolve_targets(call.tree, paths or [], [], follow_last_link=False)
