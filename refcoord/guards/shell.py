@@ -9,6 +9,7 @@ from refcoord.core.model import Target, Verdict
 from refcoord.core.overlap import covered
 from refcoord.core.paths import EVERYTHING, FOLDER, file_target, guess_target, index_key
 from refcoord.git.status import dirty_files, files_under
+from refcoord.git.worktree import Worktree
 from refcoord.guards.write import before_write, claim_refusal
 from refcoord.lines.after_command import command_starts
 from refcoord.lines.attribution import among
@@ -21,7 +22,7 @@ _REFUSALS_SHOWN, _NOTES_SHOWN = 5, 10
 def before_command(context: Context, plan: ShellPlan, script: str, call_id: str) -> Verdict:
     """Judge the part of a command line that concerns this worktree."""
     clone = context.clone
-    if not (plan.writes or plan.folders):
+    if not (plan.writes or plan.folders or plan.named):
         return Verdict(notes=[])
     dirty = dirty_files(clone.git)
     verdicts = []
@@ -48,10 +49,20 @@ def before_command(context: Context, plan: ShellPlan, script: str, call_id: str)
             verdicts.append(_meet_discard(context, write, at_risk))
     verdicts += [before_write(context, file) for file in files]
     if not any(verdict.refusal for verdict in verdicts):
-        clone.disclosure.allow_paths(written, context.now)
-        effects = Effects(named=targets, inline=[], may_remove_lines=bool(plan.git_calls))
+        effects = _effects_in(clone.tree, plan)
+        clone.disclosure.allow_paths([*written, *effects.named], context.now)
+        effects.named += targets
         command_starts(context, (call_id, script), effects, dirty)
     return _combine(verdicts)
+
+
+def _effects_in(tree: Worktree, plan: ShellPlan) -> Effects:
+    """What the plan tells of whose a change is, beyond the writes that are guarded."""
+    return Effects(
+        named=[path for place in dict.fromkeys(plan.named) if (path := tree.relative(place))],
+        inline=[(text, tree.relative(place) or "") for text, place in plan.inline],
+        may_remove_lines=plan.runs_fixer or any(c.command.may_change_tree for c in plan.git_calls),
+    )
 
 
 def _combine(verdicts: list[Verdict]) -> Verdict:

@@ -28,6 +28,11 @@ _READERS = frozenset(
     show-ref status tag var version""".split()  # noqa: SIM905
 )
 _OTHER_WRITERS = ("am", "apply", "cherry-pick", "mv", "reset", "revert", "rm", "worktree")
+# These may change working files. `commit` does so through its hooks, which may be fixers.
+_TREE_WRITERS = frozenset(
+    """am apply bisect checkout checkout-index cherry-pick clean commit merge mv pull read-tree
+    rebase restore revert rm sparse-checkout stash submodule switch""".split()  # noqa: SIM905
+)
 
 
 class GitCommand(Struct):
@@ -45,6 +50,12 @@ class GitCommand(Struct):
             return True
         short = " -n" if self.name in ("add", "clean", "mv", "push", "rm") else ""
         return self.arguments.has("-h --help --dry-run" + short)
+
+    @property
+    def may_change_tree(self) -> bool:
+        if self.name == "reset":
+            return self.arguments.has("--hard --merge --keep")
+        return self.name in _TREE_WRITERS
 
     @property
     def may_be_alias(self) -> bool:

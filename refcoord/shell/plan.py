@@ -9,10 +9,12 @@ from refcoord.core.model import Struct
 from refcoord.git.worktree import Worktree, find_worktree
 from refcoord.shell.bash import Command, Redirection, steps_of
 from refcoord.shell.git import GitCommand, parse_git
-from refcoord.shell.tools import UNKNOWN, Effect, effect_of, program_name, unwrap
+from refcoord.shell.tools import UNKNOWN, Effect, effect_of, only_shows, program_name, unwrap
 from refcoord.system.paths import real_path
 
 _NESTED_SHELLS = 3
+_NESTED_RUNNERS = 4
+_INLINE_CHARS = 100_000
 _FILES_IN_A_COPY = 2000
 _DEVICES = ("/dev/null", "/dev/std", "/dev/fd/", "/dev/tty")
 
@@ -38,16 +40,21 @@ class ShellPlan(Struct):
     git_calls: list[GitCall]
     # Where programs run that may change anything.
     folders: list[str]
+    # Evidence of whose a change is, and no more, since these may change nothing: the files that a
+    # package manager or a fixer is told to write, and each inline script with its folder.
+    named: list[str]
+    inline: list[tuple[str, str]]
+    runs_fixer: bool = False
 
 
 def plans_by_worktree(script: str, folder: str) -> list[tuple[Worktree, ShellPlan]]:
     """The coordinated worktrees that the shell stands in or touches, each with its part."""
-    whole = ShellPlan(writes=[], git_calls=[], folders=[])
+    whole = _empty_plan()
     _Planner(whole, folder).add_script(script, folder)
     parts: dict[str, tuple[Worktree, ShellPlan]] = {}
 
     def part_at(place: str) -> ShellPlan:
-        part = ShellPlan(writes=[], git_calls=[], folders=[])
+        part = _empty_plan(runs_fixer=whole.runs_fixer)
         tree = find_worktree(place)
         return parts.setdefault(tree.root, (tree, part))[1] if tree else part
 
@@ -58,7 +65,17 @@ def plans_by_worktree(script: str, folder: str) -> list[tuple[Worktree, ShellPla
         part_at(call.folder).git_calls.append(call)
     for place in set(whole.folders):
         part_at(real_path(place)).folders.append(place)
+    for place in whole.named:
+        part_at(place).named.append(place)
+    for text, place in whole.inline:
+        part_at(place).inline.append((text, place))
     return [(tree, part) for tree, part in parts.values() if is_coordinated(tree)]
+
+
+def _empty_plan(*, runs_fixer: bool = False) -> ShellPlan:
+    return ShellPlan(
+        writes=[], git_calls=[], folders=[], named=[], inline=[], runs_fixer=runs_fixer
+    )
 
 
 class _Planner:
@@ -86,7 +103,34 @@ class _Planner:
         elif words[:3] == ["gh", "pr", "checkout"]:
             self._add_git(command, parse_git(["switch", UNKNOWN]))
         elif name != "refcoord":  # which keeps the journal itself
-            self._add_effect(command.folder, name, effect_of(words, command.stdin))
+            effect = effect_of(words, command.stdin)
+            self._add_effect(command.folder, name, effect)
+            if not (effect.read_only or only_shows(words)):
+                self._add_evidence(command.folder, words, command.stdin)
+
+    def _add_evidence(self, folder: str, words: list[str], stdin: str) -> None:
+        from refcoord.shell import programs
+        from refcoord.shell.packages import package_change
+
+        plan = self._plan
+        for _ in range(_NESTED_RUNNERS):
+            name, rest = programs.name_of(words[0]), words[1:]
+            if change := package_change(name, rest):
+                from refcoord.shell.manifests import files_changed
+
+                if UNKNOWN not in folder + change.folder:
+                    plan.named += files_changed(change, folder)
+                return
+            if (operands := programs.fixer_operands(name, rest)) is not None:
+                plan.runs_fixer = True
+                places = (os.path.join(folder, word) for word in operands)
+                plan.named += map(real_path, filter(os.path.isfile, places))
+            if UNKNOWN not in folder and (text := programs.inline_script(name, rest, stdin)):
+                plan.inline.append((text[:_INLINE_CHARS], real_path(folder)))
+            words, way = programs.started_by(name, rest)
+            folder = os.path.join(folder, way)
+            if not words:
+                return
 
     def _add_git(self, command: Command, git: GitCommand) -> None:
         if git.is_read_only:

@@ -125,9 +125,13 @@ def unwrap(words: list[str]) -> list[str]:
     return words
 
 
+def only_shows(words: list[str]) -> bool:
+    return "--dry-run" in words or "--help" in words
+
+
 def effect_of(words: list[str], stdin: str = "") -> Effect:
     name, rest = program_name(words[0]), words[1:]
-    if "--dry-run" in rest or "--help" in rest:
+    if only_shows(rest):
         return Effect()
     if name in _READERS:
         return Effect(read_only=True)
