@@ -144,8 +144,8 @@ def auto_claimed(path: str) -> str:
 
 def inherited(path: str, session: str) -> str:
     return (
-        f"Session {session} has ended and left {plain(path)} behind. "
-        "Its uncommitted changes and any claim there are now this session's."
+        f"Session {session} has ended and left a claim on {plain(path)} behind. "
+        "The claim is now this session's."
     )
 
 

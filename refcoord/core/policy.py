@@ -77,6 +77,10 @@ def rivals(overlapping: list[Claim], actor: Actor, now: float) -> list[Claim]:
     ]
 
 
+def is_open_in(edit: Edit, tree: str) -> bool:
+    return (edit.clone, edit.tree, edit.state) == (HERE, tree, OPEN)
+
+
 def edit_relation(edit: Edit, actor: Actor, tree: str, now: float) -> str:
     """What an edit means for the actor, who is about to write that file in `tree`."""
     if is_own(edit, actor):
@@ -86,7 +90,7 @@ def edit_relation(edit: Edit, actor: Actor, tree: str, now: float) -> str:
         return ELSEWHERE if now < edit.at + limits.HISTORY_KEPT else COMPATIBLE
     if edit.is_active(now):
         return CONTESTED
-    return LEFT_BEHIND if edit.clone == HERE and edit.tree == tree else ELSEWHERE
+    return LEFT_BEHIND if is_open_in(edit, tree) else ELSEWHERE
 
 
 def is_due_for_renewal(claim: Claim, actor: Actor, now: float) -> bool:

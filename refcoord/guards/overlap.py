@@ -1,4 +1,4 @@
-"""A write to a file that another session has changed, or has left behind (spec G3-G5)."""
+"""A write to a file that was changed in another worktree, clone or branch (spec G3-G5)."""
 
 from __future__ import annotations
 
@@ -9,22 +9,22 @@ from refcoord.core.model import (
     HERE,
     OPEN,
     OVERLAP,
-    Claim,
     Edit,
     OverlapNotice,
     Owned,
     Verdict,
 )
 from refcoord.core.paths import normalize
-from refcoord.core.policy import CONTESTED, ELSEWHERE, LEFT_BEHIND, edit_relation, is_left_behind
+from refcoord.core.policy import CONTESTED, ELSEWHERE, edit_relation
 from refcoord.git.status import conflicted_files
 from refcoord.view.state import Topic
 
 
-def meet_edits(context: Context, path: str, edits: list[Edit], claims: list[Claim]) -> Verdict:
+def meet_edits(context: Context, path: str, edits: list[Edit], *, is_stopped: bool) -> Verdict:
+    """Judge a write by these edits. If it `is_stopped` anyway, only add to that stop."""
     clone = context.clone
     now = context.now
-    by_relation: dict[str, list[Edit]] = {CONTESTED: [], LEFT_BEHIND: [], ELSEWHERE: []}
+    by_relation: dict[str, list[Edit]] = {CONTESTED: [], ELSEWHERE: []}
     for edit in edits:
         if not clone.told.has(Topic.EDIT_MET, _edit_key(context, edit)) and _is_still_there(
             clone, edit, now
@@ -34,13 +34,10 @@ def meet_edits(context: Context, path: str, edits: list[Edit], claims: list[Clai
     if stoppers := _stoppers(context, path, contested):
         facts = [messages.being_edited(edit, clone.tree.name, now) for edit in stoppers]
         ways = messages.ways_past_edit(clone.settings.guard.overlap, context.hints, path)
-        return Verdict(
-            refusal="\n".join(
-                [*messages.listing(facts), ways, *_way_past_own_past(context, stoppers)]
-            ),
-            notes=[],
-        )
-    notes = _inherit(context, path, by_relation[LEFT_BEHIND], claims)
+        return Verdict(refusal="\n".join([*messages.listing(facts), ways]), notes=[])
+    if is_stopped:
+        return Verdict(notes=[])
+    notes = []
     for edit in contested:
         send_overlap_notice(context, edit, path, OVERLAP)
         if not clone.told.has(Topic.STOPPED_AT_EDIT, _edit_key(context, edit)):
@@ -87,21 +84,6 @@ def _stoppers(context: Context, path: str, contested: list[Edit]) -> list[Edit]:
     ]
 
 
-def _way_past_own_past(context: Context, edits: list[Edit]) -> list[str]:
-    """Suggest `adopt` where the other session may be this conversation from before `/clear`."""
-    if not context.actor.loses_session_on_clear:
-        return []
-    sessions = map(
-        context.clone.sessions.named,
-        [context.actor.session, *(e.session for e in edits if e.clone == HERE)],
-    )
-    own, *others = [session.client if session else "" for session in sessions]
-    if own not in others:
-        return []
-    command = context.hints.command("adopt --force -m 'after /clear'", edits[0].path)
-    return [f"If that session is this conversation from before /clear: {command}"]
-
-
 def _is_still_there(clone: Clone, edit: Edit, now: float) -> bool:
     """Whether an open edit of this clone is still uncommitted. No hook sees it being undone."""
     if edit.clone != HERE or edit.state != OPEN:
@@ -110,29 +92,6 @@ def _is_still_there(clone: Clone, edit: Edit, now: float) -> bool:
 
     there = clone.in_worktree(edit.tree)
     return there is not None and not no_longer_open(there, [edit], now)
-
-
-def _inherit(context: Context, path: str, edits: list[Edit], claims: list[Claim]) -> list[str]:
-    clone = context.clone
-    actor = context.actor
-    claims = [claim for claim in claims if is_left_behind(claim, actor)]
-    leavers = sorted({owned.session for owned in (*edits, *claims)})
-    if edits:
-        from refcoord.lines.reassign import hand_lines_over
-
-        hand_lines_over(
-            clone, edits[0].path, {edit.session for edit in edits}, actor.session, context.now
-        )
-    with clone.db:
-        for edit in edits:
-            clone.edits.drop(edit)
-        for owned in (*edits, *claims):
-            owned.session = actor.session
-            owned.session_kind = actor.kind
-        clone.edits.put(edits)
-        for claim in claims:
-            clone.claims.renew(claim, claim.expires - claim.renewed, context.now)
-    return [messages.inherited(path, session) for session in leavers]
 
 
 def _edit_key(context: Context, edit: Edit) -> str:

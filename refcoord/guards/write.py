@@ -1,6 +1,6 @@
 """What an agent's write meets (spec G1-G6).
 
-A write that meets nothing costs two index look-ups. All else is loaded only when it is needed.
+A write that meets nothing costs a few look-ups. All else is loaded only when it is needed.
 """
 
 from __future__ import annotations
@@ -15,7 +15,9 @@ from refcoord.core.policy import (
     is_free,
     is_left_behind,
     is_live,
+    is_open_in,
 )
+from refcoord.guards.same_tree import meet_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,15 +44,9 @@ def before_write(context: Context, path: str, intent: Intent | None = None) -> V
     claims = [claim for claim in clone.claims.covering(path) if is_live(claim, now)]
     if holder := blocking_claim(claims, actor, now):
         return _meet_claim(context, path, holder)
-    verdict = Verdict(notes=[])
-    tree = clone.tree.name
-    edits = [
-        e for e in clone.edits.of_file(path) if edit_relation(e, actor, tree, now) != COMPATIBLE
-    ]
-    if edits or any(is_left_behind(claim, actor) for claim in claims):
-        from refcoord.guards.overlap import meet_edits
-
-        verdict = meet_edits(context, path, edits, claims)
+    verdict = _meet_work(context, path, intent)
+    if not verdict.refusal and (left := [c for c in claims if is_left_behind(c, actor)]):
+        verdict.notes += _inherit_claims(context, path, left)
     if not (claims or verdict.refusal) and matches_any(clone.settings.paths.exclusive, path):
         return _claim_exclusive(context, path, verdict)
     return verdict
@@ -62,6 +58,38 @@ def claim_refusal(context: Context, path: str) -> str:
     if holder is None or is_free(path, context.clone.settings):
         return ""
     return _meet_claim(context, path, holder).refusal
+
+
+def _meet_work(context: Context, path: str, intent: Intent | None) -> Verdict:
+    """Meet others' changes to the file: by line in this tree, and by file elsewhere."""
+    tree = context.clone.tree.name
+    here = []
+    elsewhere = []
+    for edit in context.clone.edits.of_file(path):
+        if is_open_in(edit, tree):
+            here.append(edit)
+        elif edit_relation(edit, context.actor, tree, context.now) != COMPATIBLE:
+            elsewhere.append(edit)
+    verdict = meet_lines(context, path, intent, here)
+    if not elsewhere:
+        return verdict
+    from refcoord.guards.overlap import meet_edits
+
+    other = meet_edits(context, path, elsewhere, is_stopped=bool(verdict.refusal))
+    refusal = "\n".join(filter(None, [verdict.refusal, other.refusal]))
+    return Verdict(refusal=refusal, notes=verdict.notes + other.notes)
+
+
+def _inherit_claims(context: Context, path: str, claims: list[Claim]) -> list[str]:
+    from refcoord.core import messages
+
+    leavers = sorted({claim.session for claim in claims})
+    with context.clone.db:
+        for claim in claims:
+            claim.session = context.actor.session
+            claim.session_kind = context.actor.kind
+            context.clone.claims.renew(claim, claim.expires - claim.renewed, context.now)
+    return [messages.inherited(path, session) for session in leavers]
 
 
 def _meet_claim(context: Context, path: str, claim: Claim) -> Verdict:

@@ -116,6 +116,7 @@ class Topic:
     STOPPED_AT_EDIT = "stopped"
     STOPPED_AT_FRAGMENT = "queued"
     STOPPED_AT_LINES = "lines"
+    LINE_MET = "line"
     STOPPED_AT_COMMIT = "commits"
 
     # Notes.
@@ -133,6 +134,9 @@ class Topic:
     # Deeds.
     TRANSCRIPT_READ = "seeded"
     WOKEN = "woken"
+
+    # A content that a session gave a file, in which no line is unowned.
+    NO_UNOWNED_LINES = "all owned"
 
 
 class Told:
