@@ -21,7 +21,7 @@ _STEPS_READ = 20
 
 
 def meet_lines(context: Context, path: str, intent: Intent | None, edits: list[Edit]) -> Verdict:
-    """Judge a write by the uncommitted lines of its file, whose open edits in this tree are given."""
+    """Judge a write by its file's uncommitted lines. `edits` are the open ones in this tree."""
     clone = context.clone
     if intent is None and clone.settings.guard.overlap != "refuse":
         return Verdict(notes=[])

@@ -101,15 +101,20 @@ def _guarded_files(context: Context, path: str) -> list[str]:
 
 
 def _meet_discard(context: Context, write: Write, paths: list[str]) -> Verdict:
-    """Stop once for what may be the person's, and for anyone's lines in a file that is deleted."""
+    """Stop once for what may be the person's, and for others' lines in a file that is dropped."""
     from refcoord.guards.foreign_lines import changes_in_the_way, obstacles_that_stop
     from refcoord.lines import messages
+    from refcoord.lines.owners import is_certain
 
-    found = [o for o in changes_in_the_way(context, paths) if write.removes or not o.owner]
+    found = changes_in_the_way(context, paths)
+    found = [o for o in found if write.removes or not o.owner or is_certain(o.owner)]
     for obstacle in found:
         obstacle.is_firm = False  # as with an edit, the agent may insist
     if not (found := obstacles_that_stop(context, "discard", found)):
         return Verdict(notes=[])
+    if context.clone.settings.guard.overlap == "note":
+        heading = f"`{write.command}` discards uncommitted changes that are not this session's:"
+        return Verdict(notes=["\n".join([heading, *messages.whose(found, context.now)])])
     advice = messages.name_own_files(context.hints)
     refusal = messages.threat(write.command, "discard", advice, found, context.now)
     return Verdict(refusal=refusal, notes=[])

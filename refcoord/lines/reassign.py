@@ -200,20 +200,6 @@ def _take_claims(context: Context, name: str, paths: list[str]) -> list[Claim]:
     return claims
 
 
-def hand_lines_over(clone: Clone, path: str, leavers: set[str], heir: str, now: float) -> None:
-    """Give the heir the leavers' changes to a file. Uncertain ones stay uncertain."""
-
-    def inherited(owners: Owners) -> Owners:
-        return joint(
-            o.replace(session_of(o), heir, 1) if session_of(o) in leavers else o for o in owners
-        )
-
-    # The caller hands the leavers' open edits over itself.
-    with changing_owners(clone, now, [path], update_view=False) as files:
-        if (file := files.get(path)) and file.ownership:
-            file.ownership.reassign(inherited)
-
-
 def follow_moves(context: Context, moves: tuple[tuple[str, str], ...]) -> None:
     """Carry owners along with the files that an editing tool says it moved."""
     pairs = (
