@@ -7,7 +7,8 @@ from itertools import groupby
 from refcoord.core.text import is_opaque
 from refcoord.lines import diff
 from refcoord.lines.diff import Hunk
-from refcoord.lines.formatting import pieces, without_layout
+from refcoord.lines.formatting import pieces
+from refcoord.lines.moves import Moves
 from refcoord.lines.owners import (
     UNOWNED,
     Owners,
@@ -52,10 +53,9 @@ def apply_edit(
         return _recreate(weave, new, authors)
     slots = [index for index, (mark, _, _) in enumerate(weave) if mark != REMOVED]
     held = [weave[slot][2] for slot in slots]
-    found = _slide_hunks(
-        diff.hunks(old, new, within), old, new, held, _after_gaps(weave, authors), authors
-    )
-    moved = {} if deliberate else _moved_lines(found, old, held)
+    after_gap = _after_gaps(weave, authors)
+    found = diff.hunks(old, new, within, lambda hunk: _disturbance(hunk, held, after_gap, authors))
+    moves = Moves(found, old, new, held, authors)
     result: Weave = []
     done = 0
     for (start, end, new_start, new_end), cosmetic in _split_hunks(found, old, new, deliberate):
@@ -63,7 +63,6 @@ def apply_edit(
         last = slots[end - 1] + 1 if start < end else first
         result += weave[done:first]
         done = last
-        lines = new[new_start:new_end]
         prior = joint(*held[start:end])
         if cosmetic and start == end:  # a formatter's blank lines go with what they set off
             prior = next(
@@ -72,14 +71,14 @@ def apply_edit(
         owners = prior if cosmetic and prior else _with_authors(prior, authors)
         if prior and not cosmetic:
             _share_removals(result, prior, authors)
-        for mark, text, was in weave[first:last]:
+        taken = weave[first:last]
+        for mark, text, was in taken if cosmetic else moves.mark_stranded(taken):
             if mark != ADDED:
                 result.append((REMOVED, text, was or (owners if cosmetic else authors)))
-        result += [
-            (ADDED, text, owners if cosmetic else moved.get(without_layout(text), owners))
-            for text in lines
-        ]
-    result += weave[done:]
+        for index in range(new_start, new_end):
+            moved = () if cosmetic else moves.owners_at(index, deliberate=deliberate)
+            result.append((ADDED, new[index], moved or owners))
+    result = moves.mark_copies(result + weave[done:])
     if not new or is_opaque(new):  # this completes everyone's deletions
         result = [(mark, text, _with_authors(owners, authors)) for mark, text, owners in result]
     return _cancel_reverted(result)
@@ -133,56 +132,22 @@ def _split_hunks(
     return cut
 
 
-def _moved_lines(found: list[Hunk], old: list[str], held: list[Owners]) -> dict[str, Owners]:
-    """The owners of removed lines, for those that turn up elsewhere, as sorted imports do."""
-    removed = [
-        (without_layout(old[i]), held[i]) for start, end, _, _ in found for i in range(start, end)
-    ]
-    return {text: owners for text, owners in removed if owners and any(map(str.isalnum, text))}
-
-
-def _slide_hunks(
-    found: list[Hunk],
-    old: list[str],
-    new: list[str],
-    held: list[Owners],
-    after_gap: set[int],
-    authors: Owners,
-) -> list[Hunk]:
-    """Where equal lines leave a choice, place a hunk so that it disturbs other owners least."""
-
-    def disturbance(hunk: Hunk) -> tuple[int, ...]:
-        start, end, _, _ = hunk
-        if start == end:
-            is_inside = 0 < start < len(old) and held[start - 1] == held[start]
-            return (is_inside and held[start] not in ((), authors),)
-        taken = held[start:end]
-        foreign = sum(bool(owners) and set(authors).isdisjoint(owners) for owners in taken)
-        return (
-            foreign,
-            len(after_gap.intersection(range(start + 1, end))),
-            len(set(taken)),
-            taken.count(()),
-        )
-
-    slid: list[Hunk] = []
-    for number, hunk in enumerate(found):
-        start, end, new_start, new_end = hunk
-        options = [hunk]
-        if (start == end or new_start == new_end) and any(held[max(start - 1, 0) : end + 1]):
-            text, first, last = (new, new_start, new_end) if start == end else (old, start, end)
-            floor = slid[-1][1] if slid else 0
-            ceiling = found[number + 1][0] if number + 1 < len(found) else len(old)
-            up = down = 0
-            while start - up > floor and text[first - up - 1] == text[last - up - 1]:
-                up += 1
-            while end + down < ceiling and text[first + down] == text[last + down]:
-                down += 1
-            options += [
-                (start + k, end + k, new_start + k, new_end + k) for k in range(-up, down + 1)
-            ]
-        slid.append(min(options, key=disturbance))
-    return slid
+def _disturbance(
+    hunk: Hunk, held: list[Owners], after_gap: set[int], authors: Owners
+) -> tuple[int, ...]:
+    """Rate how much a hunk at this place would cut into other owners' changes."""
+    start, end, _, _ = hunk
+    if start == end:
+        is_inside = 0 < start < len(held) and held[start - 1] == held[start]
+        return (is_inside and held[start] not in ((), authors),)
+    taken = held[start:end]
+    foreign = sum(bool(owners) and set(authors).isdisjoint(owners) for owners in taken)
+    return (
+        foreign,
+        len(after_gap.intersection(range(start + 1, end))),
+        len(set(taken)),
+        taken.count(()),
+    )
 
 
 def _share_removals(result: Weave, prior: Owners, authors: Owners) -> None:

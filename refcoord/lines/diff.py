@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 from refcoord.core.text import is_opaque
+from refcoord.lines.blocks import cut_cost
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 # Lines `[start, end)` of the old text become lines `[new_start, new_end)` of the new.
 Hunk = tuple[int, int, int, int]
 
 # A longest common subsequence takes one bit for each pair of lines.
 _MOST_PAIRS = 400_000_000
+# In a text that repeats itself, every place would have to be rated.
+_FARTHEST_SLIDE = 100
 
 
 def matches(old: list[str], new: list[str]) -> list[tuple[int, int]]:
@@ -27,21 +34,36 @@ def matches(old: list[str], new: list[str]) -> list[tuple[int, int]]:
     ]
 
 
-def hunks(old: list[str], new: list[str], within: list[Hunk] | None = None) -> list[Hunk]:
-    """Find what changed, only inside the stretches `within` if they account for all of it."""
-    if within and _covers_all_changes(within, old, new):
-        return [
-            (start + a, start + b, new_start + c, new_start + d)
-            for start, end, new_start, new_end in within
-            for a, b, c, d in hunks(old[start:end], new[new_start:new_end])
-        ]
-    found = []
-    start = new_start = 0
-    for i, j in [*matches(old, new), (len(old), len(new))]:
-        if (i, j) != (start, new_start):
-            found.append((start, i, new_start, j))
-        start, new_start = i + 1, j + 1
-    return found
+def hunks(
+    old: list[str],
+    new: list[str],
+    within: list[Hunk] | None = None,
+    disturbance: Callable[[Hunk], tuple[int, ...]] = lambda _: (),
+) -> list[Hunk]:
+    """Find what changed, only inside the stretches `within` if they account for all of it.
+
+    Where equal lines leave a choice, a hunk goes where it disturbs least, then between blocks.
+    """
+    if not (within and _covers_all_changes(within, old, new)):
+        within = [(0, len(old), 0, len(new))]
+    placed: list[Hunk] = []
+    for number, stretch in enumerate(within):
+        floor = placed[-1][1] if placed else 0
+        ceiling = within[number + 1][0] if number + 1 < len(within) else len(old)
+        start, end, new_start, new_end = _with_blanks(stretch, old, floor, ceiling)
+        is_last = end == len(old) and start < end and new_start < new_end
+        if is_last and old[-1] == new[-1] == "":  # the final line break stays the final one
+            end -= 1
+            new_end -= 1
+        found = _join(_changes((start, end, new_start, new_end), old, new), old, new)
+        for index, hunk in enumerate(found):
+            low = max(start, placed[-1][1]) if placed else start
+            high = found[index + 1][0] if index + 1 < len(found) else end
+            options = _slides(hunk, old, new, low, high)
+            if len(options) > 1:
+                options.sort(key=lambda h: (disturbance(h), _cut_cost(h, old, new), -h[0]))
+            placed.append(options[0])
+    return placed
 
 
 def merge(base: list[str], ours: list[str], theirs: list[str]) -> list[str] | None:
@@ -78,6 +100,93 @@ def _containing(first: list[str], second: list[str]) -> list[str] | None:
     """The one that has all the other's lines, if either does."""
     shorter, longer = sorted((first, second), key=len)
     return longer if len(matches(shorter, longer)) == len(shorter) else None
+
+
+def _with_blanks(stretch: Hunk, old: list[str], floor: int, ceiling: int) -> Hunk:
+    """Widen a stretch by the blank lines around it, which set it off and are all alike."""
+    start, end, new_start, new_end = stretch
+    up = down = 0
+    while start - up > floor and not old[start - up - 1].strip():
+        up += 1
+    while end + down < ceiling and not old[end + down].strip():
+        down += 1
+    return start - up, end + down, new_start - up, new_end + down
+
+
+def _changes(stretch: Hunk, old: list[str], new: list[str]) -> list[Hunk]:
+    """Compare a stretch, and then each part between its unique lines again.
+
+    The first pass may pair a brace or a blank line with any other, and so scatter one change.
+    """
+    unique = _unique(old[stretch[0] : stretch[1]]) & _unique(new[stretch[2] : stretch[3]])
+    anchors = [(i, j) for i, j in _matches_in(stretch, old, new) if old[i] in unique]
+    parts = _gaps(stretch, anchors)
+    return [hunk for part in parts for hunk in _gaps(part, _matches_in(part, old, new))]
+
+
+def _unique(lines: list[str]) -> set[str]:
+    is_single: dict[str, bool] = {}
+    for line in lines:
+        is_single[line] = line not in is_single
+    return {line for line, single in is_single.items() if single}
+
+
+def _matches_in(stretch: Hunk, old: list[str], new: list[str]) -> list[tuple[int, int]]:
+    start, end, new_start, new_end = stretch
+    return [(start + i, new_start + j) for i, j in matches(old[start:end], new[new_start:new_end])]
+
+
+def _gaps(stretch: Hunk, pairs: list[tuple[int, int]]) -> list[Hunk]:
+    start, end, new_start, new_end = stretch
+    found = []
+    for i, j in [*pairs, (end, new_end)]:
+        if (i, j) != (start, new_start):
+            found.append((start, i, new_start, j))
+        start, new_start = i + 1, j + 1
+    return found
+
+
+def _join(found: list[Hunk], old: list[str], new: list[str]) -> list[Hunk]:
+    """Make one of two insertions, or of two removals, that can slide together."""
+    joined: list[Hunk] = []
+    for hunk in found:
+        later = hunk
+        while joined:
+            earlier = joined[-1]
+            inserts = earlier[0] == earlier[1] and later[0] == later[1]
+            if not (inserts or (earlier[2] == earlier[3] and later[2] == later[3])):
+                break
+            up = _slides(later, old, new, earlier[1], later[1])[0]
+            down = _slides(earlier, old, new, earlier[0], up[0])[-1]
+            if down[1] != up[0]:
+                break
+            joined.pop()
+            later = (down[0], up[1], down[2], up[3])
+        joined.append(later)
+    return joined
+
+
+def _slides(hunk: Hunk, old: list[str], new: list[str], floor: int, ceiling: int) -> list[Hunk]:
+    """List the places, from the top, where an insertion or a removal gives the same text."""
+    start, end, new_start, new_end = hunk
+    if start < end and new_start < new_end:
+        return [hunk]
+    text, first, last = _changed_side(hunk, old, new)
+    up = down = 0
+    while up < min(start - floor, _FARTHEST_SLIDE) and text[first - up - 1] == text[last - up - 1]:
+        up += 1
+    while down < min(ceiling - end, _FARTHEST_SLIDE) and text[first + down] == text[last + down]:
+        down += 1
+    return [(start + k, end + k, new_start + k, new_end + k) for k in range(-up, down + 1)]
+
+
+def _changed_side(hunk: Hunk, old: list[str], new: list[str]) -> tuple[list[str], int, int]:
+    start, end, new_start, new_end = hunk
+    return (new, new_start, new_end) if start == end else (old, start, end)
+
+
+def _cut_cost(hunk: Hunk, old: list[str], new: list[str]) -> tuple[int, ...]:
+    return cut_cost(*_changed_side(hunk, old, new))
 
 
 def _middle_matches(old: list[str], new: list[str]) -> list[tuple[int, int]]:

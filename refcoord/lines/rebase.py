@@ -94,6 +94,8 @@ def _exact_share(weave: Weave, text: list[str]) -> frozenset[str] | None:
 def _align(weave: Weave, text: list[str]) -> list[tuple[int, int]]:
     """Match lines, and among equal ones prefer those that were committed."""
     pairs = diff.matches([line[1] for line in weave], text)
+    if len(anchored := _align_committed_first(weave, text)) >= len(pairs):
+        pairs = anchored
     for number in [*range(len(pairs)), *reversed(range(len(pairs)))]:
         i, j = pairs[number]
         if weave[i][0] != KEPT:
@@ -102,6 +104,27 @@ def _align(weave: Weave, text: list[str]) -> list[tuple[int, int]]:
             equals = [i, *(k for k in range(low, high) if weave[k][1] == text[j])]
             pairs[number] = (min(equals, key=lambda k: _match_rank(weave[k])), j)
     return pairs
+
+
+def _align_committed_first(weave: Weave, text: list[str]) -> list[tuple[int, int]]:
+    """Match the committed lines, and the added ones only with what is left between those."""
+    slots = [index for index, line in enumerate(weave) if line[0] != ADDED]
+    committed = committed_text(weave)
+    anchors: list[tuple[int, int]] = []
+    done = new_done = 0
+    for start, end, new_start, new_end in diff.hunks(committed, text):
+        anchors += zip(slots[done:start], range(new_done, new_start), strict=True)
+        done, new_done = end, new_end
+    anchors += zip(slots[done:], range(new_done, len(text)), strict=True)
+    pairs: list[tuple[int, int]] = []
+    i = j = 0
+    for next_i, next_j in [*anchors, (len(weave), len(text))]:
+        if i < next_i and j < next_j:
+            between = diff.matches([line[1] for line in weave[i:next_i]], text[j:next_j])
+            pairs += [(i + a, j + b) for a, b in between]
+        pairs.append((next_i, next_j))
+        i, j = next_i + 1, next_j + 1
+    return pairs[:-1]
 
 
 def _match_rank(line: Line) -> int:
