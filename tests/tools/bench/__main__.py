@@ -2,6 +2,7 @@
 
 `interfaces` takes filters after colons: a shape, words of a case's name, or both, as in
 `interfaces:large:peers`. `release` takes a number of rounds, as in `release:20`.
+`history:REPO[,REPO...][:CASES]` runs only when named, as it needs repositories to replay.
 """
 
 import importlib
@@ -15,10 +16,17 @@ from tests.tools.bench.stage import install_refcoord
 
 BENCHMARKS = ["write_hook", "interfaces", "commit", "network", "replay", "inbox", "release"]
 
-scripts = install_refcoord()
-print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
-for argument in sys.argv[1:] or BENCHMARKS:
-    name, *filters = argument.split(":")
-    benchmark = importlib.import_module(f"tests.tools.bench.{name}")
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        benchmark.run(Path(scratch).resolve(), scripts, *filters)
+
+def main(arguments):
+    print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    chosen = [argument.split(":") for argument in arguments or BENCHMARKS]
+    is_timed = any(name != "history" for name, *_ in chosen)
+    scripts = install_refcoord() if is_timed else None
+    for name, *filters in chosen:
+        benchmark = importlib.import_module(f"tests.tools.bench.{name}")
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+            benchmark.run(Path(scratch).resolve(), scripts, *filters)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
