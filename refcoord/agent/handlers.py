@@ -9,7 +9,7 @@ from refcoord.agent.events import Answer, Event
 from refcoord.agent.hook_call import HookCall
 from refcoord.clone.clone import Clone
 from refcoord.clone.context import Context
-from refcoord.clone.conversations import visited_trees
+from refcoord.clone.conversations import note_visit, visited_trees
 from refcoord.clone.sessions import recognise
 from refcoord.core import limits
 from refcoord.core.model import Caller, Verdict
@@ -115,6 +115,7 @@ def _before_command(call: HookCall) -> None:
         for git_call in plan.git_calls:
             git_call.runs_hooks = call.event.runs_git_hooks
         context = call.enter(Clone(tree))
+        note_visit(call.event.caller.conversation, tree.root)  # its end is looked for there
         call.say(context, before_command(context, plan, call.event.script, call.event.call_id))
 
 

@@ -123,7 +123,8 @@ class _Recorder:
         self._room -= after.size
         # A file can become dirty because HEAD moved. One that moved with its folder looks as old.
         is_old = 0 < after.changed_at < command.started - _CLOCK_TICK
-        if is_old and path not in self._named:
+        was_clock_set_back = at < command.started
+        if is_old and not was_clock_set_back and path not in self._named:
             return
         by = self._candidates(after.changed_at or at).attribute(path)
         assert by
@@ -132,7 +133,9 @@ class _Recorder:
         if path in self._stamps and not before:  # it was one of too many to keep
             by.authors = joint(by.authors, [UNOWNED])
         elif has_past:
-            journal.add(Observation(at=command.started, version=before))
+            # The first hook may have found a change made while it ran.
+            before_at = max(command.started, before.changed_at if before else 0)
+            journal.add(Observation(at=min(before_at, at), version=before))
         journal.add(Observation(at=at, version=after, by=by))
         self._changes[path] = (before, after)
         is_own = command.session in sessions_in(by.authors)

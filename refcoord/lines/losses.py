@@ -8,16 +8,17 @@ from refcoord.lines import diff
 from refcoord.lines.formatting import without_layout
 from refcoord.lines.owners import UNOWNED, Owners, joint, sessions_in
 from refcoord.lines.rebase import rebase
-from refcoord.lines.traces import Trace, count_lines, key_of, traces_between
+from refcoord.lines.traces import Trace, count_lines, key_of, share_shown, traces_between
 from refcoord.lines.weave import (
     ADDED,
-    KEPT,
     REMOVED,
     Line,
     Weave,
     committed_text,
+    only,
     owners_in,
     reassign_lines,
+    unchanged,
     working_text,
 )
 
@@ -86,6 +87,20 @@ def lost_changes(before: Weave, after: Weave, session: str) -> tuple[list[Trace]
     return traces, len(keys) if traces else 0
 
 
+def is_held_by(loss: Loss, text: list[str]) -> bool:
+    """Whether a commit's text holds all of a loss.
+
+    An older text lacks removed lines too, so it must also have the lines that stayed.
+    """
+    counts = count_lines(text)
+    if share_shown(loss.traces, counts) < 1:
+        return False
+    if any(is_added for _, _, is_added in loss.traces):
+        return True
+    lost = loss.load_weave()
+    return text in (working_text(lost), only(lost, frozenset([loss.session])))
+
+
 def changes_of(weave: Weave, session: str) -> Weave:
     """The changed lines in which a session may have had a hand."""
     involved = {owners for owners in {line[2] for line in weave} if session in sessions_in(owners)}
@@ -95,33 +110,39 @@ def changes_of(weave: Weave, session: str) -> Weave:
 def put_back(weave: Weave, lost: Weave, session: str) -> Weave | None:
     """Add a session's lost changes to today's weave. None if newer work is on the same lines."""
     base = committed_text(weave)
-    lost = reassign_lines(lost, lambda owners: joint(o or _PERSON for o in owners))
-    lost = rebase(lost, base)
+    lost = rebase(_rename_owner(lost, UNOWNED, _PERSON), base)
     if weave and not working_text(weave):  # the file is gone, so all of it comes back
-        weave = [(KEPT, text, ()) for text in base]
+        weave = unchanged(base)
     texts = (base, working_text(weave), working_text(lost))
     if owners_in(weave) and any(map(is_opaque, texts)):
         return None
+    merged = _merge(weave, lost, session)
+    return None if merged is None else _rename_owner(merged, _PERSON, UNOWNED)
+
+
+def _merge(weave: Weave, lost: Weave, session: str) -> Weave | None:
+    """Merge a session's changes in `lost` into a weave of the same committed text."""
+
+    def is_own(line: Line) -> bool:
+        return (session or _PERSON) in sessions_in(line[2])
+
     result: Weave = []
-    is_contested = False
-    name = session or _PERSON
+    # Whether both sides' next additions stand for the same thing: a new file, or a removed line.
+    are_rivals = not committed_text(weave)
     for (added, line), (was_added, was) in zip(_cells(weave), _cells(lost), strict=True):
-        own = [old for old in was_added if name in sessions_in(old[2])]
-        merged = _merge_additions(added, was_added, own, session) if own else added
-        if merged is None or (
-            len(merged) > len(added) > 0
-            and (is_contested or not base)
-            and not _holds(was_added, added)
-        ):
+        merged = _merge_additions(added, was_added, list(filter(is_own, was_added)), session)
+        if merged is None or (are_rivals and merged != added and not _holds(was_added, added)):
             return None
         result += merged
-        removes = was is not None and name in sessions_in(was[2])
-        is_contested = removes and line is not None and line[0] != KEPT
         if line and was:
-            result.append(was if removes and line[0] == KEPT else line)
-    return reassign_lines(
-        result, lambda owners: joint(UNOWNED if o == _PERSON else o for o in owners)
-    )
+            is_removed_today = line[0] == REMOVED
+            result.append(was if is_own(was) and not is_removed_today else line)
+            are_rivals = is_own(was) and is_removed_today
+    return result
+
+
+def _rename_owner(weave: Weave, old: str, new: str) -> Weave:
+    return reassign_lines(weave, lambda owners: joint(new if o == old else o for o in owners))
 
 
 def _cells(weave: Weave) -> list[tuple[Weave, Line | None]]:
@@ -139,7 +160,7 @@ def _cells(weave: Weave) -> list[tuple[Weave, Line | None]]:
 
 def _merge_additions(added: Weave, was_added: Weave, own: Weave, session: str) -> Weave | None:
     """Merge the session's `own` lines of those that were added at one place with today's."""
-    if _holds(added, own):
+    if not own or _holds(added, own):
         return added
     pairs = diff.matches([line[1] for line in was_added], [line[1] for line in added])
     if len(pairs) == len(added):

@@ -82,7 +82,10 @@ def _with_journals(clone: Clone, paths: list[str]) -> list[str]:
 
 
 def _publish(clone: Clone, files: list[File], lost: dict[str, list[str]], now: float) -> None:
-    """Bring the view into line: an open edit for each owner, and word of each loss."""
+    """Bring the view into line: an open edit for each owner, and word of each loss.
+
+    No subagent is named here: that would mark one as running which may have ended.
+    """
     with clone.db:
         for file in files:
             if not (file.ownership and any(loss.is_news for loss in file.ownership.losses)):

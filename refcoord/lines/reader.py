@@ -15,27 +15,23 @@ from refcoord.git.blobs import (
     is_large,
     read_entries,
     recent_entries,
-    to_lines,
     tree_entries,
 )
 from refcoord.git.snapshots import EXECUTABLE_MODE, FILE_MODE, Snapshot
 from refcoord.lines.attribution import Candidates
-from refcoord.lines.journal import STEP, FileJournal, Observation
+from refcoord.lines.backlog import Backlog, load_backlog, within_budget
+from refcoord.lines.journal import FileJournal, Observation
 from refcoord.lines.journal_files import (
-    DamagedJournalError,
-    load_observations,
-    load_ownership,
     save_ownership,
 )
+from refcoord.lines.large_files import respell
+from refcoord.lines.losses import Loss, is_held_by
 from refcoord.lines.owners import UNOWNED, Owners, session_of
-from refcoord.lines.replay import FileOwnership, Step, ToolEdit, replay
-from refcoord.lines.traces import count_lines, share_shown
+from refcoord.lines.replay import FileOwnership, Step, replay
+from refcoord.lines.tool_edits import ToolEdit
 from refcoord.lines.versions import Version, read_file
 from refcoord.lines.weave import unchanged
-from refcoord.system.files import file_version, stamp
-
-# What replaying a step costs besides its content, in bytes of content.
-_STEP_COST = 16 << 10
+from refcoord.system.files import file_version
 
 
 class File(Struct):
@@ -92,128 +88,111 @@ class Reader:
         # The files from which each session's work has newly vanished.
         self.lost: dict[str, list[str]] = {}
 
-    def read(self, path: str, default_owner: str, clean_version: str | None) -> File:
-        """Replay one file. `clean_version` is its stamp if git has just called it unchanged."""
+    def read(self, path: str, default_owner: str, clean_stamp: str | None) -> File:
+        """Replay one file. `clean_stamp` is its stamp if git has just called it unchanged."""
         journal = FileJournal(self._clone.tree, path)
-        committed = self._entries.get(path)
-        base = self._texts.get(path, [])
-        file = File(path=path, committed=committed, version=file_version(journal.file))
-        at = time.time()
-        version, data = read_file(journal.file, limits.JOURNAL_FILE_BYTES)
-        is_clean = clean_version == file.version == file_version(journal.file)
-        names = journal.names(STEP)
-        try:
-            ownership, replayed = load_ownership(journal)
-            steps = {n: load_observations(journal, n) for n in names if n not in replayed}
-        except DamagedJournalError:
-            ownership, steps = None, {}
+        look = _look(journal, clean_stamp)
+        file = File(path=path, committed=self._entries.get(path), version=look.stamp)
+        file.mode = self._recorded_mode(look.version, file.committed)
+        backlog = load_backlog(journal, look.at)
+        if backlog.is_damaged:
             file.damage = "its journal is damaged"
-        if is_clean and version.mode and not committed:  # git has come to ignore it
-            ownership, steps = None, {}
-        if version.is_large and (ownership or steps or not is_clean):
-            version = journal.look_once()
-        elif data is not None and not is_clean and version.id != _last_id(ownership, steps):
-            journal.keep(version, data)
-        is_first = ownership is None
-        file.ownership = ownership = ownership or FileOwnership(weave=unchanged(base), losses=[])
-        file.mode = self._recorded_mode(version.mode, committed)
+        if look.is_clean and look.version.mode and not file.committed:  # git has come to ignore it
+            backlog.abandon()
+        _keep(journal, look, backlog)
 
-        # What a hook has added since the file was read waits for the next reader.
-        later = {name for name, seen in steps.items() if at < seen[-1].at <= time.time()}
-        observations = [seen for name in steps if name not in later for seen in steps[name]]
-        observations.sort(key=lambda seen: seen.at)
-        timeline = self._timeline(journal, observations, default_owner, is_first=is_first)
-        snapshot = (
-            journal.store.snapshot(version)
-            if data is None
-            else Snapshot(mode=version.mode, data=data)
-        )
-        work = base if is_clean or not snapshot else self._converter.clean(path, snapshot, base)
-        if version.is_large:
-            _respell(ownership, timeline, _spellings_of(version, journal.file), work)
-        by = self._attribute(path, version, at, default_owner)
-        last = max([at, *(step.at for step in timeline)])
-        timeline.append(Step(at=last, text=work, by=by, version=version, mode=file.mode))
-
-        known = list(map(id, ownership.losses))
-        waiting = replay(
-            ownership, timeline, base, committed.mode if committed else "", time.time()
-        )
-        if any(id(loss) not in known for loss in ownership.losses):
-            self._drop_committed_losses(path, ownership)
-        for loss in ownership.losses:
-            if loss.is_news and self._may_tell:
-                loss.is_news = False
-                self.lost.setdefault(loss.session or TERMINAL, []).append(path)
-        later |= _still_announced(steps, waiting, at)
-        save_ownership(journal, ownership, [name for name in names if name not in later])
+        base = self._texts.get(path, [])
+        file.ownership = backlog.ownership or FileOwnership(weave=unchanged(base), losses=[])
+        timeline = self._timeline(journal, backlog, look, default_owner)
+        if look.version.is_large:
+            respell(file.ownership, timeline, look.version, journal.file)
+        earlier = list(file.ownership.losses)
+        base_mode = file.committed.mode if file.committed else ""
+        waiting = replay(file.ownership, timeline, base, base_mode, time.time())
+        self._drop_committed_losses(path, file.ownership, earlier)
+        self._collect_news(path, file.ownership)
+        save_ownership(journal, file.ownership, backlog.finished_steps(waiting, look.at))
         return file
 
     def _timeline(
-        self,
-        journal: FileJournal,
-        observations: list[Observation],
-        default_owner: str,
-        *,
-        is_first: bool,
+        self, journal: FileJournal, backlog: Backlog, look: _Look, default_owner: str
     ) -> list[Step]:
+        """Turn what the hooks saw into steps. The last is the file as it is now."""
         path = journal.path
-        committed = self._entries.get(path)
         base = self._texts.get(path, [])
         texts: dict[tuple[str, str], list[str] | None] = {}
 
-        def lines_of(version: Version | None) -> list[str] | None:
-            if version is None:
-                return base
+        def lines_of(version: Version) -> list[str] | None:
             if (key := (version.mode, version.id)) not in texts:
-                snapshot = journal.store.snapshot(version)
+                if look.data is not None and version.id == look.version.id:
+                    snapshot: Snapshot | None = Snapshot(mode=version.mode, data=look.data)
+                else:
+                    snapshot = journal.store.snapshot(version)
                 texts[key] = self._converter.clean(path, snapshot, base) if snapshot else None
             return texts[key]
 
-        timeline: list[Step] = []
-        for seen in _within_budget(observations):
-            version, edit = seen.version, seen.announced
-            # A large file cannot be compared with the committed one.
-            is_as_committed = is_first and not (timeline or seen.by) and is_large(base)
-            text = base if is_as_committed and version and version.is_large else lines_of(version)
-            if text is None:
-                continue
-            is_tools = seen.by is not None and bool(seen.by.call)
-            by = None if is_tools else seen.by
+        def step_for(seen: Observation, text: list[str]) -> Step:
+            ends = seen.by if seen.by and seen.by.call else None
+            reported = None if ends else seen.by
             step = Step(
                 at=seen.at,
                 text=text,
-                by=by or self._attribute(path, version, seen.at, default_owner),
-                ends=seen.by if is_tools else None,
-                version=version,
-                mode=self._recorded_mode(version.mode, committed) if version else "",
+                by=reported or self._attribute(path, seen, default_owner),
+                ends=ends,
+                version=seen.version,
+                mode=self._recorded_mode(seen.version, self._entries.get(path)),
             )
-            if edit:
+            if edit := seen.announced:
                 after = lines_of(edit.outcome) if edit.outcome else None
                 step.announces = ToolEdit(by=edit.by, before=text, after=after, hunks=edit.hunks)
-            timeline.append(step)
-        return timeline
+            return step
 
-    def _attribute(
-        self, path: str, version: Version | None, seen_at: float, default_owner: str
-    ) -> Attribution:
+        timeline: list[Step] = []
+        for seen in within_budget(backlog.observations):
+            # A large file cannot be compared with the committed one, so it starts out as that.
+            is_start = not (backlog.ownership or timeline or seen.by)
+            if not seen.version or (is_start and seen.version.is_large and is_large(base)):
+                timeline.append(step_for(seen, base))
+            elif (text := lines_of(seen.version)) is not None:
+                timeline.append(step_for(seen, text))
+        now = Observation(at=max([look.at, *(s.at for s in timeline)]), version=look.version)
+        text = base if look.is_clean else lines_of(look.version)
+        return [*timeline, step_for(now, base if text is None else text)]
+
+    def _attribute(self, path: str, seen: Observation, default_owner: str) -> Attribution:
         """Attribute a change that no hook has reported, by the commands that ran at its time."""
         tree = self._clone.tree
-        moment = (version and version.changed_at) or seen_at
+        moment = (seen.version and seen.version.changed_at) or seen.at
         running = (
             [] if tree.is_integrating() else self._clone.commands.running_at(moment, tree.name)
         )
         by = Candidates(running, moment).attribute(path)
         return by or Attribution(authors=(default_owner,), aware=(default_owner,))
 
-    def _drop_committed_losses(self, path: str, ownership: FileOwnership) -> None:
-        """Lines have not vanished if a commit that HEAD has just left holds them."""
+    def _drop_committed_losses(
+        self, path: str, ownership: FileOwnership, earlier: list[Loss]
+    ) -> None:
+        """Drop the new losses whose lines are in a commit that HEAD has just left."""
+        new = [loss for loss in ownership.losses if not any(loss is old for old in earlier)]
+        if not new:
+            return
         git = self._clone.git
-        earlier = {e.blob: e for e in recent_entries(git, path)}
-        for counts in map(count_lines, read_entries(git, earlier).values()):
-            ownership.losses = [x for x in ownership.losses if share_shown(x.traces, counts) < 1]
+        texts = read_entries(git, {entry.blob: entry for entry in recent_entries(git, path)})
+        for loss in new:
+            if any(is_held_by(loss, text) for text in texts.values()):
+                ownership.losses.remove(loss)
 
-    def _recorded_mode(self, mode: str, committed: Entry | None) -> str:
+    def _collect_news(self, path: str, ownership: FileOwnership) -> None:
+        for loss in ownership.losses:
+            if loss.is_news and self._may_tell:
+                loss.is_news = False
+                self.lost.setdefault(loss.session or TERMINAL, []).append(path)
+
+    def _recorded_mode(self, version: Version | None, committed: Entry | None) -> str:
+        """The mode that git would record for a version. With none, the file is as committed."""
+        if version is None:
+            return committed.mode if committed else ""
+        mode = version.mode
         usual = committed.mode if committed else FILE_MODE
         if {mode, usual} != {FILE_MODE, EXECUTABLE_MODE}:
             return mode
@@ -224,60 +203,28 @@ class Reader:
         return mode if self._trusts_modes else usual
 
 
-def _last_id(ownership: FileOwnership | None, steps: dict[str, list[Observation]]) -> str:
-    versions = [ownership and ownership.version, *(seen[-1].version for seen in steps.values())]
-    return versions[-1].id if versions[-1] else ""
+class _Look(Struct):
+    """A working file as the reader finds it."""
+
+    at: float
+    stamp: str
+    version: Version
+    # None if it is missing, or too large to compare by line.
+    data: bytes | None
+    is_clean: bool
 
 
-def _still_announced(
-    steps: dict[str, list[Observation]], waiting: list[ToolEdit], now: float
-) -> set[str]:
-    """The steps whose edit may yet be made, as when the person is asked for permission."""
-    attributions = [id(edit.by) for edit in waiting]
-    return {
-        name
-        for name, (seen, *_) in steps.items()
-        if seen.announced
-        and id(seen.announced.by) in attributions
-        and now < seen.at + limits.EDIT_WAITS
-    }
+def _look(journal: FileJournal, clean_stamp: str | None) -> _Look:
+    stamp = file_version(journal.file)
+    at = time.time()
+    version, data = read_file(journal.file, limits.JOURNAL_FILE_BYTES)
+    is_clean = clean_stamp == stamp == file_version(journal.file)
+    return _Look(at=at, stamp=stamp, version=version, data=data, is_clean=is_clean)
 
 
-def _within_budget(observations: list[Observation]) -> list[Observation]:
-    """Join one author's successive changes, if replaying each would take too long."""
-    sizes = (_STEP_COST + (seen.version.size if seen.version else 0) for seen in observations)
-    if (
-        sum(size for size in sizes if size <= limits.JOURNAL_FILE_BYTES + _STEP_COST)
-        <= limits.REPLAY_BYTES
-    ):
-        return observations
-    kept: list[Observation] = []
-    for seen in observations[:-1]:
-        last = kept[-1] if kept else None
-        if last and last.version and seen.version and last.version.id == seen.version.id:
-            continue
-        if last and last.by and seen.by and last.by.authors == seen.by.authors:
-            kept.pop()
-        kept.append(Observation(at=seen.at, version=seen.version, by=seen.by))
-    return [*kept, observations[-1]]
-
-
-def _spellings_of(version: Version, file: str) -> list[list[str]]:
-    """The lines that stand for a large file: by content, and as the first journal had it."""
-    names = (version.id, " ".join(map(str, stamp(file)[1:3])))
-    return [
-        to_lines(Snapshot(mode=version.mode, data=name.encode(), is_large=True)) for name in names
-    ]
-
-
-def _respell(
-    ownership: FileOwnership, timeline: list[Step], spellings: list[list[str]], work: list[str]
-) -> None:
-    """Spell a large file alike everywhere. Once committed, it goes by git's id for it."""
-    if is_large(work):
-        ownership.weave = [
-            (mark, work[0] if [text] in spellings else text, owners)
-            for mark, text, owners in ownership.weave
-        ]
-        for step in timeline:
-            step.text = work if step.text in spellings else step.text
+def _keep(journal: FileJournal, look: _Look, backlog: Backlog) -> None:
+    """Keep the version that was found, unless git or the journal has it."""
+    if look.version.is_large and (backlog.ownership or backlog.observations or not look.is_clean):
+        look.version = journal.look_once()
+    elif look.data is not None and not look.is_clean and look.version.id != backlog.latest_id:
+        journal.keep(look.version, look.data)

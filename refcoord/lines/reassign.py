@@ -12,6 +12,7 @@ from refcoord.core.paths import covers
 from refcoord.core.policy import default_lifetime
 from refcoord.core.text import quoted, shell_word
 from refcoord.lines import messages
+from refcoord.lines.credit import credit_written_lines, follow_rename
 from refcoord.lines.journal import FileJournal
 from refcoord.lines.journal_files import save_ownership
 from refcoord.lines.obstacles import may_return, obstacles
@@ -27,7 +28,6 @@ from refcoord.lines.owners import (
 from refcoord.lines.ownership import examine_locked, journal_lock
 from refcoord.lines.reader import File
 from refcoord.lines.record import PastEdit
-from refcoord.lines.replay import credit_written_lines, follow_rename
 from refcoord.lines.share import select
 from refcoord.system.paths import real_path
 

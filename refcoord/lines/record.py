@@ -14,7 +14,7 @@ from refcoord.core.policy import is_free
 from refcoord.git.snapshots import FILE_MODE
 from refcoord.lines.intent import Intent, as_stored, foresee
 from refcoord.lines.journal import AnnouncedEdit, FileJournal, Observation
-from refcoord.lines.versions import Version, content_id
+from refcoord.lines.versions import Version, content_id, read_file
 from refcoord.system.files import file_version
 
 _WATCHED_FILES = 200
@@ -31,29 +31,38 @@ class PastEdit(Struct):
 
 def before_edit(context: Context, path: str, intent: Intent | None, call_id: str = "") -> None:
     """Keep the file, and record what the tool will make of it. The second hook may never run."""
-    if is_ignored(context.clone, path):
+    clone = context.clone
+    if is_ignored(clone, path):
         return
-    journal = FileJournal(context.clone.tree, path)
+    journal = FileJournal(clone.tree, path)
+    stamp = file_version(journal.file)
     at = time.time()
     before, data = journal.look()
     announced = _announce(journal, tool_call(context.actor, call_id), intent, before, data)
     journal.add(Observation(at=at, version=before, announced=announced))
+    # An open edit that exists keeps its version, by which a change behind its back is noticed.
+    if not clone.edits.is_open(context.actor, clone.tree.name, path):
+        note_edit(context, path, stamp)
 
 
 def after_edit(context: Context, path: str, intent: Intent | None, call_id: str = "") -> None:
     """Record that the tool has written the file."""
     clone = context.clone
-    if is_ignored(clone, path):
-        return
     journal = FileJournal(clone.tree, path)
     by = tool_call(context.actor, call_id)
     stamp = file_version(journal.file)
     at = time.time()
-    after, data = journal.look(by)
+    after, data = read_file(journal.file)
+    # Asking may start git, and the first hook has asked if it kept this content.
+    was_foreseen = os.path.isdir(journal.folder) and _is_kept(journal, after.id)
+    if not was_foreseen and is_ignored(clone, path):
+        return
+    if data is not None:
+        journal.keep(after, data, by)
     if intent and intent.original is not None and data is not None:
         # The tool may have found other text than the first hook did, which nobody else has seen.
         found = as_stored(intent.original, data)
-        if not os.path.exists(journal.store.place(content_id(found))):
+        if not _is_kept(journal, content_id(found)):
             original = _keep(journal, found, after, None)
             announced = _announce(journal, by, intent, original, found)
             journal.add(Observation(at=at, version=original, announced=announced))
@@ -121,6 +130,10 @@ def _announce(
     return AnnouncedEdit(
         by=by, outcome=_keep(journal, outcome.data, before, by), hunks=outcome.hunks
     )
+
+
+def _is_kept(journal: FileJournal, version_id: str) -> bool:
+    return os.path.isfile(journal.store.place(version_id))
 
 
 def _keep(journal: FileJournal, data: bytes, like: Version, by: Attribution | None) -> Version:

@@ -6,12 +6,10 @@ from refcoord.core import limits
 from refcoord.core.model import Attribution, Struct
 from refcoord.lines import diff
 from refcoord.lines.apply import apply_edit
-from refcoord.lines.formatting import without_layout
 from refcoord.lines.losses import Loss, lost_changes, put_back
 from refcoord.lines.owners import (
     UNOWNED,
     Owners,
-    certainty,
     is_certain,
     joint,
     sessions_in,
@@ -19,15 +17,13 @@ from refcoord.lines.owners import (
     uncertain,
 )
 from refcoord.lines.rebase import rebase
-from refcoord.lines.traces import count_lines, share_shown, traces_between
+from refcoord.lines.tool_edits import ToolEdit
+from refcoord.lines.traces import count_lines, share_shown
 from refcoord.lines.weave import (
-    ADDED,
-    REMOVED,
     Weave,
     committed_text,
     owners_in,
     reassign_lines,
-    runs,
     working_text,
 )
 
@@ -41,17 +37,6 @@ _REMEMBERED_CALLS = 20
 # Each may mean loading and comparing a whole weave.
 _RETURNS_AT_ONCE = 12
 _REGULAR_MODES = {"100644", "100755"}
-
-
-class ToolEdit(Struct):
-    """A change that an editing tool announced, and may not have made yet."""
-
-    by: Attribution
-    before: list[str]
-    # None if it could not be foreseen.
-    after: list[str] | None
-    # None if the tool replaces the whole file.
-    hunks: list[diff.Hunk] | None = None
 
 
 class Step(Struct):
@@ -133,34 +118,53 @@ class _Replay:
     def take(self, step: Step) -> None:
         ownership = self._ownership
         if step.at >= ownership.seen_at:  # or else a later look has already been replayed
-            by = self._apply_shown_edits(step)
+            self._apply_shown_edits(step)
+            by = self._author_of_the_rest(step)
             self._change_text(step.text, by, step.at)
             self._change_mode(step, by)
             ownership.version = step.version
             ownership.seen_at = step.at
         if step.ends:
-            self._forget(step.ends.call)
+            # One that was foreseen waits on: it may have been made, and be set aside just now.
+            call = step.ends.call
+            self.waiting = [e for e in self.waiting if e.by.call != call or e.after is not None]
+            self._forget_applied(call)
         if edit := step.announces:
-            self._forget(edit.by.call)  # a client without ids names all its calls alike
-            self.waiting.append(edit)
+            call = edit.by.call  # a client without ids names all its calls alike
+            self.waiting = [*(e for e in self.waiting if e.by.call != call), edit]
+            self._forget_applied(call)
 
-    def _forget(self, call: str) -> None:
+    def _forget_applied(self, call: str) -> None:
         ownership = self._ownership
-        self.waiting = [edit for edit in self.waiting if edit.by.call != call]
         ownership.applied_calls = tuple(other for other in ownership.applied_calls if other != call)
 
-    def _apply_shown_edits(self, step: Step) -> Attribution:
-        """Apply the edits that this step shows, and return whose the rest of its change is."""
+    def _apply_shown_edits(self, step: Step) -> None:
+        """Apply the announced edits that this step shows.
+
+        The one that ends with it comes first, and then the latest: older ones were likely refused.
+        """
         ownership = self._ownership
         ending = step.ends.call if step.ends else None
-        for edit in sorted(self.waiting, key=lambda edit: edit.by.call != ending):
-            if (text := _text_after(edit, working_text(ownership.weave), step.text)) is not None:
-                self._change_text(text, edit.by, step.at, edit.hunks)
+        for edit in sorted(self.waiting[::-1], key=lambda edit: edit.by.call != ending):
+            text = working_text(ownership.weave)
+            if not edit.is_made_between(text, step.text):
+                continue
+            if (edited := edit.applied_to(text)) is not None:
+                self._change_text(edited, edit.by, step.at, edit.hunks)
                 self.waiting.remove(edit)
                 calls = (*ownership.applied_calls, edit.by.call)
                 ownership.applied_calls = calls[-_REMEMBERED_CALLS:]
-        is_unforeseen = step.ends and step.ends.call not in ownership.applied_calls
-        return step.ends if step.ends and is_unforeseen else step.by
+
+    def _author_of_the_rest(self, step: Step) -> Attribution:
+        """Find who made the part of a step's change that no foreseen edit accounts for."""
+        if step.ends and step.ends.call not in self._ownership.applied_calls:
+            is_foreseen = any(
+                edit.by.call == step.ends.call and edit.after is not None for edit in self.waiting
+            )
+            return _perhaps(step.by, [step.ends]) if is_foreseen else step.ends
+        text = working_text(self._ownership.weave)
+        unforeseen = [e.by for e in self.waiting if e.after is None and e.before == text]
+        return _perhaps(step.by, unforeseen)
 
     def _change_text(
         self, text: list[str], by: Attribution, at: float, quoted: list[diff.Hunk] | None = None
@@ -176,16 +180,17 @@ class _Replay:
         if by.cause and not by.call:
             sessions = sessions_in(by.authors)
             ownership.causes = (ownership.causes or {}) | dict.fromkeys(sessions, by.cause)
-        for session in sorted(sessions_in(owners_in(before))):
-            is_meant = session in sessions_in(by.authors) and bool(by.call)
-            if session == UNOWNED:
-                is_editing = by.authors == (UNOWNED,) and text != committed_text(before)
-                is_meant = is_meant or is_editing or quoted is not None
-            if not is_meant:
-                traces, lines = lost_changes(before, ownership.weave, session)
-                if traces:
-                    loss = self._lose(session, before, by, at, session in owners_in(before))
-                    loss.traces, loss.lines = traces, lines
+        meant = sessions_in(by.authors) if by.call else set()
+        is_person_editing = by.authors == (UNOWNED,) and text != committed_text(before)
+        if is_person_editing or quoted is not None:
+            meant.add(UNOWNED)
+        owners = owners_in(before)
+        for session in sorted(sessions_in(owners) - meant):
+            traces, lines = lost_changes(before, ownership.weave, session)
+            if traces:
+                loss = self._lose(session, before, by, at, is_sure=session in owners)
+                loss.traces = traces
+                loss.lines = lines
 
     def _with_returned_work(self, text: list[str], by: Attribution) -> Weave:
         """Weave in the lost changes that this text shows again, with the owners that they had."""
@@ -217,9 +222,8 @@ class _Replay:
         if step.mode == self._base_mode:
             for session in sessions_in(ownership.mode_owners):
                 lost_with = (x for x in ownership.losses if (x.session, x.at) == (session, step.at))
-                is_sure = session in ownership.mode_owners
                 loss = next(lost_with, None) or self._lose(
-                    session, ownership.weave, by, step.at, is_sure
+                    session, ownership.weave, by, step.at, is_sure=session in ownership.mode_owners
                 )
                 loss.mode = was
             ownership.mode_owners = ()
@@ -231,7 +235,9 @@ class _Replay:
         if self._base_mode in _REGULAR_MODES:
             ownership.mode_owners = (returned[-1].session,) if returned else by.authors
 
-    def _lose(self, session: str, weave: Weave, by: Attribution, at: float, is_sure: bool) -> Loss:
+    def _lose(
+        self, session: str, weave: Weave, by: Attribution, at: float, *, is_sure: bool
+    ) -> Loss:
         by_itself = session in by.aware or not is_sure
         loss = Loss(
             session=session,
@@ -248,61 +254,10 @@ class _Replay:
         return loss
 
 
-def _text_after(edit: ToolEdit, text: list[str], seen: list[str]) -> list[str] | None:
-    """What an announced edit makes of `text`, if what was `seen` next shows that it was made."""
-    if seen in (text, edit.before):
-        return None
-    if edit.after is None:
-        return seen if text == edit.before else None
-    if seen != edit.after:
-        without, changed = count_lines(edit.before), count_lines(edit.after)
-        traces = traces_between(without, changed, [*changed, *without])
-        if share_shown(traces, count_lines(seen)) <= 0.5:
-            return None
-    if edit.hunks is None or text == edit.before:
-        return edit.after
-    return diff.merge(edit.before, text, edit.after)
-
-
-def follow_rename(old: FileOwnership, new: FileOwnership, mover: Owners, since: float) -> None:
-    """Keep the owners of lines that moved to a new name, and count none of them as lost."""
-    for loss in list(old.losses):
-        if working_text(lost := loss.load_weave()) == working_text(new.weave) or loss.at >= since:
-            new.weave = _restore_owners(new.weave, lost, mover)
-            old.losses.remove(loss)
-
-
-def credit_written_lines(weave: Weave, session: str, written: str) -> Weave:
-    """Give a session the unowned stretches that show its text. The rest are only presumed its."""
-    texts = {without_layout(line) for line in written.split("\n") if any(map(str.isalnum, line))}
-    result = list(weave)
-    for start, end in runs(weave):
-        stretch = weave[start:end]
-        is_shown = any(text in without_layout(line[1]) for line in stretch for text in texts)
-        owner = (session if is_shown else uncertain(session),)
-        result[start:end] = [(m, text, owner if o == (UNOWNED,) else o) for m, text, o in stretch]
-    return result
-
-
-def _restore_owners(weave: Weave, earlier: Weave, overriding: Owners) -> Weave:
-    """Give changes back to whoever had them in `earlier`, if that is better known.
-
-    Changes put down to `overriding` count as doubtful too.
-    """
-    remembered = rebase(apply_edit(earlier, working_text(weave), (UNOWNED,)), committed_text(weave))
-    # The two agree on both texts, so each side's lines pair up in order.
-    added = iter(
-        [owners if mark == ADDED else () for mark, _, owners in remembered if mark != REMOVED]
-    )
-    removed = iter(
-        [owners if mark == REMOVED else () for mark, _, owners in remembered if mark != ADDED]
-    )
-    result: Weave = []
-    for mark, text, owners in weave:
-        if_added = next(added) if mark != REMOVED else ()
-        if_removed = next(removed) if mark != ADDED else ()
-        was = if_added or if_removed
-        is_overridden = owners == overriding and any(map(is_certain, was)) and UNOWNED not in was
-        is_better = owners and was and (certainty(was) > certainty(owners) or is_overridden)
-        result.append((mark, text, was if is_better else owners))
-    return result
+def _perhaps(by: Attribution, calls: list[Attribution]) -> Attribution:
+    """Add these calls of editing tools to the candidates for a change, unless it is settled."""
+    if not calls or all(map(is_certain, by.authors)):
+        return by
+    candidates = [uncertain(author) for call in calls for author in call.authors]
+    authors = joint(candidates, (author for author in by.authors if author != UNOWNED))
+    return Attribution(authors=authors, cause=by.cause or "an editing tool", aware=by.aware)

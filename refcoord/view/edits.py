@@ -2,7 +2,16 @@
 
 from __future__ import annotations
 
-from refcoord.core.model import HERE, MERGE_CONFLICT, Edit, OverlapNotice, Struct, Target
+from refcoord.core.model import (
+    HERE,
+    MERGE_CONFLICT,
+    OPEN,
+    Actor,
+    Edit,
+    OverlapNotice,
+    Struct,
+    Target,
+)
 from refcoord.core.paths import LAST_CHARACTER, covers, index_key, normalize
 from refcoord.view.claims import OWNER
 from refcoord.view.database import Database
@@ -57,6 +66,10 @@ class Edits(Struct):
         return self.db.rows(
             Edit, query.format("(edits.key, path) = (?, ?)"), tree, normalize(path), path
         )
+
+    def is_open(self, actor: Actor, tree: str, path: str) -> bool:
+        values = (HERE, normalize(path), actor.session, actor.subagent, tree, OPEN)
+        return bool(self.db.column(f"SELECT 1 FROM edits WHERE {_SAME}", *values))
 
     def open_paths(self, session: str, tree: str) -> list[str]:
         query = """SELECT DISTINCT path FROM edits

@@ -6,10 +6,11 @@ from itertools import count
 import pytest
 
 from refcoord.core.model import Attribution
+from refcoord.lines.credit import credit_written_lines
 from refcoord.lines.diff import merge
 from refcoord.lines.losses import put_back
 from refcoord.lines.rebase import owners_of_staged, staged_with
-from refcoord.lines.replay import FileOwnership, Step, credit_written_lines, replay
+from refcoord.lines.replay import FileOwnership, Step, replay
 from refcoord.lines.weave import ADDED, REMOVED, clashes, only, unchanged, working_text
 from tests.support.interleaving import Source, functions
 
