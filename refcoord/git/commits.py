@@ -54,11 +54,11 @@ def move_ref(git: Git, ref: str, commit: str, old: str | None, message: bytes) -
 
 
 def add_worktree(git: Git, branch: str, root: str) -> None:
-    """Add a worktree on a new branch.
+    """Check a branch out in a new worktree.
 
     Git gets the user's own environment, since it checks files out and runs their hooks.
     """
-    command = ["git", "-C", git.folder, "worktree", "add", "--quiet", "-b", branch, root, "HEAD"]
+    command = ["git", "-C", git.folder, "worktree", "add", "--quiet", root, branch]
     done = subprocess.run(command, env=neutral_environment(), capture_output=True)
     if done.returncode:
         raise GitError(f"git worktree failed: {failure_line(os.fsdecode(done.stderr))}")

@@ -19,7 +19,8 @@ def credit(context: Context, revision: str) -> str:
         name = context.actor.session
         for key in keys:
             context.clone.sessions.credit_commit(key, name, context.now)
-        if subagent := _committing_subagent(context):
+        tree = context.clone.tree.name
+        if subagent := context.clone.commands.subagent_running("commit", name, tree, context.now):
             key = _BY_SUBAGENT + keys[0]
             context.clone.sessions.credit_commit(key, f"{name}/{subagent}", context.now)
     return keys[0]
@@ -62,15 +63,6 @@ def _other_party(context: Context, deed: str, commit: str, session: str) -> str:
         return ""
     subagent = context.clone.sessions.committer(_BY_SUBAGENT + commit) or ""
     return "" if subagent in context.actor.authors else subagent
-
-
-def _committing_subagent(context: Context) -> str:
-    """The subagent whose command is committing, or "". Git's hooks are not told."""
-    running = context.clone.commands.running_at(context.now, context.clone.tree.name)
-    own = [command for command in running if command.session == context.actor.session]
-    likeliest = [command for command in own if "commit" in command.script] or own
-    subagents = {command.subagent for command in likeliest}
-    return subagents.pop() if len(subagents) == 1 else ""
 
 
 def _keys(git: Git, revisions: list[str]) -> list[list[str]]:

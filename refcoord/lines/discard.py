@@ -7,7 +7,7 @@ from refcoord.clone.clone import Clone
 from refcoord.clone.context import Context
 from refcoord.core import limits
 from refcoord.core.errors import RefusedError
-from refcoord.core.model import PERSON, Attribution, Target
+from refcoord.core.model import PERSON, Actor, Attribution, Target
 from refcoord.core.text import file_list, quoted, shell_word
 from refcoord.git.blobs import Converter, Entry, index_entries, is_large, read_entries
 from refcoord.git.index import draft_index, set_entries
@@ -15,7 +15,7 @@ from refcoord.git.run import Git
 from refcoord.git.snapshots import LINK_MODE
 from refcoord.lines import diff, messages
 from refcoord.lines.journal import FileJournal
-from refcoord.lines.obstacles import may_return
+from refcoord.lines.obstacles import may_return, subagent_obstacles
 from refcoord.lines.owners import belongs_to
 from refcoord.lines.ownership import examine
 from refcoord.lines.reader import File, converter_for
@@ -60,10 +60,13 @@ def discard(
     files = files_of(context, name, targets)
     session = clone.sessions.named(name)
     is_anothers = name not in actor.names
-    if is_anothers and actor.kind != PERSON and may_return(session) and forced_because is None:
+    if actor.kind != PERSON and forced_because is None:
         words = f"discard {shell_word(name)} --force -m 'the reason'"
         command = context.hints.command(words, *(files if targets else ()))
-        raise RefusedError(messages.not_ended(name, session, list(files), command, context.now))
+        if is_anothers and may_return(session):
+            raise RefusedError(messages.not_ended(name, session, list(files), command, context.now))
+        if name == actor.session:
+            _require_no_sibling(context, files)
 
     own = [f for f in files.values() if f.ownership and _has_changes(f.ownership, names)]
     too_large = [file.path for file in own if not _keep_for_rescue(clone, file.path)]
@@ -85,6 +88,19 @@ def discard(
         notice = messages.discarded(actor, taken, quoted(forced_because or ""))
         clone.sessions.notify(name, notice, context.now)
     return Discarded(taken, kept)
+
+
+def _require_no_sibling(context: Context, files: dict[str, File]) -> None:
+    """Refuse a subagent the files in which a running sibling has work."""
+    session = context.actor.session
+    subagent = context.clone.commands.subagent_running(
+        "discard", session, context.clone.tree.name, context.now
+    )
+    actor = Actor(session=session, kind=context.actor.kind, subagent=subagent)
+    running = {edit.subagent for edit in context.clone.edits.of_session(actor.session)}
+    parties = {path: file.parties for path, file in files.items()}
+    if firm := [o for o in subagent_obstacles(parties, actor, running, None) if o.is_firm]:
+        raise RefusedError(messages.threat("refcoord discard", "discard", "", firm, context.now))
 
 
 def _has_changes(ownership: FileOwnership, names: frozenset[str]) -> bool:

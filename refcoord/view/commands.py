@@ -94,6 +94,16 @@ class Commands(Struct):
         query = _SELECT + "(ended IS NULL OR ended >= ?) AND started BETWEEN ? AND ?"
         return self.db.rows(Command, query, tree, moment, moment - limits.COMMAND_RUNS, moment)
 
+    def subagent_running(self, word: str, session: str, tree: str, now: float) -> str:
+        """The subagent whose command is doing what `word` says. "" if none, or if it is unclear.
+
+        A command's environment names only its session.
+        """
+        own = [command for command in self.running_at(now, tree) if command.session == session]
+        likeliest = [command for command in own if word in command.script] or own
+        subagents = {command.subagent for command in likeliest}
+        return subagents.pop() if len(subagents) == 1 else ""
+
     def set_stamps(self, command: Command, stamps: dict[str, str]) -> None:
         command.stamps = fast.dumps(stamps)
         self.db.run("UPDATE commands SET stamps = ? WHERE rowid = ?", command.stamps, command.rowid)
