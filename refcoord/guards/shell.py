@@ -22,7 +22,9 @@ _REFUSALS_SHOWN, _NOTES_SHOWN = 5, 10
 def before_command(context: Context, plan: ShellPlan, script: str, call_id: str) -> Verdict:
     """Judge the part of a command line that concerns this worktree."""
     clone = context.clone
-    if not (plan.writes or plan.folders or plan.named):
+    # Only the command's record tells refcoord which subagent is calling it.
+    needs_subagent = context.actor.subagent and "refcoord" in script
+    if not (plan.writes or plan.folders or plan.named or needs_subagent):
         return Verdict(notes=[])
     dirty = dirty_files(clone.git)
     verdicts = []

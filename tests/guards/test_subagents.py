@@ -38,10 +38,11 @@ def test_the_parent_is_stopped_once(agent):
     assert not agent.bash("git stash").denied
 
 
-def test_a_siblings_commit_is_guarded_until_it_finishes(agent):
+@pytest.mark.parametrize("program", ["git", "refcoord"])
+def test_a_siblings_commit_is_guarded_until_it_finishes(agent, program):
     amend = "git commit --amend -m Other"
-    agent.bash("git commit -m One src/app.py", agent_id="one")
-    assert not agent.bash("git commit --amend -m Mine", agent_id="one").denied
+    agent.bash(f"{program} commit -m One src/app.py", agent_id="one")
     assert "running subagent one" in agent.bash(amend, agent_id="two").denied
+    assert not agent.bash("git commit --amend -m Mine", agent_id="one").denied
     agent.send("SubagentStop-none", agent_id="one")
     assert not agent.bash(amend, agent_id="three").denied

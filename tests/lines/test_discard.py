@@ -73,8 +73,8 @@ def test_a_person_discards_any_and_shared_or_uncertain_lines_stay(solo):
 
 def test_paths_narrow_it_and_the_others_equal_line_stays_theirs(solo):
     first, second = sharing(solo)
-    first.replace("notes", "four\n", "four\nsame\n")
-    second.replace("notes", "same\n", "same\nsame\n")
+    first.edit("notes", "four\n", "four\nsame\n")
+    second.edit("notes", "same\n", "same\nsame\n")
     first.write("other.py")
     first.refcoord("discard", first.name, "notes")
     assert owners(solo) == {"notes": {second.name}, "other.py": {first.name}}
