@@ -128,6 +128,10 @@ def _after_command(call: HookCall) -> None:
             context.actor, context.clone.tree.name, call.event.call_id, call.event.script
         )
         notes = command_ends(context, command) if command else []
+        if command and command.known_effects().added:
+            from refcoord.lines.answers import answer_by_adding
+
+            answer_by_adding(context, [command])
         if command and may_commit_unseen:
             from refcoord.guards.hookless import after_hookless_command
 

@@ -79,13 +79,11 @@ def feature_target(spelling: str) -> Target:
     return Target(kind=FEATURE, text=text)
 
 
-def resolve_targets(
-    tree: Worktree, paths: list[str], features: list[str], *, follow_last_link: bool = True
-) -> list[Target]:
+def resolve_targets(tree: Worktree, paths: list[str], features: list[str]) -> list[Target]:
     if len(paths) + len(features) > limits.CLAIMS_PER_CLONE:
         raise UsageError(f"that is over {limits.CLAIMS_PER_CLONE} paths. Name folders or globs.")
     targets = [
-        *(path_target(tree, path, follow_last_link=follow_last_link) for path in paths),
+        *(path_target(tree, path) for path in paths),
         *map(feature_target, features),
     ]
     return list({(target.kind, normalize(target.text)): target for target in targets}.values())

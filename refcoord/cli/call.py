@@ -22,6 +22,7 @@ from refcoord.clone.sessions import recognise, touch_session
 from refcoord.core import limits
 from refcoord.core.errors import DONE, ERROR, RefcoordError
 from refcoord.core.model import Actor
+from refcoord.core.text import shell_word
 from refcoord.git.worktree import Worktree, find_worktree
 from refcoord.sync.retry import with_sound_view
 from refcoord.system.paths import real_path
@@ -56,6 +57,7 @@ class Call:
         self.as_json = as_json
         self.notes: list[str] = []
         self.session_option = session
+        self.has_folder_option = False
         # From then on, running the command again might do something twice.
         self.has_begun_work = False
 
@@ -89,12 +91,13 @@ class Call:
 
     def context(self) -> Context:
         session = f" --session {self.actor.session}" if self.session_option else ""
+        folder = f" -C {shell_word(self.folder)}" if self.has_folder_option else ""
         return Context(
             clone=self.clone,
             actor=self.actor,
             now=time.time(),
             folder=self.folder,
-            program=f"refcoord{session}",
+            program=f"refcoord{folder}{session}",
         )
 
     def context_for_work(self) -> Context:
@@ -175,6 +178,7 @@ def command(function: Callable[..., Result]) -> Callable[..., None]:
         before = [level.params for level in (parse.parent, parse.find_root()) if level]
         session = next(filter(None, [session, *(params["session"] for params in before)]), None)
         call = Call(session, as_json or any(params["as_json"] for params in before))
+        call.has_folder_option = bool(parse.find_root().params["folder"])
         call.finish(outcome_of(call, function, **arguments))
 
     keyword = inspect.Parameter.KEYWORD_ONLY

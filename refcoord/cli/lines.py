@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from refcoord.claims.arguments import resolve_targets
+from refcoord.claims.arguments import path_target
 from refcoord.cli.call import Call, Result
 from refcoord.core.model import Target
 from refcoord.core.text import plain
@@ -37,13 +37,21 @@ def status(call: Call, paths: Paths = None) -> Result:
 def diff(call: Call, paths: Paths = None) -> Result:
     """Show this session's uncommitted changes as a patch."""
     from refcoord.cli import lines_output
-    from refcoord.lines import share as shares
+    from refcoord.lines import question
+    from refcoord.lines.answers import preview
+    from refcoord.lines.share import patch_of
 
-    share = shares.share_of(call.context(), targets_of(call, paths))
-    patch = shares.patch_of(call.clone, share)
-    call.notes += shares.uncertain_notes(share, call.hints) + lines_output.clash_notes(share)
-    return Result(lines_output.printable(patch), {"files": list(share.parts), "patch": patch})
+    context = call.context()
+    share, doubts = preview(context, targets_of(call, paths))
+    patch = patch_of(call.clone, share)
+    if doubts:
+        heading = "Not shown, and a commit would ask about them first:"
+        call.notes.append("\n".join([heading, *question.describe(context, doubts)]))
+    call.notes += lines_output.clash_notes(share)
+    asked = question.as_data(doubts, share.names)
+    data = {"files": list(share.parts), "patch": patch, "question": asked}
+    return Result(lines_output.printable(patch), data)
 
 
 def targets_of(call: Call, paths: list[str] | None) -> list[Target]:
-    return resolve_targets(call.tree, paths or [], [], follow_last_link=False)
+    return [path_target(call.tree, path, follow_last_link=False) for path in paths or []]

@@ -186,19 +186,34 @@ def serve(default_session: str | None) -> None:
 
     @server.tool()
     def commit(
-        message: str,
+        message: str = "",
         paths: list[str] | None = None,
+        answer: Literal["with", "without"] | None = None,
+        amend: bool = False,
+        message_file: str = "",
+        all: bool = False,
         release: bool = False,
         branch: str = "",
         session: Session = "",
         folder: Folder = "",
     ) -> ToolReply:
-        """Commit exactly this session's lines, and leave other sessions' as they are."""
+        """Commit exactly this session's lines, and leave other sessions' as they are.
+
+        If it asks about changes that may belong in the commit, call it again with `answer`.
+        `amend` replaces the last commit. `all` takes everyone's changes: use it only when the
+        person asks for that.
+        """
         return run(
             session,
             folder,
             commit_command,
-            messages=[message],
+            messages=[message] if message else None,
+            # Standard input carries the protocol, so "-" must mean a file here.
+            message_file=message_file and os.path.join(os.curdir, message_file),
+            take=answer == "with",
+            leave=answer == "without",
+            amend=amend,
+            everything=all,
             paths=paths,
             release=release,
             branch=branch,

@@ -6,6 +6,7 @@ from refcoord.core import limits
 from refcoord.core.errors import UsageError
 
 _UNITS = {"d": limits.DAY, "h": limits.HOUR, "m": limits.MINUTE, "s": 1}
+_ESCAPES = {"\n": r"\n", "\t": r"\t", "'": r"\'", "\\": r"\\"}
 
 
 def plain(text: str, limit: int = limits.PATH_CHARS) -> str:
@@ -23,13 +24,23 @@ def quoted(text: str) -> str:
 
 
 def shell_word(text: str) -> str:
-    """Quote text as one shell word.
+    """Quote text as one shell word, with escapes for what cannot be shown.
 
     A hook cannot afford to import `shlex`.
     """
     if text and all(c.isalnum() or c in "@%+=:,./-_" for c in text):
         return text
-    return "'" + plain(text).replace("'", "'\\''") + "'"
+    if text.isprintable():
+        return "'" + text.replace("'", "'\\''") + "'"
+    return "$'" + "".join(map(_escaped, text)) + "'"
+
+
+def _escaped(character: str) -> str:
+    """Spell a character inside `$'…'`. The bash of macOS knows bytes there, and no code points."""
+    if character in _ESCAPES or character.isprintable():
+        return _ESCAPES.get(character, character)
+    errors = "surrogateescape" if "\udc80" <= character <= "\udcff" else "surrogatepass"
+    return "".join(f"\\{byte:03o}" for byte in character.encode(errors=errors))
 
 
 def count(number: int, noun: str) -> str:

@@ -5,9 +5,35 @@ import subprocess
 import sys
 
 from refcoord.core.errors import GitError, RefcoordError, UsageError
+from refcoord.core.model import Struct
 from refcoord.git.run import Git, failure_line, neutral_environment, require_recent_git
 from refcoord.system.files import read_bytes, write_atomically
 from refcoord.system.tether import run_tethered
+
+
+class StoredCommit(Struct):
+    commit: str
+    parents: list[str]
+    author_name: str
+    author_email: str
+    author_date: str
+    message: str
+
+
+def read_commit(git: Git, commit: str) -> StoredCommit:
+    """Read a commit as it is stored, whatever a mailmap or a shallow history would make of it."""
+    head, _, message = os.fsdecode(git.raw("cat-file", "commit", commit)).partition("\n\n")
+    fields = [line.partition(" ")[::2] for line in head.split("\n")]
+    name, _, rest = dict(fields)["author"].partition(" <")
+    email, _, date = rest.partition("> ")
+    return StoredCommit(
+        commit=commit,
+        parents=[value for key, value in fields if key == "parent"],
+        author_name=name,
+        author_email=email,
+        author_date=f"@{date}",
+        message=message,
+    )
 
 
 def run_hook(git: Git, name: str, *args: str, may_fail: bool = False) -> None:
@@ -25,7 +51,7 @@ def run_hook(git: Git, name: str, *args: str, may_fail: bool = False) -> None:
 
 def final_message(git: Git, git_dir: str, message: str, trailers: list[str]) -> bytes:
     """The message with its trailers, as the user's hooks leave it."""
-    options = [f"--trailer={trailer}" for trailer in trailers]
+    options = ["--if-exists=addIfDifferent", *(f"--trailer={trailer}" for trailer in trailers)]
     text = git.raw("stripspace", stdin=os.fsencode(message))
     if not text:
         raise UsageError("the message is empty. Give one with -m.")

@@ -9,7 +9,7 @@ from refcoord.git.blobs import index_entries, is_large, read_entries
 from refcoord.git.run import Git
 from refcoord.lines import messages
 from refcoord.lines.obstacles import Obstacle, obstacles, of_sessions, subagent_obstacles
-from refcoord.lines.owners import UNOWNED, Owners, joint, uncertain
+from refcoord.lines.owners import UNOWNED, Owners, joint
 from refcoord.lines.ownership import examine
 from refcoord.lines.reader import File
 from refcoord.lines.rebase import owners_of_staged
@@ -86,6 +86,9 @@ def staged_owners(git: Git, files: dict[str, File], paths: list[str]) -> dict[st
 
 
 def guard_commit(context: Context, git: Git, paths: list[str]) -> Verdict:
+    from refcoord.lines.answers import answer_by_running_commands
+
+    answer_by_running_commands(context)
     owners = staged_owners(git, examine(context.clone, context.now, paths), paths)
     found = in_the_way(context, owners)
     if context.actor.kind == PERSON:
@@ -104,5 +107,4 @@ def guard_commit(context: Context, git: Git, paths: list[str]) -> Verdict:
             refusal=messages.commit_of_foreign_lines(found, context.hints, context.now),
             notes=[],
         )
-    doubtful = [path for path in paths if uncertain(context.actor.session) in owners[path]]
-    return Verdict(notes=[messages.uncertain_included(doubtful)] if doubtful else [])
+    return Verdict(notes=[])

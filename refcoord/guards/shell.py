@@ -14,6 +14,7 @@ from refcoord.guards.write import before_write, claim_refusal
 from refcoord.lines.after_command import command_starts
 from refcoord.lines.attribution import among
 from refcoord.shell.plan import ShellPlan, Write
+from refcoord.shell.tools import UNKNOWN
 from refcoord.view.commands import Effects
 
 _REFUSALS_SHOWN, _NOTES_SHOWN = 5, 10
@@ -64,7 +65,19 @@ def _effects_in(tree: Worktree, plan: ShellPlan) -> Effects:
         named=[path for place in dict.fromkeys(plan.named) if (path := tree.relative(place))],
         inline=[(text, tree.relative(place) or "") for text, place in plan.inline],
         may_remove_lines=plan.runs_fixer or any(c.command.may_change_tree for c in plan.git_calls),
+        added=[path for place in _added(plan) if (path := tree.relative(place))],
     )
+
+
+def _added(plan: ShellPlan) -> list[str]:
+    """The places that the plan names to `git add`."""
+    return [
+        os.path.normpath(os.path.join(call.folder, word))
+        for call in plan.git_calls
+        if call.command.name == "add"
+        for word in call.command.arguments.all_operands
+        if UNKNOWN not in word
+    ]
 
 
 def _combine(verdicts: list[Verdict]) -> Verdict:

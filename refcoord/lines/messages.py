@@ -113,21 +113,6 @@ def others_commits(deed: str, commits: list[tuple[str, str]]) -> str:
     )
 
 
-def uncertain_included(paths: list[str]) -> str:
-    return (
-        "This commit holds changes that happened while a command of this session ran, and may be "
-        f"someone else's: {file_list(paths)}"
-    )
-
-
-def uncertain_left(paths: list[str], hints: Hints) -> str:
-    adopt = hints.command("adopt --uncertain", *paths[:PATHS_IN_A_HINT])
-    return (
-        "Left out, because they only happened while a command of this session ran: changes to "
-        f"{file_list(paths)}. If they are this session's: {adopt}"
-    )
-
-
 def clash(lines: dict[str, list[tuple[int, Line]]], hints: Hints, *, needs_force: bool) -> str:
     shown = [
         f"{plain(path)}:{number} ({', '.join(map(owner_name, owners))}) {mark}{_line_text(text)}"

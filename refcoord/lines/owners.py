@@ -41,8 +41,13 @@ def joint(*groups: Iterable[str]) -> Owners:
 
 
 def is_clash(owners: Owners) -> bool:
-    """Whether more than one party has had a hand in a line."""
-    return len(owners) > 1 and len(sessions_in(owners)) > 1
+    """Whether more than one party has had a hand in a line.
+
+    Several candidates alone are no clash: one of them made the change.
+    """
+    if len(owners) < 2 or all(owner.startswith("?") for owner in owners):
+        return False
+    return len(sessions_in(owners)) > 1
 
 
 def certainty(owners: Owners) -> int:

@@ -1,11 +1,14 @@
 """A session's share of the uncommitted changes: finding it and storing it."""
 
+import os
+from collections.abc import Container
+
 from refcoord.clone.clone import Clone
 from refcoord.clone.context import Context
 from refcoord.core.errors import RefcoordError, RefusedError, UsageError
 from refcoord.core.hints import Hints
 from refcoord.core.model import PERSON, Struct, Target
-from refcoord.core.paths import covers
+from refcoord.core.paths import GLOB, covers
 from refcoord.git.blobs import (
     Entry,
     index_entries,
@@ -20,12 +23,12 @@ from refcoord.git.snapshots import FILE_MODE, LINK_MODE
 from refcoord.lines import messages
 from refcoord.lines.after_command import catch_up
 from refcoord.lines.obstacles import obstacles
-from refcoord.lines.owners import belongs_to, joint, uncertain
+from refcoord.lines.owners import Owners, belongs_to, joint
 from refcoord.lines.ownership import examine
 from refcoord.lines.reader import File
 from refcoord.lines.rebase import staged_with
 from refcoord.lines.replay import FileOwnership
-from refcoord.lines.weave import clashes, committed_text, only
+from refcoord.lines.weave import Line, clashes, committed_text, only
 
 
 class Part(Struct):
@@ -49,30 +52,53 @@ def select(context: Context, targets: list[Target], *, every_line: bool = False)
     """The changed files under these targets, or all."""
     catch_up(context)
     files = examine(context.clone, context.now)
-    chosen = [path for path in files if not targets or any(covers(t, path) for t in targets)]
+    chosen = [
+        path for path in files if not targets or any(_holds(context, t, path) for t in targets)
+    ]
     if every_line and any(files[path].ownership is None for path in chosen):
         return examine(context.clone, context.now, chosen, every_line=True)
     return {path: files[path] for path in chosen}
 
 
+def named_files(context: Context, targets: list[Target], paths: list[str]) -> list[str]:
+    """Those of the paths that a target names by itself. A folder or a glob names no file."""
+    return [
+        path
+        for path in paths
+        if any(
+            t.kind != GLOB and t.text.count("/") == path.count("/") and _holds(context, t, path)
+            for t in targets
+        )
+    ]
+
+
 def share_of(context: Context, targets: list[Target]) -> Share:
     """The actor's changes under these targets, or all. A person's are what no session made."""
     actor = context.actor
-    files = select(context, targets, every_line=actor.kind == PERSON)
-    share = Share(names=actor.names, parts={}, files=files)
+    return share_in(select(context, targets, every_line=actor.kind == PERSON), actor.names)
+
+
+def share_in(files: dict[str, File], names: frozenset[str]) -> Share:
+    share = Share(names=names, parts={}, files=files)
     for path, file in files.items():
         if ownership := file.ownership:
-            lines = only(ownership.weave, actor.names)
-            mode = _mode(file, ownership, actor.names)
-            if lines != committed_text(ownership.weave) or belongs_to(
-                ownership.mode_owners, actor.names
-            ):
+            lines = only(ownership.weave, names)
+            mode = _mode(file, ownership, names)
+            if lines != committed_text(ownership.weave) or belongs_to(ownership.mode_owners, names):
                 share.parts[path] = Part(file=file, ownership=ownership, lines=lines, mode=mode)
     return share
 
 
-def require_separable(context: Context, share: Share, targets: list[Target]) -> None:
-    """Refuse unless the share can be told apart from everyone else's changes."""
+def require_separable(
+    context: Context,
+    share: Share,
+    targets: list[Target],
+    asked_about: Container[tuple[str, Owners]] = (),
+) -> None:
+    """Refuse unless the share can be told apart from everyone else's changes.
+
+    `asked_about` holds the files and owners of the lines that a question settles instead.
+    """
     running = context.clone.edits.open_here(context.clone.tree.name)
     if not targets and any(
         edit.session == context.actor.session and edit.subagent for edit in running
@@ -81,11 +107,11 @@ def require_separable(context: Context, share: Share, targets: list[Target]) -> 
             "this session's subagents are still at work, so name the paths. "
             f"To see them: {context.hints.command('status')}"
         )
-    found = {
-        p: lines
-        for p, f in share.files.items()
-        if f.ownership and (lines := clashes(f.ownership.weave, context.actor.names))
-    }
+    found: dict[str, list[tuple[int, Line]]] = {}
+    for path, file in share.files.items():
+        for number, line in clashes(file.ownership.weave, share.names) if file.ownership else ():
+            if (path, line[2]) not in asked_about:
+                found.setdefault(path, []).append((number, line))
     if found:
         owners = {path: joint(*(line[2] for _, line in lines)) for path, lines in found.items()}
         sessions = {session.session: session for session in context.clone.sessions.own()}
@@ -93,34 +119,6 @@ def require_separable(context: Context, share: Share, targets: list[Target]) -> 
             o.needs_force for o in obstacles(owners, context.actor.names, sessions, context.now)
         )
         raise RefusedError(messages.clash(found, context.hints, needs_force=needs_force))
-
-
-def uncertain_notes(share: Share, hints: Hints) -> list[str]:
-    """Notes on which uncertain changes a commit of the share holds, and which it leaves.
-
-    One goes along only if it lies on one of the session's own lines.
-    """
-    doubts = set(map(uncertain, share.names))
-    included, left = [], []
-    for path, file in share.files.items():
-        found = (
-            {o for _, _, o in file.ownership.weave} | {file.ownership.mode_owners}
-            if file.ownership
-            else set()
-        )
-        touched = [
-            belongs_to(owners, share.names) for owners in found if doubts.intersection(owners)
-        ]
-        if any(touched):
-            included.append(path)
-        if not all(touched):
-            left.append(path)
-    notes = []
-    if included:
-        notes.append(messages.uncertain_included(included))
-    if left:
-        notes.append(messages.uncertain_left(left, hints))
-    return notes
 
 
 def store(git: Git, path: str, lines: list[str], mode: str) -> Entry | None:
@@ -174,8 +172,27 @@ def index_after_commit(
 
 def require_changes(share: Share, hints: Hints) -> None:
     if not share.parts:
-        lines = [f"this session has no changes to commit. To see all: {hints.command('status')}"]
-        raise RefcoordError("\n".join(lines + uncertain_notes(share, hints)))
+        raise RefcoordError(
+            f"this session has no changes to commit. To see all: {hints.command('status')}"
+        )
+
+
+def _holds(context: Context, target: Target, path: str) -> bool:
+    """Whether a path is under a target, as this file system tells names apart.
+
+    Claims ignore case everywhere, but `Notes.md` and `notes.md` may be two files here.
+    """
+    if not covers(target, path):
+        return False
+    start = "/".join(path.split("/")[: target.text.count("/") + 1])
+    if target.kind == GLOB or start == target.text:
+        return True
+    try:
+        return os.path.samestat(
+            *(os.lstat(context.clone.tree.absolute(name)) for name in (start, target.text))
+        )
+    except OSError:
+        return False
 
 
 def _store_part(git: Git, path: str, part: Part) -> Entry | None:

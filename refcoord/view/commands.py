@@ -7,6 +7,10 @@ from refcoord.core.model import Actor, Struct
 from refcoord.system import fast
 from refcoord.view.database import Database
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
 _COLUMNS = (
     "session session_kind subagent tree call_id script started ended is_reported effects stamps"
 )
@@ -23,6 +27,8 @@ class Effects(Struct):
     inline: list[tuple[str, str]]
     # Whether it runs git or a fixer, which the session knows may take its lines away.
     may_remove_lines: bool = False
+    # What it names to `git add`.
+    added: Sequence[str] = ()
 
 
 class Command(Struct):
@@ -46,8 +52,8 @@ class Command(Struct):
         return Actor(session=self.session, kind=self.session_kind, subagent=self.subagent)
 
     def known_effects(self) -> Effects:
-        named, inline, may_remove_lines = fast.loads(self.effects)
-        return Effects(named=named, inline=inline, may_remove_lines=may_remove_lines)
+        named, inline, may_remove_lines, added = fast.loads(self.effects)
+        return Effects(named=named, inline=inline, may_remove_lines=may_remove_lines, added=added)
 
 
 class Commands(Struct):
@@ -72,7 +78,9 @@ class Commands(Struct):
             call_id=call_id,
             script=_storable(script),
             started=now,
-            effects=fast.dumps([effects.named, effects.inline, effects.may_remove_lines]),
+            effects=fast.dumps(
+                [effects.named, effects.inline, effects.may_remove_lines, effects.added]
+            ),
             stamps=fast.dumps(stamps),
         )
         self.db.put("commands", _COLUMNS, [command])

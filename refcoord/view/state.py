@@ -134,6 +134,7 @@ class Topic:
     # Deeds.
     TRANSCRIPT_READ = "seeded"
     WOKEN = "woken"
+    DECLINED = "declined"
 
     # A content that a session gave a file, in which no line is unowned.
     NO_UNOWNED_LINES = "all owned"

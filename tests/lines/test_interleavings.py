@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 import pytest
 
-from refcoord.actions.commit import commit_own
+from refcoord.actions.commit import Request, commit_changes
 from refcoord.clone.clone import open_around
 from refcoord.clone.context import Context
 from refcoord.clone.sessions import touch_session
@@ -31,7 +31,7 @@ def test_each_commit_holds_exactly_its_sessions_lines(solo, seed):
 
         def commit(actor):
             with suppress(RefcoordError):  # it may have nothing to commit
-                commit_own(context_of(clone, actor), "Work", [], "")
+                commit_changes(context_of(clone, actor), Request("Work"))
             for path, source in sources.items():
                 assert functions(stored(solo, path)) == functions(source.text([actor.session]))
                 assert solo.read(path) == source.text()
