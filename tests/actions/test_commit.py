@@ -105,10 +105,11 @@ def test_hooks_may_change_the_message_and_add_generated_files(solo):
 
 
 def test_a_hook_that_stages_anothers_line_is_refused_with_a_way_out(solo):
-    first, _ = sharing(solo)
-    install_hook(solo, "pre-commit", "git add notes")
+    first, second = sharing(solo)
+    second.write("src/auth.py")
+    install_hook(solo, "pre-commit", "git add -u")
     refusal = first.refcoord("commit", "-m", "One", code=3).text
-    assert (stored(solo), dirty(solo)) == (TEXT, " M notes\n")
+    assert (stored(solo), dirty(solo)) == (TEXT, " M notes\n M src/auth.py\n")
     first.bash(suggested(refusal))
     assert solo.read("notes") == ONLY_SECOND
 

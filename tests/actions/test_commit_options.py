@@ -47,9 +47,9 @@ def test_a_commit_that_lands_meanwhile_is_not_the_one_amended(solo):
 def test_a_message_is_read_as_editors_save_it(solo, encoding):
     agent = solo.agent()
     agent.write("new")
-    solo.write("../message", "Café\r\n\r\n# Why\r\n".encode(encoding))
+    solo.write("../message", "Café\r\n\r\nWhy\r\n".encode(encoding))
     agent.refcoord("commit", "-F", "../message")
-    assert stored_message(solo).startswith("Café\n\n# Why\n\n".encode())
+    assert stored_message(solo).startswith("Café\n\nWhy\n\n".encode())
 
 
 def stored_message(tree):

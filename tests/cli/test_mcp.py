@@ -110,6 +110,18 @@ def test_a_commit_takes_only_the_calling_sessions_lines(solo):
     assert solo.git("status", "--porcelain").out == " M README.md\n"
 
 
+def test_a_commits_question_can_be_answered_and_the_commit_amended(solo):
+    solo.commit({"gen.sh": "echo x > out\n"})
+    agent = solo.agent()
+    agent.bash("sh gen.sh")
+    solo.write("-", "From a file\n")
+    with serving(solo, env=agent.env) as tools:
+        assert "`sh gen.sh`: out" in tools.error("commit", message="Out")
+        assert tools.use("commit", message="Out", answer="with")["files"] == ["out"]
+        assert tools.use("commit", message_file="-", amend=True, all=True)["files"] == ["-"]
+    assert solo.git("log", "-1", "--format=%s").out == "From a file\n"
+
+
 def test_an_unknown_caller_is_a_session_of_its_own_and_not_the_person(solo):
     solo.write("README.md", "the person's\n")
     with serving(solo) as first, serving(solo) as second:
