@@ -128,6 +128,9 @@ class Converter:
         states = zip(found[::3], found[2::3], strict=True)
         self._filtered = {path for path, state in states if state not in ("unspecified", "unset")}
 
+    def is_filtered(self, path: str) -> bool:
+        return path in self._filtered
+
     def clean(self, path: str, snapshot: Snapshot, base: list[str]) -> list[str]:
         # Git leaves the line endings of a file alone once it is committed with CRLF.
         may_convert = b"\r\n" in snapshot.data and not any(line.endswith("\r") for line in base)
@@ -178,3 +181,45 @@ class Converter:
             os.chmod(stored, stat.S_IWRITE)  # Windows will not delete a read-only file
             os.unlink(stored)
             os.removedirs(os.path.dirname(stored))
+
+
+class RecentCommits:
+    """What HEAD holds of some files, and what local branches and the stash have lately gained."""
+
+    def __init__(self, git: Git, paths: list[str], since: float) -> None:
+        self._git = git
+        self._head = tree_entries(git, "HEAD", paths)
+        self._blobs = {entry.blob for entry in self._head.values()}
+        self._changed_at: dict[str, int] = {}
+        log = git.raw(
+            *("log", "-z", "--raw", "--no-abbrev", "--no-renames", "--root", "--format=%ct"),
+            *("--no-show-signature", "--diff-merges=first-parent", f"--max-age={int(since)}"),
+            *("--ignore-missing", "--branches", "HEAD", "refs/stash", "--"),
+            ok=(0, 128),
+        )
+        fields = iter(os.fsdecode(log).split("\0"))
+        at = 0
+        for field in map(str.strip, fields):
+            if field.startswith(":"):
+                self._blobs.update(field.split()[2:4])
+                path = next(fields)
+                self._changed_at[path] = max(at, self.last_change(path))
+            elif field:
+                at = int(field)
+
+    def last_change(self, path: str) -> int:
+        return self._changed_at.get(path, 0)
+
+    def hold(self, path: str, data: bytes, converter: Converter) -> bool:
+        """Whether git could write this working file again."""
+        import hashlib
+
+        if converter.is_filtered(path) and path in self._head:
+            blob = self._head[path].blob
+            if data == self._git.raw("cat-file", "--filters", f"--path={path}", blob, ok=(0, 128)):
+                return True
+        algorithm = "sha256" if len(next(iter(self._blobs), "")) == 64 else "sha1"
+        return any(
+            hashlib.new(algorithm, b"blob %d\0%b" % (len(form), form)).hexdigest() in self._blobs
+            for form in {data, data.replace(b"\r\n", b"\n")}
+        )

@@ -35,10 +35,10 @@ def committed_among(git: Git, paths: set[str]) -> set[str]:
 
 
 def ignored_among(git: Git, paths: list[str]) -> list[str]:
-    names = "".join(f"./{path}\0" for path in paths).encode()
+    names = os.fsencode("".join(f"./{path}\0" for path in paths))
     git = git.using(GIT_LITERAL_PATHSPECS="0")
     found = git.raw("check-ignore", "-z", "--stdin", stdin=names, ok=(0, 1, 128))
-    return [name.removeprefix("./") for name in found.decode().split("\0")[:-1]]
+    return [name.removeprefix("./") for name in os.fsdecode(found).split("\0")[:-1]]
 
 
 def conflicted_files(git: Git) -> set[str]:

@@ -28,7 +28,8 @@ from refcoord.install.client_hooks import (
 from refcoord.install.files import keep_checked_out, template
 from refcoord.install.git_hooks import install_git_hooks, uninstall_git_hooks
 from refcoord.install.hook_entries import SETUPS
-from refcoord.lines.ownership import examine
+from refcoord.lines.inventory import holds_missing_work
+from refcoord.lines.rescue import SET_ASIDE_FOLDER
 from refcoord.sync.identity import account_key, identify
 from refcoord.sync.run import Outcome, SyncOptions, sync
 from refcoord.system.files import remove, remove_tree, write_atomically
@@ -37,8 +38,6 @@ from refcoord.system.paths import account_path
 
 # What can be made again. The user's own settings are not among them.
 _DISPOSABLE = (f"{VIEW}*", f"{STORE}*", JOURNAL, f"{ID}*", "*.lock", OBSERVER)
-
-_SET_ASIDE = "rescued"
 
 
 class Departure(NamedTuple):
@@ -149,10 +148,10 @@ def install_launcher() -> None:
 def folders_with_work(clone: Clone) -> dict[str, str]:
     """Find the state folders that hold work, each with what it holds."""
     found = {}
-    if _has_lost_work(clone):
-        found[JOURNAL] = "copies of lost work (refcoord init && refcoord rescue --list)"
-    if os.path.isdir(clone.tree.state_path(_SET_ASIDE)):
-        found[_SET_ASIDE] = "the copies that `rescue` set aside"
+    if holds_missing_work(clone, time.time()):
+        found[JOURNAL] = "copies of lost work (refcoord init && refcoord rescue --list --all)"
+    if os.path.isdir(clone.tree.state_path(SET_ASIDE_FOLDER)):
+        found[SET_ASIDE_FOLDER] = "the copies that `rescue` set aside"
     if fragment_files.saved_ids(clone.tree):
         found[fragment_files.FOLDER] = "queued fragments (refcoord init && refcoord inbox list)"
     return found
@@ -170,13 +169,3 @@ def _withdraw(tree: Worktree, network: NetworkOptions) -> Outcome | None:
     outcome = sync(clone, SyncOptions(), network)
     clone.db.close()
     return outcome
-
-
-def _has_lost_work(clone: Clone) -> bool:
-    """Whether the journal holds a line that the working trees lack."""
-    names = clone.trees.names()
-    return any(
-        file.ownership and file.ownership.losses
-        for seen_from in filter(None, map(clone.in_worktree, names))
-        for file in examine(seen_from, time.time()).values()
-    )

@@ -13,7 +13,7 @@ from refcoord.clone.clone import JOURNAL
 from refcoord.core import limits
 from refcoord.core.model import Attribution, Struct
 from refcoord.git.worktree import Worktree
-from refcoord.lines.versions import PRIVATE, Version, VersionStore, read_file
+from refcoord.lines.versions import PRIVATE, Version, VersionStore, append_privately, read_file
 from refcoord.system import fast
 from refcoord.system.files import file_version, read_bytes, remove, write_atomically
 
@@ -78,6 +78,8 @@ class FileJournal:
         version, data = read_file(self.file, most)
         if data is not None:
             self.keep(version, data, by)
+        elif by and not version.mode:
+            self.account_for()
         return version, data
 
     def look_once(
@@ -106,9 +108,12 @@ class FileJournal:
         line = fast.dumps([self.path, int(time.time()), stored_version(version), authors, cause])
         if not os.path.isdir(self.folder):
             os.makedirs(self.folder, exist_ok=True)
-        flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT
-        with open(os.open(self.folder + os.sep + HISTORY, flags, PRIVATE), "ab", 0) as history:
-            history.write(f"\n{line}".encode())
+        append_privately(self.folder + os.sep + HISTORY, f"\n{line}".encode())
+
+    def account_for(self) -> None:
+        """Note that the versions so far are not vanished work, if they are gone."""
+        if os.path.exists(history := self.folder + os.sep + HISTORY):
+            append_privately(history, f"\n{fast.dumps([self.path])}".encode())
 
     def add(self, seen: Observation) -> None:
         facts: dict[str, object] = {
@@ -143,19 +148,25 @@ def _stored_attribution(by: Attribution) -> dict[str, object]:
     return {"authors": by.authors, "cause": by.cause, "aware": by.aware, "call": by.call}
 
 
-def journalled_paths(tree: Worktree) -> list[str]:
-    """The files of a worktree that have a saved ownership or an observed change."""
-    paths = []
+def journalled_paths(
+    tree: Worktree, having: str | tuple[str, ...] = (OWNERSHIP, STEP)
+) -> list[str]:
+    """The files of a worktree that have such journal files: by default, any to replay."""
     root = tree_folder(tree)
-    for journal in list_folder(root):
-        for name in list_folder(os.path.join(root, journal), (OWNERSHIP, STEP)):
-            try:
-                with open(os.path.join(root, journal, name), "rb") as file:
-                    paths.append(str(fast.loads(file.readline().decode())))
-                break
-            except (FileNotFoundError, ValueError):
-                continue  # just replayed, or damaged: git still lists the file if it is dirty
-    return paths
+    paths = (path_in(os.path.join(root, journal), having) for journal in list_folder(root))
+    return list(filter(None, paths))
+
+
+def path_in(folder: str, having: str | tuple[str, ...] = "") -> str:
+    """Read whose journal a folder is. "" if no such file in it says."""
+    for name in list_folder(folder, having):
+        try:
+            with open(os.path.join(folder, name), "rb") as file:
+                named = fast.loads((file.readline().strip() or file.readline()).decode())
+            return str(named[0] if name == HISTORY else named)
+        except (FileNotFoundError, ValueError, LookupError, TypeError):
+            continue  # just replayed, or damaged: git still lists the file if it is dirty
+    return ""
 
 
 def list_folder(folder: str, prefix: str | tuple[str, ...] = "") -> list[str]:

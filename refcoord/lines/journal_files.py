@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from refcoord.core import limits
 from refcoord.core.errors import RefcoordError
 from refcoord.core.model import Attribution, Struct
@@ -16,8 +18,9 @@ from refcoord.lines.journal import (
     stored_version,
 )
 from refcoord.lines.owners import Owners
-from refcoord.lines.versions import Version
+from refcoord.lines.versions import PRIVATE, Version
 from refcoord.system import fast
+from refcoord.system.files import write_atomically
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,14 +46,50 @@ class KeptVersion(Struct):
     # None if the hook that saw it did not know.
     authors: Owners | None
     cause: str
+    # When it was last seen; `at` is when it was first.
+    last_at: int = 0
+    # Whether it was since removed on purpose, set aside or dismissed.
+    is_accounted_for: bool = False
 
 
 def load_history(journal: FileJournal) -> list[KeptVersion]:
     """Each version of the file that was kept, oldest first. Its content may have been dropped."""
+    return _parse_history(journal.read(HISTORY) or b"")
+
+
+def compact_history(journal: FileJournal) -> None:
+    """Rewrite a history with each version once, and none whose content is gone."""
+    before = journal.read(HISTORY)
+    if before is None:
+        return
+    lines: list[list[object]] = []
+    for kept in _parse_history(before):
+        if os.path.exists(journal.store.place(kept.version.id)):
+            facts = [stored_version(kept.version), kept.authors, kept.cause]
+            lines += [[kept.path, at, *facts] for at in dict.fromkeys((kept.at, kept.last_at))]
+            if kept.is_accounted_for:
+                lines.append([kept.path])
+    after = "".join(f"\n{fast.dumps(line)}" for line in lines).encode()
+    if after and after == before:
+        return
+    # Hooks append without the lock.
+    after += (journal.read(HISTORY) or b"")[len(before) :]
+    if after:
+        write_atomically(os.path.join(journal.folder, HISTORY), after, PRIVATE)
+    else:
+        journal.remove(HISTORY)
+
+
+def _parse_history(content: bytes) -> list[KeptVersion]:
     found: dict[tuple[str, int], KeptVersion] = {}
-    for line in (journal.read(HISTORY) or b"").split(b"\n"):
+    for line in content.split(b"\n"):
         try:
-            path, at, stored, authors, cause = fast.loads(line.decode())
+            path, *facts = fast.loads(line.decode())
+            if not facts:
+                for earlier in found.values():
+                    earlier.is_accounted_for = True
+                continue
+            at, stored, authors, cause = facts
             version = _version(stored)
         except _SIGNS_OF_DAMAGE:
             continue  # a line that a kill cut short costs only itself
@@ -58,6 +97,8 @@ def load_history(journal: FileJournal) -> list[KeptVersion]:
         if not kept or (kept.authors is None and authors is not None):
             authors = authors and tuple(authors)
             kept = KeptVersion(path=path, at=at, version=version, authors=authors, cause=cause)
+        kept.last_at = at
+        kept.is_accounted_for = False
         found[version.id, version.permissions] = kept
     return list(found.values())
 

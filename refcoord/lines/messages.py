@@ -137,6 +137,7 @@ def vanished(paths: list[str]) -> str:
     paths = list(dict.fromkeys(paths))
     return (
         f"Uncommitted changes of yours have vanished from {file_list(paths)}. "
+        "If that was meant, `rescue --dismiss PATH` forgets them. "
         "To bring them back without overwriting newer work: refcoord rescue"
     )
 

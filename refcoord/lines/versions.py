@@ -14,10 +14,13 @@ from refcoord.core.model import Struct
 from refcoord.git.snapshots import EXECUTABLE_MODE, FILE_MODE, LINK_MODE, Snapshot
 from refcoord.git.worktree import Worktree
 from refcoord.system import fast
-from refcoord.system.files import read_bytes, write_atomically
+from refcoord.system.files import read_bytes, remove, write_atomically
 
 FOLDER = "versions"
-PRIVATE = 0o600
+PRIVATE, PRIVATE_FOLDER = 0o600, 0o700
+
+# A file that grows by a byte for each unit stored, so that nobody need add up the store.
+_GROWTH, _GROWTH_UNIT = "growth", 16 << 10
 
 # Content whose start shrinks less than this is stored as it is, which is ten times as fast.
 _SAMPLE_BYTES, _WORTH_COMPRESSING = 64 << 10, 0.9
@@ -65,6 +68,24 @@ def read_file(file: str, most: int = limits.KEPT_FILE_BYTES) -> tuple[Version, b
     return version, data
 
 
+def write_file(file: str, data: bytes, mode: str, permissions: int) -> None:
+    """Write a working file or a link. Without `permissions` it gets the usual ones."""
+    if mode == LINK_MODE:
+        remove(file)
+        os.makedirs(os.path.dirname(file), exist_ok=True)
+        os.symlink(os.fsdecode(data), file)
+        return
+    write_atomically(file, data, permissions or (0o777 if mode == EXECUTABLE_MODE else 0o666))
+    if permissions:
+        os.chmod(file, permissions)  # whatever the umask
+
+
+def append_privately(file: str, data: bytes) -> None:
+    flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT
+    with open(os.open(file, flags, PRIVATE), "ab", 0) as stream:
+        stream.write(data)
+
+
 def content_id(data: bytes) -> str:
     return fast.blake2b(data, digest_size=16).hexdigest()
 
@@ -85,8 +106,33 @@ class VersionStore:
         try:
             os.utime(self.place(version_id))
         except FileNotFoundError:
-            write_atomically(self.place(version_id), _compress(data), PRIVATE)
+            os.makedirs(self.folder, PRIVATE_FOLDER, exist_ok=True)
+            packed = _compress(data)
+            write_atomically(self.place(version_id), packed, PRIVATE)
+            if units := len(packed) // _GROWTH_UNIT:
+                append_privately(self.place(_GROWTH), b"." * units)
         return version_id
+
+    def drop(self, version_id: str) -> None:
+        remove(self.place(version_id))
+
+    def listing(self) -> dict[str, os.stat_result]:
+        found = {}
+        for name in os.listdir(self.folder) if os.path.isdir(self.folder) else []:
+            try:
+                found[name] = os.stat(self.place(name))
+            except FileNotFoundError:
+                continue  # a hook's draft has just been moved into place
+        found.pop(_GROWTH, None)
+        return found
+
+    def has_grown(self) -> bool:
+        """Whether so much has been stored since the last trim that the next should not wait."""
+        units = len(read_bytes(self.place(_GROWTH)) or b"")
+        return units * _GROWTH_UNIT >= limits.JOURNAL_GROWTH_BYTES
+
+    def reset_growth(self) -> None:
+        remove(self.place(_GROWTH))
 
     def get(self, version_id: str) -> bytes | None:
         """Read a content. None if it was never kept, has been dropped, or is damaged."""

@@ -5,6 +5,7 @@ import os
 from refcoord.clone.clone import Clone
 from refcoord.core import limits
 from refcoord.lines.trim import trim_journal
+from refcoord.lines.versions import VersionStore
 from refcoord.view import unshared
 from refcoord.view.damage import require_sound_view
 from refcoord.view.sections import SECTIONS
@@ -16,7 +17,9 @@ def tidy(clone: Clone, now: float, interval: float = limits.HOUR) -> None:
         require_sound_view(clone.db)
         tidy_view(clone, now)
         _forget_removed_worktrees(clone)
-        trim_journal(clone.tree, now)
+        trim_journal(clone, now)
+    elif VersionStore(clone.tree).has_grown():
+        trim_journal(clone, now)
 
 
 def tidy_view(view: View, now: float) -> None:

@@ -12,12 +12,14 @@ from pathlib import Path
 
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
+from refcoord.lines import journal
 from refcoord.protocol import records
 from refcoord.view import database
 from tests.support.simulation import key_of
 from tests.support.world import Agent, Checkout, World
 
 ARCHIVES = Path(__file__).parents[1] / "fixtures" / "formats"
+TODAYS = f"records-{records.VERSION}-view-{database.VERSION}-journal-{journal.VERSION}.tar.xz"
 CONVERSATION = "00000000-0000-4000-8000-000000000001"
 
 
@@ -56,7 +58,6 @@ def without_samples(entry):
 
 
 if __name__ == "__main__":
-    name = f"records-{records.VERSION}-view-{database.VERSION}.tar.xz"
     with tempfile.TemporaryDirectory(prefix="refcoord-") as scratch:
         world = World(Path(scratch).resolve())
         use_every_feature(world)
@@ -64,6 +65,6 @@ if __name__ == "__main__":
         bind = world.root / "alice/.git/refcoord/id"
         bind.write_text(json.dumps(json.loads(bind.read_text()) | {"host": ""}))
         ARCHIVES.mkdir(exist_ok=True)
-        with tarfile.open(ARCHIVES / name, "x:xz") as archive:
+        with tarfile.open(ARCHIVES / TODAYS, "x:xz") as archive:
             for part in ("captured", "alice", "remote.git"):
                 archive.add(world.root / part, part, filter=without_samples)

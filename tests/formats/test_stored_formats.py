@@ -6,9 +6,7 @@ import tarfile
 
 import pytest
 
-from refcoord.protocol import records
-from refcoord.view import database
-from tests.formats.capture import ARCHIVES, CONVERSATION, give_key
+from tests.formats.capture import ARCHIVES, CONVERSATION, TODAYS, give_key
 from tests.support.world import Checkout
 
 # The archive does not age: every command runs a minute after it was made.
@@ -49,7 +47,7 @@ ALL = BOBS | {"docs": ("Alice", "claimed")}
 
 
 def test_todays_formats_have_an_archive():
-    assert (ARCHIVES / f"records-{records.VERSION}-view-{database.VERSION}.tar.xz").exists()
+    assert (ARCHIVES / TODAYS).exists()
 
 
 def test_the_view_opens_and_its_clone_carries_on(stored):

@@ -17,8 +17,7 @@ def change_facts(file, change):
 
 
 def journal_file(checkout, pattern):
-    [file] = checkout.path.glob(f".git/refcoord/journal/*/*/{pattern}")
-    return file
+    return min(checkout.path.glob(f".git/refcoord/journal/*/*/{pattern}"))
 
 
 @pytest.fixture(params=["step-*", "sheet"])
@@ -33,13 +32,21 @@ def stored(request, solo):
 def test_the_keys_are_those_of_the_spec(solo):
     solo.agent().write("src/app.py", "app = 2\n")
     step, _ = header_of(journal_file(solo, "step-*"))
-    assert set(step) == {"version", "author", "deliberate"}
+    assert set(step) == {"version", "at", "file", "by", "announced"}
+    assert set(step["announced"]) == {"by", "outcome", "hunks"}
+    assert set(step["announced"]["by"]) == {"authors", "cause", "aware", "call"}
     solo.git("restore", "src/app.py")
     solo.refcoord("diff")
     ownership, _ = header_of(journal_file(solo, "sheet"))
-    assert set(ownership) == {"version", "weave", "losses", "mode_owners", "mode", "folded"}
-    assert set(ownership["losses"][0]) == {"session", "weave", "at", "is_news", "by_itself"}
-    assert step["version"] == ownership["version"] == 1
+    assert set(ownership) == {
+        *("version", "weave", "losses", "mode_owners", "mode"),
+        *("file", "seen_at", "applied", "causes", "folded"),
+    }
+    assert set(ownership["losses"][0]) == {
+        *("session", "weave_id", "file", "traces", "lines", "mode"),
+        *("at", "by", "cause", "is_news", "by_itself"),
+    }
+    assert step["version"] == ownership["version"] == 2
 
 
 def test_a_file_without_a_version_is_read(solo, stored):
@@ -48,6 +55,6 @@ def test_a_file_without_a_version_is_read(solo, stored):
 
 
 def test_a_file_of_a_newer_version_is_kept(solo, stored):
-    stored.write_bytes(newer := b'"src/app.py"\n[{"version":2},"another","layout"]\nbytes')
+    stored.write_bytes(newer := b'"src/app.py"\n[{"version":3},"another","layout"]\nbytes')
     assert "Upgrade refcoord" in solo.refcoord("diff", code=1).err
     assert stored.read_bytes() == newer

@@ -1,13 +1,9 @@
 """Whose lines are whose, through everything that can happen to a file."""
 
 import json
-import os
 
 import pytest
 
-from refcoord.core import limits
-from refcoord.git.worktree import find_worktree
-from refcoord.lines.trim import trim_journal
 from tests.support.sharing import TEXT, dirty, owners, sharing, stored, suggested
 from tests.support.systems import needs_permissions
 
@@ -100,28 +96,15 @@ def test_ownership_survives_a_formatter(solo):
     assert stored(solo) == "f(\"ONE\", 1)\ng('two',2)\n"
 
 
-def test_an_undone_change_and_an_ignored_file_leave_nothing_in_the_journal(solo):
+def test_an_ignored_file_is_never_kept_and_an_undone_change_leaves_only_versions(solo):
     agent = solo.agent()
     agent.write("debug.log", "secret\n")
     agent.bash("echo secret >> debug.log")
     assert journal(solo) == []
     agent.write("src/app.py")
     agent.write("src/app.py", "app = 1\n")
-    assert (owners(solo), journal(solo)) == ({}, [])
-
-
-def test_the_journal_drops_what_is_too_old_and_then_the_oldest(solo, monkeypatch):
-    agent, now = solo.agent(), 10 * limits.JOURNAL_KEPT
-    for name, age in [("ancient", limits.JOURNAL_KEPT + 1), ("old", 2), ("new", 1)]:
-        earlier = journal(solo)
-        agent.write(name, "x" * 1000)
-        [file] = set(journal(solo)) - set(earlier)
-        os.utime(file, (now - age, now - age))
-    trim_journal(find_worktree(str(solo.path)), now)
-    assert len(journal(solo)) == 2
-    monkeypatch.setattr(limits, "JOURNAL_BYTES", 1500)
-    trim_journal(find_worktree(str(solo.path)), now)
-    assert owners(solo) == {"ancient": {None}, "old": {None}, "new": {agent.name}}
+    assert owners(solo) == {}
+    assert [file.name for file in journal(solo) if file.parent.name != "versions"] == ["history"]
 
 
 @pytest.mark.parametrize("damage", [b"", b'"notes"\n7\n'])
