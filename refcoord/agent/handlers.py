@@ -45,6 +45,7 @@ def handle(event: Event) -> Answer:
 
 def _on_start(call: HookCall) -> None:
     from refcoord.agent.start import briefing, reminder_to_join
+    from refcoord.peers.tree import note_terminal
 
     event = call.event
     if event.relay:
@@ -52,6 +53,9 @@ def _on_start(call: HookCall) -> None:
 
         hand_over(Caller(conversation=event.relay), event.caller.conversation, event.folder)
     for context in call.in_folder():
+        if event.relay:  # its terminal no longer shows that prompt
+            context.clone.state.set_first_prompt(context.actor.session, "")
+        note_terminal(context, "")
         _read_prompt(call, context, fetch=True)
         call.answer.notes += trigger.old_view_warning(context, "agent")
         context.clone.state.set_hooks_ran_at(event.caller.client, call.now)
@@ -61,7 +65,10 @@ def _on_start(call: HookCall) -> None:
 
 
 def _on_prompt(call: HookCall) -> None:
+    from refcoord.peers.tree import note_terminal
+
     for context in call.in_folder():
+        note_terminal(context, call.event.prompt)
         _end_unreported_commands(context)
         _read_prompt(call, context, fetch=True)
 
@@ -140,13 +147,30 @@ def _after_command(call: HookCall) -> None:
 
 
 def _on_stop(call: HookCall) -> None:
-    from refcoord.agent.stop import reminders
+    """End a turn. A note to the agent would block that, and replace a headless run's answer."""
+    from refcoord.agent.stop import reminders_for_agent, reminders_for_person
 
     for context in call.in_visited():
         _end_unreported_commands(context)
-        call.say(context, Verdict(notes=[] if call.event.is_repeat else reminders(context)))
+        notes = []
+        if not context.clone.settings.guard.remind_agent_at_stop:
+            call.answer.warnings += reminders_for_person(context)
+        elif not call.event.is_repeat:
+            notes = reminders_for_agent(context)
+        if notes or _must_act(context):
+            call.say(context, Verdict(notes=notes))
+        else:
+            call.keep_up(context)
         if not call.answer.notes:
             context.clone.sessions.mark_idle(context.actor.session)
+
+
+def _must_act(context: Context) -> bool:
+    if not context.clone.has_directives(context.now):
+        return False
+    from refcoord.peers.deliver import is_asked_to_act
+
+    return is_asked_to_act(context.clone, context.actor.session, context.now)
 
 
 def _end_unreported_commands(context: Context) -> None:

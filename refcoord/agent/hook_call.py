@@ -61,9 +61,7 @@ class HookCall:
         verdict = verdict or Verdict(notes=[])
         answer = self.answer
         answer.refusal = "\n".join(filter(None, [answer.refusal, verdict.refusal]))
-        if not self.event.moves:  # half-way through, a moved file looks lost
-            look_after_files(context)
-        trigger.keep_syncing(context.clone, self.now)
+        self.keep_up(context)
         if not (self.event.hears_notes or answer.refusal):
             for note in verdict.notes:
                 context.clone.sessions.notify(context.actor.session, note, self.now)
@@ -73,6 +71,12 @@ class HookCall:
             answer.notes += _waiting_news(context)
         self.warn(_broken_config(context))
         return True
+
+    def keep_up(self, context: Context) -> None:
+        """Look for lost work and keep the sync going. What that finds waits as a notice."""
+        if not self.event.moves:  # half-way through, a moved file looks lost
+            look_after_files(context)
+        trigger.keep_syncing(context.clone, self.now)
 
     def warn(self, warnings: list[str]) -> None:
         """Tell both the person and the agent."""

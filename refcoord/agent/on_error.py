@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from refcoord.agent.events import BEFORE_COMMAND, BEFORE_WRITE, STOP, Answer, Event
 from refcoord.agent.stop import every_dirty_file
-from refcoord.clone.clone import Clone, is_coordinated, read_only_view
+from refcoord.clone.clone import Clone, is_coordinated, read_only_view, read_settings
 from refcoord.clone.context import Context
 from refcoord.clone.conversations import visited_trees
 from refcoord.clone.faults import could_not_check, describe, is_unwritable
@@ -22,7 +22,10 @@ def answer_despite(error: Exception, event: Event) -> Answer:
             return _from_claims_alone(error, event, time.time())
     is_guarded = event.kind in (BEFORE_WRITE, BEFORE_COMMAND)
     verdict = could_not_check(error, (*event.files, event.folder)[0], may_refuse=is_guarded)
-    return Answer(refusal=verdict.refusal, notes=_reminder(error, event), warnings=verdict.notes)
+    answer = Answer(refusal=verdict.refusal, notes=[], warnings=verdict.notes)
+    if event.kind == STOP and not event.is_repeat:
+        _add_reminder(answer, error, event.folder)
+    return answer
 
 
 def trees_concerned(event: Event) -> list[Worktree]:
@@ -50,9 +53,10 @@ def _places(event: Event) -> list[str]:
     return [*event.files, *(write.place for _, plan in plans for write in plan.writes)]
 
 
-def _reminder(error: Exception, event: Event) -> list[str]:
+def _add_reminder(answer: Answer, error: Exception, folder: str) -> None:
     """List every dirty file at a stop, since ownership cannot be read."""
     with suppress(RefcoordError, OSError):
-        if event.kind == STOP and not event.is_repeat and (tree := find_worktree(event.folder)):
-            return every_dirty_file(tree, describe(error))
-    return []
+        if tree := find_worktree(folder):
+            to_agent = read_settings(tree).guard.remind_agent_at_stop
+            said = answer.notes if to_agent else answer.warnings
+            said += every_dirty_file(tree, describe(error), to_agent=to_agent)

@@ -10,7 +10,8 @@ from refcoord.core import messages
 from refcoord.core.model import HERE, Actor, Claim
 from refcoord.core.paths import normalize
 from refcoord.core.policy import is_live, is_own, is_pending
-from refcoord.core.text import plain, quoted
+from refcoord.core.text import file_list, plain, quoted, shell_word
+from refcoord.peers.tree import neighbours
 
 _LOG_BYTES = 8 << 20
 _LOG_LINES, _LOG_LINE_CHARS = 12, 160
@@ -24,6 +25,13 @@ _HEADING = (
 )
 _MORE = "There are more. To see all: refcoord list"
 
+_SESSIONS_SHOWN = _FILES_PER_SESSION = 4
+_AT_WORK = "Other sessions share this working tree. Leave their uncommitted lines alone:"
+_LEFT_OVER = (
+    "Sessions that are no longer at work left uncommitted changes here. "
+    "Take them over or drop them only if the person asks:"
+)
+
 
 def reminder_to_join(clone: Clone) -> list[str]:
     has_decided = clone.publishes or os.path.exists(clone.tree.state_path(OBSERVER))
@@ -33,7 +41,7 @@ def reminder_to_join(clone: Clone) -> list[str]:
 def briefing(context: Context, room: int) -> list[str]:
     """Brief a new session in at most `room` characters, of which claims get at least half."""
     clone = context.clone
-    notes = messages.listing(clone.problems(), most=5)
+    notes = messages.listing(clone.problems(), most=5) + _tree_briefing(context)
     if clone.has_fragments():
         from refcoord.inbox import messages as inbox_messages
 
@@ -43,6 +51,26 @@ def briefing(context: Context, room: int) -> list[str]:
     while _size(notes) > room // 2:
         notes[-2:] = ["There is more than fits here."]
     return _claims_briefing(context, room - _size(notes)) + notes
+
+
+def _tree_briefing(context: Context) -> list[str]:
+    """Say who else is at work in this tree, and what ended sessions have left in it."""
+    at_work = []
+    left_over = []
+    for other in neighbours(context):
+        name = other.session.session
+        files = file_list([quoted(plain(path, 100)) for path in other.paths], _FILES_PER_SESSION)
+        if other.session.is_live(context.now):
+            at_work.append(f"- {name}: {files or 'no changes yet'}")
+        else:
+            adopt = context.hints.command(f"adopt --from {shell_word(name)}")
+            discard = context.hints.command(f"discard {shell_word(name)}")
+            left_over.append(f"- {name}: {files}\n  To take over: {adopt}\n  To drop: {discard}")
+    notes = []
+    for heading, lines in ((_AT_WORK, at_work), (_LEFT_OVER, left_over)):
+        if lines:
+            notes += [heading, *messages.listing(lines, _SESSIONS_SHOWN)]
+    return notes
 
 
 def _claims_briefing(context: Context, room: int) -> list[str]:

@@ -8,8 +8,7 @@ from refcoord.clone.conversations import visited_trees
 from refcoord.clone.sessions import recognise
 from refcoord.core import limits
 from refcoord.core.model import Caller
-from refcoord.peers.deliver import undelivered
-from refcoord.peers.directives import INFO
+from refcoord.peers.deliver import is_asked_to_act
 from refcoord.system.installation import is_replaced
 from refcoord.view.state import Topic
 
@@ -50,9 +49,8 @@ def _is_due(clone: Clone, name: str, now: float) -> bool:
     session = clone.sessions.named(name)
     if not (session and session.idle):
         return False
-    # Information can wait, and two agents that wake each other must run out of turns.
-    is_urgent = any(m.kind != INFO and not m.lifted for m in undelivered(clone, name, now))
-    return is_urgent and _has_turn(clone, name, now)
+    # Two agents that wake each other must run out of turns.
+    return is_asked_to_act(clone, name, now) and _has_turn(clone, name, now)
 
 
 def _has_turn(clone: Clone, name: str, now: float) -> bool:

@@ -21,7 +21,7 @@ from refcoord.clone.context import Context
 from refcoord.clone.sessions import recognise, touch_session
 from refcoord.core import limits
 from refcoord.core.errors import DONE, ERROR, RefcoordError
-from refcoord.core.model import Actor
+from refcoord.core.model import PERSON, Actor
 from refcoord.core.text import shell_word
 from refcoord.git.worktree import Worktree, find_worktree
 from refcoord.sync.retry import with_sound_view
@@ -88,6 +88,13 @@ class Call:
     @property
     def hints(self) -> Hints:
         return self.context().hints
+
+    def first_prompts(self) -> dict[str, str]:
+        """How each of this clone's sessions began, if a person at a terminal is reading."""
+        if self.caller.conversation or self.actor.kind != PERSON or not sys.stdout.isatty():
+            return {}
+        names = (session.session for session in self.clone.sessions.own())
+        return {name: start for name in names if (start := self.clone.state.first_prompt(name))}
 
     def context(self) -> Context:
         session = f" --session {self.actor.session}" if self.session_option else ""

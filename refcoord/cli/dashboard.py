@@ -1,6 +1,6 @@
 """Drawing the overview of all sessions. Peers' words go in as `Text`, never as markup."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 from os.path import isfile
 from pathlib import Path
@@ -14,7 +14,7 @@ from refcoord.cli import output
 from refcoord.core.hints import Hints
 from refcoord.core.messages import target_name
 from refcoord.core.model import HERE, Owned
-from refcoord.core.text import count, file_list, plain, shell_word, span
+from refcoord.core.text import count, file_list, plain, quoted, shell_word, span
 from refcoord.peers.activities import CLOSING, IDLE
 from refcoord.peers.conflicts import SAME_PATHS, Conflict
 from refcoord.peers.overview import Overview, Peer
@@ -37,6 +37,7 @@ class Dashboard:
     hints: Hints
     width: int
     now: float
+    first_prompts: dict[str, str] = field(default_factory=dict)
 
     def lines(self, detail: int | None = None) -> list[Text]:
         """Draw the dashboard.
@@ -90,6 +91,9 @@ class Dashboard:
                 lines.append(_row(own_cells, widths))
                 if detail >= SUMMARY and (summary := peer.summary):
                     lines += self._summary(summary)
+                start = self.first_prompts.get(peer.owner.session)
+                if detail >= SUMMARY and start and peer.owner.clone == HERE:
+                    lines.append(Text(f"    began with {quoted(start)}", "dim"))
                 if detail >= HOLDINGS:
                     lines += self._holdings(peer)
         return lines

@@ -30,7 +30,10 @@ def status(call: Call, paths: Paths = None) -> Result:
         "files": [lines_output.file_data(f) for f in files.values()],
     }
     return Result(
-        lines_output.by_owner(list(files.values()), call.actor, sessions, context.now), data
+        lines_output.by_owner(
+            list(files.values()), call.actor, sessions, call.first_prompts(), context.now
+        ),
+        data,
     )
 
 

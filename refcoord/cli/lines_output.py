@@ -5,19 +5,28 @@ import sys
 from typing import Any
 
 from refcoord.core.model import Actor, Session
-from refcoord.core.text import file_list, plain, span
+from refcoord.core.text import file_list, plain, quoted, span
 from refcoord.lines.owners import UNOWNED, is_certain, is_clash, session_of
 from refcoord.lines.reader import File
 from refcoord.lines.share import Share
 from refcoord.lines.weave import ADDED, REMOVED, clashes
 
 
-def by_owner(files: list[File], actor: Actor, sessions: dict[str, Session], now: float) -> str:
+def by_owner(
+    files: list[File],
+    actor: Actor,
+    sessions: dict[str, Session],
+    first_prompts: dict[str, str],
+    now: float,
+) -> str:
     owners = {owner for file in files for owner in file.owners}
     width = min(max((len(plain(file.path)) for file in files), default=0), 60)
     lines = []
     for owner in sorted(owners, key=lambda o: (o not in actor.names, not is_certain(o), o)):
-        lines.append(_heading(owner, actor, sessions.get(session_of(owner)), now))
+        heading = _heading(owner, actor, sessions.get(session_of(owner)), now)
+        if start := first_prompts.get(session_of(owner)):
+            heading = f"{heading.removesuffix(':')}, began with {quoted(start)}:"
+        lines.append(heading)
         lines += [
             f"  {plain(f.path):{width}}  {_facts(f, owner)}".rstrip()
             for f in files

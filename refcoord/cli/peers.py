@@ -103,7 +103,8 @@ def _dashboard(call: Call, console: "Console", now: float) -> "Dashboard":
     from refcoord.peers.overview import overview
 
     width = max(console.width, _NARROWEST) if console.is_terminal else _UNCUT
-    return Dashboard(overview(call.clone, now), Path(call.tree.root), call.hints, width, now)
+    found = overview(call.clone, now)
+    return Dashboard(found, Path(call.tree.root), call.hints, width, now, call.first_prompts())
 
 
 def _offer_remedies(call: Call, found: "Overview") -> None:

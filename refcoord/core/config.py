@@ -25,6 +25,7 @@ class _Section(msgspec.Struct, forbid_unknown_fields=True):
 class Guard(_Section):
     overlap: Literal["stop-once", "refuse", "note"] = "stop-once"
     on_error: Literal["warn", "refuse"] = "warn"
+    remind_agent_at_stop: bool = False
     shared_branches: list[Pattern] = field(
         default_factory=lambda: ["main", "master", "trunk", "develop", "dev", "release/*"]
     )

@@ -56,7 +56,6 @@ def changing_owners(
     *,
     every_line: bool = False,
     quietly: bool = False,
-    update_view: bool = True,
 ) -> Iterator[dict[str, File]]:
     """Lock the journal, examine these files, and save their ownership as the block leaves it.
 
@@ -68,8 +67,7 @@ def changing_owners(
         for path, file in files.items():
             if file.ownership:
                 save_ownership(FileJournal(clone.tree, path), file.ownership, [])
-        if update_view:
-            examine_locked(clone, now, paths)
+        examine_locked(clone, now, paths)
 
 
 def adopt(

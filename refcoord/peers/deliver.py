@@ -33,6 +33,15 @@ def undelivered(view: View, session: str, now: float) -> list[Directive]:
     ]
 
 
+def is_asked_to_act(view: View, session: str, now: float) -> bool:
+    """Whether an undelivered directive asks for action. Information can wait."""
+    if not (waiting := undelivered(view, session, now)):
+        return False
+    from refcoord.peers.directives import INFO
+
+    return any(directive.kind != INFO and not directive.lifted for directive in waiting)
+
+
 def deliver(view: View, actor: Actor, now: float) -> list[str]:
     """Mark the directives that are due as delivered, and return their text.
 

@@ -55,13 +55,17 @@ def note_prompt(context: Context, prompt: str) -> None:
     follow_branch(clone, session)
     if not activities.is_phase(session.activity):
         session.activity = activities.activity_of_branch(clone.branch, peers)
-    # What we told the agent can come back as a prompt, with other sessions' features in it.
-    if "refcoord: " not in prompt:
+    if not is_injected(prompt):
         if features := activities.features_in_prompt(prompt, peers, known_prefixes(clone)):
             _turn_to(session, features)
         _enter_phase(session, activities.activity_of_prompt(prompt, peers))
     if vars(session) != before:
         _save(clone, session, context.now)
+
+
+def is_injected(prompt: str) -> bool:
+    """Whether a prompt holds what we told the agent, which a client can hand back as one."""
+    return "refcoord: " in prompt
 
 
 def known_prefixes(clone: Clone) -> set[str]:

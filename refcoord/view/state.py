@@ -101,6 +101,21 @@ class State:
     def set_last_branch(self, session: str, branch: str) -> None:
         self.db.set(f"branch {session}", branch)
 
+    def home_tree(self, session: str) -> str | None:
+        """The worktree in which the session last started or was prompted."""
+        tree: str | None = self.db.get(f"tree {session}", None)
+        return tree
+
+    def set_home_tree(self, session: str, tree: str) -> None:
+        self.db.set(f"tree {session}", tree)
+
+    def first_prompt(self, session: str) -> str:
+        """The start of the session's first prompt. It is for the person's eyes only."""
+        return str(self.db.get(f"prompt {session}", ""))
+
+    def set_first_prompt(self, session: str, start: str) -> None:
+        self.db.set(f"prompt {session}", start)
+
     def waiter(self, session: str) -> str:
         """The token of the one process that may wake this session."""
         return str(self.db.get(f"waiter {session}", ""))

@@ -15,6 +15,6 @@ def drop_aged(db: Database, now: float) -> None:
     for table, column in _DATED.items():
         db.run(f"DELETE FROM {table} WHERE {column} < ?", now - limits.HISTORY_KEPT)
     db.run(f"DELETE FROM conversations WHERE session NOT IN ({_OWN_SESSIONS})")
-    for prefix in ("waiter ", "branch "):
+    for prefix in ("waiter ", "branch ", "tree ", "prompt "):
         statement = f"DELETE FROM meta WHERE key LIKE ? AND substr(key, ?) NOT IN ({_OWN_SESSIONS})"
         db.run(statement, prefix + "%", len(prefix) + 1)

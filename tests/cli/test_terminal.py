@@ -6,13 +6,15 @@ from contextlib import suppress
 
 import pytest
 
+from tests.peers.support import say
+
 termios = pytest.importorskip("termios")
 
 
-def on_a_terminal(checkout, *args, columns):
+def on_a_terminal(checkout, *args, columns, env=None):
     screen, terminal = os.openpty()
     termios.tcsetwinsize(terminal, (24, columns))
-    env = checkout.machine.env | {"TERM": "xterm"}
+    env = checkout.machine.env | {"TERM": "xterm"} | (env or {})
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
     with (
         subprocess.Popen(["refcoord", *args], cwd=checkout.path, env=env, **streams) as process,
@@ -41,3 +43,13 @@ def test_a_narrow_terminal_gets_blocks_that_fit(solo):
     assert lines[0] == "src/auth.py"
     assert max(map(len, lines)) <= 40
     assert reason in " ".join(line.strip() for line in lines)
+
+
+@pytest.mark.parametrize("command", ["status", "peers"])
+def test_only_the_person_sees_how_a_session_began(solo, command):
+    agent, other = solo.agent(), solo.agent()
+    for prompt in ("refcoord: a directive has come", "Fix the\nlogin \x1b[2Jform", "And the tests"):
+        say(agent, prompt)
+    agent.write("src/app.py")
+    assert 'began with "Fix the login [2Jform"' in on_a_terminal(solo, command, columns=100)
+    assert "login" not in on_a_terminal(solo, command, columns=100, env=other.env)

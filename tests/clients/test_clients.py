@@ -87,7 +87,14 @@ def test_news_comes_with_a_prompt_and_after_a_tool(client, solo):
     assert client.after_write("src/app.py") == context(client.AFTER, "dinner")
 
 
-def test_a_stop_is_turned_down_once_over_uncommitted_work(client):
+def test_at_a_stop_only_the_person_hears_of_uncommitted_work(client, solo):
+    client.write("src/app.py")
+    solo.agent()
+    assert client.send(f"{client.STOP}-none") == {"systemMessage": Naming("src/app.py")}
+
+
+def test_a_setting_turns_a_stop_down_once_over_uncommitted_work(client, solo):
+    solo.configure("[sync]\nbackground = false\n[guard]\nremind_agent_at_stop = true\n")
     client.write("src/app.py")
     decision = "block" if client.NAME == "codex" else "deny"
     reminder = {"decision": decision, "reason": Naming("src/app.py")}
@@ -95,10 +102,10 @@ def test_a_stop_is_turned_down_once_over_uncommitted_work(client):
     assert client.send(f"{client.STOP}-active") == {}
 
 
-def test_the_end_frees_a_file_for_the_next_session(client, solo):
+def test_the_end_leaves_a_sessions_lines_to_be_adopted(client, solo):
     client.write("src/app.py")
     assert client.send(client.END) == {}
-    assert not solo.agent().write("src/app.py", "later\n").denied
+    assert "adopt --from" in solo.agent().write("src/app.py", "later\n").denied
 
 
 @pytest.mark.parametrize("ending", [None, "exit 2", "kill -9 $$"], ids=["missing", "exit", "kill"])

@@ -102,11 +102,12 @@ def watched_agent(checkout):
 def test_an_upgrade_takes_effect_at_the_next_hook_and_replaces_the_sync(alice, installed):
     agent = watched_agent(alice)
     agent.write("src/app.py")
-    wording = installed / "lines/messages.py"
+    alice.agent()
+    wording = installed / "agent/stop.py"
     wording.write_text(wording.read_text().replace("uncommitted changes", "UPGRADED changes"))
     (installed / "__init__.py").touch()
     eventually(lambda: not is_watched(alice))
-    assert "UPGRADED changes in src/app.py" in agent.stop().blocked
+    assert "UPGRADED changes in src/app.py" in agent.stop().warning
     eventually(lambda: is_watched(alice))
 
 

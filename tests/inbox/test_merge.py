@@ -111,7 +111,9 @@ def test_a_fold_lands_by_squash_or_is_queued_again(alice, bob):
 def test_fragments_outlive_their_session_and_the_database(alice, bob):
     agent = alice.agent()
     name = queue(agent, row(1))
-    assert "inbox merge" in agent.stop().blocked
+    answer = agent.stop()
+    assert "inbox merge" in answer.warning
+    assert not answer.blocked
     assert agent.stop().silent
     agent.end()
     for file in (alice.path / ".git/refcoord").glob("view.db*"):

@@ -110,7 +110,7 @@ def test_directives_come_in_order_and_before_the_agent_may_stop(solo):
     name = agent.name
     for number, kind in enumerate(["redirect", "priority", "info", "info"]):
         send(solo, name, kind, f"text {number}")
-    first, second = agent.stop().blocked, agent.send("Stop-active").blocked
+    first, second = agent.stop().blocked, agent.prompt().context
     assert first.index("text 0") < first.index("text 1") < first.index("text 2")
     assert "Finish the current step, and then switch" in first
     assert "ahead of other work" in first

@@ -54,6 +54,21 @@ def test_no_prompt_content_absolute_path_or_host_name_is_published(world, alice,
     assert [secret for secret in secrets if secret.lower() in published.lower()] == []
 
 
+def test_the_start_of_the_first_prompt_reaches_no_record_agent_or_program(world, alice):
+    agent = alice.agent()
+    say(agent, "PROMPTWORD first")
+    agent.write("src/app.py")
+    sync(alice)
+    assert alice.sql("SELECT 1 FROM meta WHERE value = 'PROMPTWORD first'")
+
+    other = alice.agent()
+    seen = [published_bytes(world), other.start().context, other.write("src/app.py", "x").denied]
+    for reader in (other, alice):
+        for command in (["status"], ["status", "--json"], ["peers"], ["peers", "--json"]):
+            seen.append(reader.refcoord(*command).text)
+    assert [text for text in seen if "PROMPTWORD" in text] == []
+
+
 def depth(world, refs):
     return int(world.server().git("rev-list", "--count", f"--glob=refs/coord/{refs}*").out)
 

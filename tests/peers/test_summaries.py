@@ -90,8 +90,7 @@ def test_each_event_reaches_the_other_machine(alice, bob):
     agent.send("PreToolUse-Write", tool_name="Skill", tool_input={"skill": "tdd"})
     agent.write("docs/api/a.txt")
     assert seen() == "[tdd] F-004 — changed 2 files in docs/ | Doc: docs/login.md"
-    while agent.stop().blocked:
-        pass
+    agent.stop()
     assert seen().startswith("[idle] F-004 — ")
     say(agent, "go on")
     assert seen().startswith("[tdd] F-004 — ")

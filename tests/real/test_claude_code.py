@@ -73,7 +73,6 @@ def test_each_hook_fires_once_wherever_the_client_starts(world, bob, linked, fol
     with claude_code(tree.at(folder), "--add-dir", tree.path) as claude:
         assert_refused(claude.write(tree.path / CLAIMED), tree)
         assert not claude.write("new.py").failed
-        assert "new.py" in claude.finish().context
         assert claude.finish() is None
 
         assert claude.hooks_run == [
@@ -82,7 +81,7 @@ def test_each_hook_fires_once_wherever_the_client_starts(world, bob, linked, fol
             "PreToolUse:Write",
             "PreToolUse:Write",
             "PostToolUse:Write",
-            *["Stop"] * 4,  # two stops, each with its waiter
+            *["Stop"] * 2,  # the stop and its waiter
         ]
 
 
@@ -141,7 +140,6 @@ def test_two_clients_commit_their_own_lines_of_one_file(solo, order):
     lines = ["".join(f"rule {n}\n" for n in range(42)), "# Section\ntext\n"]
     with claude_code(solo) as author, claude_code(solo) as latecomer:
         assert not author.write(name, FILES[name] + lines[0]).failed
-        assert latecomer.write(name, solo.read(name) + lines[1]).failed  # stopped once
         assert not latecomer.write(name, solo.read(name) + lines[1]).failed
         first, second = ((author, latecomer)[number] for number in order)
 
@@ -192,6 +190,17 @@ def processes_in(folder):
     return found
 
 
+def test_a_headless_run_that_leaves_a_file_uncommitted_gives_its_real_answer(solo):
+    solo.agent()
+    with claude_code(solo) as claude:
+        assert not claude.write("new.py").failed
+        assert claude.finish() is None
+        [result] = [event["result"] for event in claude.events if event["type"] == "result"]
+        [stop] = [e for e in claude.events if e.get("hook_name") == "Stop" and e.get("stdout")]
+    assert result == "Done."
+    assert "uncommitted changes in new.py" in stop["stdout"]
+
+
 def test_a_headless_run_waits_for_no_directive_and_leaves_no_process(solo):
     with claude_code(solo) as claude:
         assert processes_in(solo.path)
@@ -208,10 +217,9 @@ def test_the_plugins_hooks_guard_and_speak_once(bob, with_settings):
         assert claude.opening.context.count(REASON) == 1
         assert_refused(claude.write(CLAIMED), bob)
         assert not claude.write("new.py").failed
-        assert "new.py" in claude.finish().context
         assert claude.finish() is None
         answers = [e for e in claude.events if e.get("subtype") == "hook_response" and e["stdout"]]
-    assert [a["hook_name"] for a in answers] == ["SessionStart:startup", "PreToolUse:Write", "Stop"]
+    assert [a["hook_name"] for a in answers] == ["SessionStart:startup", "PreToolUse:Write"]
 
 
 def test_the_installed_plugin_offers_its_command_and_skill(bob):

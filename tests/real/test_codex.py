@@ -52,7 +52,6 @@ def test_a_commit_that_would_sweep_is_refused_and_its_own_lines_go_in(bob):
     bob.agent().write(name, "theirs\nguide\n")
     addition = f"*** Update File: {name}\n@@\n guide\n+mine\n"
     with codex(bob) as agent:
-        assert agent.patch(addition).failed  # stopped once
         assert not agent.patch(addition).failed
         before = bob.head()
         for sweep in ("git add -A && git commit -m All", "git commit -nam All"):
@@ -74,7 +73,6 @@ def test_a_claim_from_the_shell_is_the_sessions_and_ends_with_it(bob):
         assert "tune the app" in neighbour.write("src/app.py").denied
         assert not agent.write("app.py").failed
 
-        assert "uncommitted changes" in agent.finish().context
         assert not agent.bash("git commit -am Tune").failed
         assert agent.finish() is None
     assert not neighbour.write("src/app.py", "later\n").denied
