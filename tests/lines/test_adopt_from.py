@@ -34,3 +34,16 @@ def test_an_unknown_name_lists_the_sessions_that_have_lines(solo):
     first, second = sharing(solo)
     assert first.name in second.refcoord("adopt", "--from", "nobody", code=1).err
     assert "--from" in second.refcoord("adopt", code=2).err
+
+
+def test_uncertain_changes_stay_uncertain_until_the_heir_says_so(solo):
+    solo.commit({"make.sh": "echo made > made.txt\n"})
+    leaver, heir = solo.agent(), solo.agent()
+    leaver.bash("sh make.sh")
+    name = leaver.name
+    leaver.end()
+    note = heir.refcoord("adopt", "--from", name).err
+    assert "stay uncertain" in note
+    heir.bash(suggested(note))
+    heir.refcoord("commit", "-m", "Finish")
+    assert dirty(solo) == ""

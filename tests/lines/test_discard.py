@@ -78,3 +78,16 @@ def test_paths_narrow_it_and_the_others_equal_line_stays_theirs(solo):
     first.write("other.py")
     first.refcoord("discard", first.name, "notes")
     assert owners(solo) == {"notes": {second.name}, "other.py": {first.name}}
+
+
+def test_the_others_staged_and_unstaged_lines_stay_as_they_are(solo):
+    first, second = sharing(solo)
+    first.write("new.py", "first\n")
+    second.edit("new.py", "first\n", "first\nsecond\n")
+    solo.git("add", "-A")
+    second.edit("notes", "four", "FOUR")
+    first.edit("notes", "three", "THREE")
+    first.refcoord("discard", first.name)
+    assert stored(solo, revision="") == "one\nTWO\nthree\nfour\n"
+    assert solo.read("notes") == "one\nTWO\nthree\nFOUR\n"
+    assert solo.read("new.py") == stored(solo, "new.py", "") == "second\n"
