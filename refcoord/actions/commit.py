@@ -2,6 +2,8 @@
 
 import os
 import time
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from refcoord.actions.commit_builder import (
@@ -143,8 +145,7 @@ class EverythingCommit(_RequestedCommit):
         return True
 
     def _stage(self, draft: Git) -> Entries:
-        paths = os.fsencode("".join(f"{path.removesuffix('/')}\0" for path in self._files))
-        draft.raw("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=paths)
+        _stage_whole(draft, self._files)
         entries = entries_of(draft, sorted(history.differing(draft, history.INDEX)))
         if not (entries or self._may_be_empty):
             raise RefcoordError("there are no changes to commit.")
@@ -167,6 +168,25 @@ class ShareCommit(_RequestedCommit):
         entries = store_share(self.clone.git, self._share)
         set_entries(draft, entries)
         return entries
+
+    def _run_hooks(self, draft: Git, message: str, trailers: list[str]) -> bytes:
+        """Run the user's hooks, and see to it that their fixes reach the working files.
+
+        A fix that lies close to others' lines is undone, and would be at every try. With the
+        files staged whole, nothing in them is set aside.
+        """
+        try:
+            return super()._run_hooks(draft, message, trailers)
+        except commits.HookError as error:
+            if not error.has_undone_its_fixes:
+                raise
+        _stage_whole(draft, self._share.parts)
+        with suppress(commits.HookError):
+            super()._run_hooks(draft, message, trailers)
+        raise RefcoordError(
+            "the pre-commit hook's fixes lay beside others' lines, so it ran again on the whole "
+            "files. Nothing was committed. Fix anything else that it reports, and commit again."
+        )
 
     def _accept_from_hooks(self, draft: Git, staged: Entries) -> Entries:
         """Take what hooks formatted or generated, but nobody else's lines.
@@ -208,6 +228,11 @@ class ShareCommit(_RequestedCommit):
             self.branch_name,
         )
         built.notes += withdraw(self.context.at(time.time()), self._share)
+
+
+def _stage_whole(draft: Git, paths: Iterable[str]) -> None:
+    names = os.fsencode("".join(f"{path.removesuffix('/')}\0" for path in paths))
+    draft.raw("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=names)
 
 
 def _is_same_work(before: Share, after: Share, path: str) -> bool:

@@ -3,12 +3,24 @@
 import os
 import subprocess
 import sys
+import tempfile
 
 from refcoord.core.errors import GitError, RefcoordError, UsageError
 from refcoord.core.model import Struct
 from refcoord.git.run import Git, failure_line, neutral_environment, require_recent_git
 from refcoord.system.files import read_bytes, write_atomically
 from refcoord.system.tether import run_tethered
+
+# What the pre-commit framework says when a fix conflicts with the lines that it has set aside.
+_ROLLED_BACK = "Rolling back fixes"
+
+
+class HookError(RefcoordError):
+    """One of the user's hooks has rejected a commit."""
+
+    def __init__(self, name: str, output: str) -> None:
+        super().__init__(f"the {name} hook failed, so nothing was committed. Fix what it reports.")
+        self.has_undone_its_fixes = _ROLLED_BACK in output
 
 
 class StoredCommit(Struct):
@@ -41,12 +53,18 @@ def run_hook(git: Git, name: str, *args: str, may_fail: bool = False) -> None:
     variables = {"GIT_EDITOR": ":", "REFCOORD_OWN_COMMIT": "1"}
     environment = neutral_environment() | git.variables | variables
     command = ["git", "-C", git.folder, "hook", "run", "--ignore-missing", name, "--", *args]
-    done = subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, stdout=sys.stderr)
-    if done.returncode and not may_fail:
-        require_recent_git()
-        raise RefcoordError(
-            f"the {name} hook failed, so nothing was committed. Fix what it reports."
+    # A pipe would stay open for as long as any daemon that the hook starts.
+    with tempfile.TemporaryFile() as kept:
+        output = sys.stderr if sys.stderr.isatty() else kept
+        code = subprocess.call(
+            command, env=environment, stdin=subprocess.DEVNULL, stdout=output, stderr=output
         )
+        kept.seek(0)
+        said = kept.read().decode(errors="replace")
+    print(said, end="", file=sys.stderr, flush=True)
+    if code and not may_fail:
+        require_recent_git()
+        raise HookError(name, said)
 
 
 def final_message(git: Git, git_dir: str, message: str, trailers: list[str]) -> bytes:

@@ -1,5 +1,6 @@
 import json
 import shlex
+import subprocess
 
 import pytest
 from hypothesis import given
@@ -18,7 +19,15 @@ def test_plain_text_is_printable_and_capped(text, limit):
 @given(st.text() | st.text("\"'\\\n\x1b $"))
 def test_text_cannot_leave_its_quotes(text):
     assert json.loads(quoted(text)) == plain(text)
-    assert shlex.split(shell_word(text)) == [plain(text)]
+    assert shlex.split(shell_word(plain(text))) == [plain(text)]
+    assert shell_word(text).isprintable()
+
+
+def test_a_shell_reads_back_what_cannot_be_shown():
+    words = ["a\u00a0b", "it's\u200b1", "\x1b[0m\\n $HOME", "two\nlines\r\t!"]
+    script = "printf '%s\\0' " + " ".join(map(shell_word, words))
+    printed = subprocess.run(["bash", "-c", script], capture_output=True, check=True).stdout
+    assert printed.decode().split("\0") == [*words, ""]
 
 
 @given(st.integers(1, 24 * 60))
