@@ -38,7 +38,7 @@ def hand_over(caller: Caller, successor: str, folder: str) -> None:
 
 
 def _finished(clone: Clone, session: str, claims: list[Claim], now: float) -> list[Claim]:
-    from refcoord.lines.ownership import is_hidden_by_a_commit
+    from refcoord.lines.ownership import is_held
 
     edits = [edit for edit in clone.edits.own() if edit.state == OPEN]
     own = {edit.path for edit in edits if edit.session == session}
@@ -46,7 +46,7 @@ def _finished(clone: Clone, session: str, claims: list[Claim], now: float) -> li
     left: set[str] = set()
     for tree in filter(None, map(clone.worktree_named, trees)):
         left |= dirty_files(Git(tree.root))
-    if is_hidden_by_a_commit(clone, now):
+    if is_held(clone, now):
         left |= own
     # A change that no hook saw may be this session's too.
     left -= {edit.path for edit in edits} - own

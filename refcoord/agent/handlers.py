@@ -89,12 +89,16 @@ def _read_prompt(call: HookCall, context: Context, *, fetch: bool) -> None:
 
 def _on_our_tool(call: HookCall) -> None:
     for context in call.in_folder():
+        if call.is_turned_back(context):
+            return
         call.say(context)
         call.answer.session = context.actor.session
 
 
 def _before_write(call: HookCall) -> None:
     for context, path in call.at_files():
+        if call.is_turned_back(context):
+            return
         intent = call.event.intent_for(context.clone.tree.absolute(path))
         verdict = before_write(context, path, intent)
         if not verdict.refusal:
@@ -123,6 +127,8 @@ def _before_command(call: HookCall) -> None:
             git_call.runs_hooks = call.event.runs_git_hooks
         context = call.enter(Clone(tree))
         note_visit(call.event.caller.conversation, tree.root)  # its end is looked for there
+        if call.is_turned_back(context):
+            return
         call.say(context, before_command(context, plan, call.event.script, call.event.call_id))
 
 

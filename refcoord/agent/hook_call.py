@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import time
+
 from refcoord.agent.events import Answer, Event
 from refcoord.clone.clone import Clone, open_around
 from refcoord.clone.context import Context
@@ -77,6 +79,17 @@ class HookCall:
         if not self.event.moves:  # half-way through, a moved file looks lost
             look_after_files(context)
         trigger.keep_syncing(context.clone, self.now)
+
+    def is_turned_back(self, context: Context) -> bool:
+        """Wait while the worktree's changes are set aside, and refuse the call if that lasts."""
+        if not context.clone.tree.may_be_held():
+            return False
+        from refcoord.guards.hold import wait_out_holds
+
+        refusal = wait_out_holds(context)
+        self.answer.refusal = "\n".join(filter(None, [self.answer.refusal, refusal]))
+        self.now = context.now = time.time()
+        return bool(refusal)
 
     def warn(self, warnings: list[str]) -> None:
         """Tell both the person and the agent."""

@@ -10,9 +10,12 @@ from refcoord.system.paths import as_git_names, real_path
 TEAM_CONFIG = ".refcoord/config.toml"
 ROSTER = ".refcoord/allowed_signers"
 
+HOLD_PREFIX = "refcoord-hold-"
+
 _SESSION_FILE = "refcoord-session"
 _UNFINISHED_REFS = ("CHERRY_PICK_HEAD", "REVERT_HEAD")
 _UNFINISHED = ("MERGE_HEAD", *_UNFINISHED_REFS, "rebase-merge", "rebase-apply")
+_SIGNS_OF_A_HOLD = (HOLD_PREFIX, "MERGE_AUTOSTASH", "rebase-merge", "rebase-apply")
 
 
 class Worktree:
@@ -71,6 +74,10 @@ class Worktree:
         # Reftable keeps these where only git can look.
         git = Git(self.root)
         return any(git.resolve(ref) for ref in _UNFINISHED_REFS)
+
+    def may_be_held(self) -> bool:
+        """Whether a commit's hooks or an autostash may be under way, at the cost of one listing."""
+        return any(name.startswith(_SIGNS_OF_A_HOLD) for name in os.listdir(self.git_dir))
 
     def is_integrating(self) -> bool:
         """Whether git itself has brought changes in that are yet to be committed."""

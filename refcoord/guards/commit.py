@@ -16,6 +16,8 @@ from refcoord.git.status import conflicted_files, dirty_files
 from refcoord.guards import foreign_commits
 from refcoord.guards.exemptions import CheckContext
 from refcoord.guards.findings import findings_in, judge, less_shared, verdict_on
+from refcoord.guards.hold import hold_for_rest_of_hook
+from refcoord.lines.holds import end_holds_of
 from refcoord.sync import trigger
 from refcoord.system.files import file_version
 
@@ -31,8 +33,8 @@ def first_check(context: Context, git: Git) -> Verdict:
     """Judge a commit at pre-commit, ahead of the user's own hooks."""
     verdict = before_commit(context, git)
     if not verdict.refusal:
-        context.clone.state.commit_began = context.now
         context.clone.state.commit_checked = _staging_key(context, git)
+        hold_for_rest_of_hook(context, git)
     return verdict
 
 
@@ -43,7 +45,7 @@ def last_check(context: Context, git: Git) -> Verdict:
     """
     clone = context.clone
     checked = clone.state.commit_checked
-    clone.state.commit_began = 0
+    end_holds_of(clone.tree, context.actor.session, context.now)
     clone.state.commit_checked = ""
     if context.actor.kind == PERSON or checked == _staging_key(context, git):
         return Verdict(notes=[])

@@ -9,9 +9,9 @@ from refcoord.clone.context import Context
 from refcoord.core.model import Verdict
 from refcoord.git.status import dirty_files
 from refcoord.guards import foreign_commits
-from refcoord.guards.rehearsal import git_for, rehearse, staging_words
+from refcoord.guards.rehearsal import git_for, not_coming_back, rehearse, staging_words
 from refcoord.lines import messages
-from refcoord.shell.git_threats import DISCARD, STAGE, SWITCH, Threat, is_commit, threat_of
+from refcoord.shell.git_threats import DISCARD, SWITCH, Threat, is_commit, threat_of
 from refcoord.shell.plan import GitCall
 from refcoord.shell.tools import UNKNOWN
 from refcoord.system.paths import real_path
@@ -39,7 +39,7 @@ class GitGuard:
             if self._dirty and (threat := self._threat(call, earlier)):
                 paths = sorted(self._dirty if threat.paths is None else self._dirty & threat.paths)
                 self._meet(self._context, name, threat, paths)
-                if threat.harm not in (STAGE, SWITCH) and not threat.spares_unowned:
+                if threat.harm != SWITCH and not threat.spares_unowned:
                     self.changed += paths
             if name == "worktree":
                 self._meet_removal(call)
@@ -73,10 +73,13 @@ class GitGuard:
         now = context.now
         found = changes_in_the_way(context, paths)
         found = of_sessions(found) if threat.spares_unowned else found
-        if threat.harm == STAGE:
-            notes = [messages.staging_others(found, hints, now)] if found else []
-            self.verdicts.append(Verdict(notes=notes))
-        elif found := obstacles_that_stop(context, threat.harm, found):
+        if found and threat.returns_over:
+            from refcoord.git.index import draft_index
+
+            with draft_index(context.clone.tree) as draft:
+                stuck = not_coming_back(draft, set(paths), threat.returns_over)
+            found = [obstacle for obstacle in found if obstacle.path in stuck]
+        if found := obstacles_that_stop(context, threat.harm, found):
             advice = messages.work_apart(hints, context.actor.session)
             if not threat.spares_unowned:
                 advice = f"{messages.name_own_files(hints)}\n{advice}"
@@ -111,6 +114,24 @@ class GitGuard:
             return
         makers = foreign_commits.makers(clone, clone.git, revisions)
         self._refuse(foreign_commits.stop_once(self._context, "rewrite", makers))
+        if name == "reset" and not arguments.has("--hard --merge --keep"):
+            self._reopen_own(revisions, makers)
+
+    def _reopen_own(self, revisions: list[str], makers: dict[str, str]) -> None:
+        """Count as the session's what a reset turns from its own commits back into changes."""
+        git = self._context.clone.git
+        names = self._context.actor.names
+        own = {commit for commit, maker in makers.items() if maker in names}
+        if not own:
+            return
+
+        def files_of(commits: set[str]) -> set[str]:
+            options = ("--stdin", "-r", "-z", "--no-commit-id", "--name-only", "--no-renames")
+            listed = "".join(f"{commit}\n" for commit in commits).encode()
+            return set(git.fields("diff-tree", *options, stdin=listed))
+
+        others = set(git.text("rev-list", *revisions, "--").split()) - own
+        self.changed += sorted(files_of(own) - files_of(others))
 
     def _refuse(self, refusal: str) -> None:
         self.verdicts.append(Verdict(refusal=refusal, notes=[]))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from refcoord.git.run import Git
 from refcoord.shell.plan import GitCall
 from refcoord.shell.tools import UNKNOWN
@@ -47,6 +49,21 @@ def rehearse_commit(draft: Git, commit: GitCall) -> None:
         _run(draft, commit, ["reset", "-q", "HEAD", "--", ":/", *(f":!{spec}" for spec in specs)])
     if specs or arguments.has("-a --all"):
         _run(draft, commit, ["add", "-u", "--", *specs])
+
+
+def not_coming_back(draft: Git, stashed: set[str], incoming: str) -> set[str]:
+    """Those of the stashed files that git could not apply again once it has taken in a commit."""
+    if _conflicts(draft, "HEAD", incoming):
+        return stashed  # git stops halfway, with all of them still in the stash
+    draft.succeeds("update-index", "-q", "--refresh")
+    work = draft.maybe("stash", "create")
+    return stashed & _conflicts(draft, work, incoming) if work else stashed
+
+
+def _conflicts(git: Git, ours: str, theirs: str) -> set[str]:
+    options = ("--write-tree", "--name-only", "--no-messages", "-z")
+    listing = git.raw("merge-tree", *options, ours, theirs, ok=(0, 1, 128))
+    return set(os.fsdecode(listing).split("\0")[1:-1])
 
 
 def _run(draft: Git, call: GitCall, words: list[str]) -> None:

@@ -98,13 +98,6 @@ def work_apart(hints: Hints, session: str) -> str:
     )
 
 
-def staging_others(found: list[Obstacle], hints: Hints, now: float) -> str:
-    if _has_subagents(found):
-        return "\n".join(["this stages changes that are not yours:", *whose(found, now)])
-    lines = ["this stages changes that are not this session's:", *whose(found, now)]
-    return "\n".join([*lines, f"To commit only its own lines: {hints.command(COMMIT_OWN)}"])
-
-
 def others_commits(deed: str, commits: list[tuple[str, str]]) -> str:
     lines = listing([f"- {commit[:10]}, by {_party(maker)}" for commit, maker in commits])
     other = "a subagent" if all(subagent_of(maker) for _, maker in commits) else "another session"

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from refcoord.clone.clone import Clone
 from refcoord.clone.context import Context
-from refcoord.core import limits
 from refcoord.core.model import NAMED, Actor, Edit
 from refcoord.git.status import dirty_files
 from refcoord.lines import messages
@@ -54,7 +53,7 @@ def examine_locked(
     # A submodule or a nested repository has no lines of ours.
     readable = sorted(p for p in wanted if p in versions or not is_folder(tree.absolute(p)))
     if readable:
-        reader = Reader(clone, readable, not (quietly or is_hidden_by_a_commit(clone, now)), now)
+        reader = Reader(clone, readable, not (quietly or is_held(clone, now)), now)
         for path in readable:
             clean_version = None if path in dirty else versions[path]
             files[path] = reader.read(path, default_owners.get(path, UNOWNED), clean_version)
@@ -66,15 +65,19 @@ def examine_locked(
 
 def no_longer_open(clone: Clone, edits: list[Edit], now: float) -> list[Edit]:
     """Those of this worktree's open edits that have been committed or undone."""
-    if is_hidden_by_a_commit(clone, now):
+    if is_held(clone, now):
         return []
     files = examine(clone, now, sorted({edit.path for edit in edits}))
     return [e for e in edits if not (e.path in files and files[e.path].has_changes_of(e.session))]
 
 
-def is_hidden_by_a_commit(clone: Clone, now: float) -> bool:
-    """Whether a commit's hooks are running, which may have set all unstaged changes aside."""
-    return bool(0 <= now - clone.state.commit_began < limits.COMMIT_HOOKS_RUN)
+def is_held(clone: Clone, now: float) -> bool:
+    """Whether a commit's hooks or an autostash may have the worktree's changes set aside."""
+    if not clone.tree.may_be_held():
+        return False
+    from refcoord.lines.holds import holds_on
+
+    return bool(holds_on(clone, now))
 
 
 def _with_journals(clone: Clone, paths: list[str]) -> list[str]:

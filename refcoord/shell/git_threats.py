@@ -12,7 +12,7 @@ from refcoord.git.run import Git
 from refcoord.shell.git import GitCommand
 from refcoord.shell.tools import UNKNOWN, Arguments
 
-DISCARD, HIDE, MOVE, STAGE = "discard", "hide", "move", "stage"
+DISCARD, HIDE, MOVE = "discard", "hide", "move"
 SWITCH, RUN_INTO = "change the branch under", "run into"
 
 
@@ -22,6 +22,8 @@ class Threat(Struct):
     paths: set[str] | None
     # Changes that no session made are part of what the command is about.
     spares_unowned: bool = False
+    # The commit that an autostash is to be applied over. Files that merge with it come back.
+    returns_over: str = ""
 
 
 def threat_of(command: GitCommand, git: Git, branch: str) -> Threat | None:
@@ -62,8 +64,6 @@ def threat_of(command: GitCommand, git: Git, branch: str) -> Threat | None:
         return Threat(harm=SWITCH, paths=None, spares_unowned=True)
     if name == "bisect" and command.words[:1] not in (["log"], ["view"], ["visualize"]):
         return Threat(harm=SWITCH, paths=None, spares_unowned=True)
-    if name in ("add", "stage"):
-        return Threat(harm=STAGE, paths=_added(arguments, git), spares_unowned=True)
     return None
 
 
@@ -112,19 +112,37 @@ def _integration(command: GitCommand, git: Git, branch: str) -> Threat | None:
         return Threat(harm=DISCARD, paths=_differing(git, against, []), spares_unowned=True)
     if name not in ("merge", "pull", "rebase") or arguments.has("--continue --quit"):
         return None
+    source = _source(command)
+    switches = name == "rebase" and arguments.operands[1:] not in ([], [branch])
     if _stashes_first(command, git, branch):
-        return Threat(harm=HIDE, paths=_differing(git, ["HEAD"], []), spares_unowned=True)
+        hidden = Threat(harm=HIDE, paths=_differing(git, ["HEAD"], []), spares_unowned=True)
+        if not (switches or UNKNOWN in source or _may_not_finish(command)):
+            # Of a branch that has never been fetched, nothing is known to conflict.
+            hidden.returns_over = git.resolve(f"{source}^{{commit}}") or "HEAD"
+        return hidden
     if name == "rebase":
-        switches = arguments.operands[1:] not in ([], [branch])
         return Threat(harm=SWITCH, paths=None, spares_unowned=True) if switches else None
-    words = arguments.operands
-    source = ("/".join(words) if len(words) == 2 else "") if name == "pull" else "".join(words[:1])
-    incoming = (
-        _differing(git, [f"HEAD...{source or '@{upstream}'}"], [])
-        if UNKNOWN not in source
-        else set()
-    )
+    incoming = _differing(git, [f"HEAD...{source}"], []) if UNKNOWN not in source else set()
     return Threat(harm=RUN_INTO, paths=incoming, spares_unowned=True)
+
+
+def _source(command: GitCommand) -> str:
+    """The revision that a merge, pull or rebase brings in."""
+    words = command.arguments.operands
+    if command.name == "pull":
+        return "/".join(words) if len(words) == 2 else "@{upstream}"
+    return words[0] if words else "@{upstream}"
+
+
+def _may_not_finish(command: GitCommand) -> bool:
+    """Whether it may stop with the autostash unapplied, or end on files that no merge foretells."""
+    arguments = command.arguments
+    is_edited = arguments.has("-i --interactive") and not arguments.has("--autosquash")
+    return (
+        is_edited
+        or bool({"i", "interactive"} & set(arguments.values("--rebase")))
+        or arguments.has("--onto -x --exec --no-commit --squash")
+    )
 
 
 def _stashes_first(command: GitCommand, git: Git, branch: str) -> bool:
@@ -153,16 +171,6 @@ def _stash(command: GitCommand, git: Git) -> Threat | None:
     if arguments.has("-u --include-untracked -a --all"):
         paths |= _untracked(git, specs)
     return Threat(harm=HIDE, paths=paths)
-
-
-def _added(arguments: Arguments, git: Git) -> set[str] | None:
-    specs = _pathspecs(arguments)
-    if arguments.has("-u --update"):
-        return _differing(git, [], specs)
-    is_at_root = os.path.exists(os.path.join(git.folder, ".git"))
-    if not specs or (specs == ["."] and is_at_root):
-        return None  # the usual case, in which asking git would scan the whole tree again
-    return _differing(git, [], specs) | _untracked(git, specs)
 
 
 def _cleaned(arguments: Arguments, git: Git) -> set[str]:

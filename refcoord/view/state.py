@@ -69,7 +69,6 @@ class State:
     roots_due: str = _stored("")
 
     # A commit that is under way.
-    commit_began: float = _stored(0)
     commit_checked: str = _stored("")
 
     # What need not be worked out again.

@@ -116,8 +116,8 @@ def test_the_refusal_lists_what_git_would_really_hit(agent, tmp_path, command, h
         "git rebase main old",
         "git bisect start HEAD HEAD~",
         "gh pr checkout 7",
-        "git pull --rebase --autostash",
-        "git -c rebase.autoStash=true rebase origin/main",
+        "git rebase --autostash main old",
+        "git -c rebase.autoStash=true rebase -i origin/main",
     ],
 )
 def test_the_branch_never_changes_under_another_session(agent, command):

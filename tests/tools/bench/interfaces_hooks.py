@@ -114,7 +114,7 @@ def _more_scenes(site, player):
     yield player.shell("`grep \\| sort \\| head`", "grep -rn 'a b' src | sort | head -5")
     yield player.shell(f"`sed -i` {SCANS}", f"sed -i s/1/2/ '{own}'")
     yield player.shell(f"`git restore` {SCANS}", f"git restore '{own}'")
-    yield player.shell(f"`git add -A` {SCANS}", "git add -A", "stages changes")
+    yield player.shell(f"`git add -A` {SCANS}", "git add -A")
     top = site.claimed_file.partition("/")[0]
     yield player.shell(f"a refused `mv` of nearly all {SCANS}", f"mv {top} old", '"deny"')[:1]
     failing, _ = player.shell("", "make test")
