@@ -67,9 +67,9 @@ def lost_changes(before: Weave, after: Weave, session: str) -> tuple[list[Trace]
         left[mark, text] = left.get((mark, text), 0) - 1
         if left[mark, text] < 0:
             gone.append((mark, text))
-    if 0 < len(gone) <= _REWRAPPED_LINES:
+    kept = changes_of(after, session)
+    if kept and 0 < len(gone) <= _REWRAPPED_LINES:
         # A formatter may have spread the same text over other lines.
-        kept = changes_of(after, session)
         spelled = {
             mark: without_layout("".join(line[1] for line in kept if line[0] == mark))
             for mark in (ADDED, REMOVED)
@@ -84,6 +84,10 @@ def lost_changes(before: Weave, after: Weave, session: str) -> tuple[list[Trace]
         if (key := key_of(text)) and (then.get(key, 0) > now.get(key, 0)) == (mark == ADDED)
     ]
     traces = traces_between(now, then, keys)
+    if not (traces or kept):  # all that it did was to lay out or move lines
+        own = {owners for _, _, owners in changes_of(before, session)}
+        undone = count_lines([t for m, t, o in before if m != (ADDED if o in own else REMOVED)])
+        return traces_between(undone, then, [*then, *undone]), len(gone)
     return traces, len(keys) if traces else 0
 
 

@@ -112,3 +112,26 @@ def test_a_slide_stays_inside_what_the_tool_quoted():
     old, new = ["x", "x", "x"], ["x", "x", "x", "x"]
     assert diff.hunks(old, new) == [(3, 3, 3, 4)]
     assert diff.hunks(old, new, [(0, 1, 0, 2)])[0][0] <= 1
+
+
+@pytest.mark.parametrize(
+    "changed",
+    [ONE.replace("()", "( )") + END, ONE + "\n" + END, ONE[:-1] + END, END + ONE],
+    ids=["spaces", "one more blank line", "one blank line less", "order"],
+)
+def test_a_change_of_layout_or_order_alone_is_rescued(solo, changed):
+    solo.commit({"m.py": ONE + END})
+    agent = solo.agent()
+    agent.write("m.py", changed)
+    solo.git("reset", "--hard")
+    agent.refcoord("rescue")
+    agent.refcoord("commit", "-m", "Tidy")
+    assert stored(solo, "m.py") == changed
+
+
+def test_a_formatter_that_drops_a_blank_line_of_a_change_loses_nothing(solo):
+    solo.commit({"m.py": ONE + END})
+    agent = solo.agent()
+    agent.write("m.py", ONE + "\n" + OTHERS + END)
+    solo.write("m.py", ONE + OTHERS + END)
+    assert agent.prompt().silent
