@@ -39,14 +39,14 @@ def trim_journal(clone: Clone, now: float) -> None:
     with suppress(RefcoordError), journal_lock(clone):
         os.chmod(root, PRIVATE_FOLDER)
         store.reset_growth()
-        _drop_ignored(clone, store)
-        _drop_aged(clone, store, now)
+        holdings = _drop_ignored(clone, store, take_stock(clone))
+        _drop_aged(clone, store, holdings, now)
         if _size_of(root) > limits.JOURNAL_BYTES:
             _fit_cap(clone, store, now)
 
 
-def _drop_ignored(clone: Clone, store: VersionStore) -> None:
-    holdings = take_stock(clone)
+def _drop_ignored(clone: Clone, store: VersionStore, holdings: list[Holding]) -> list[Holding]:
+    """Drop all that is kept of files that git has come to ignore, and return the rest."""
     ignored = {
         tree.tree.name: set(
             ignored_among(tree.git, [h.journal.path for h in _of_tree(holdings, tree)])
@@ -54,19 +54,21 @@ def _drop_ignored(clone: Clone, store: VersionStore) -> None:
         for tree in worktrees(clone)
     }
     dropped: set[str] = set()
-    others: set[str] = set()
+    rest = []
     for holding in holdings:
         if holding.clone and holding.journal.path in ignored[holding.clone.tree.name]:
             dropped |= holding.contents
             remove_tree(holding.journal.folder)
         else:
-            others |= holding.contents
+            rest.append(holding)
+    others = set().union(*(holding.contents for holding in rest))
     for name in (dropped - others) & store.listing().keys():
         store.drop(name)
+    return rest
 
 
-def _drop_aged(clone: Clone, store: VersionStore, now: float) -> None:
-    holdings = take_stock(clone)
+def _drop_aged(clone: Clone, store: VersionStore, holdings: list[Holding], now: float) -> None:
+    is_stock_stale = False
     awaited = set()
     for tree in worktrees(clone):
         # Replaying is what ends a loss.
@@ -75,7 +77,9 @@ def _drop_aged(clone: Clone, store: VersionStore, now: float) -> None:
             for holding in _of_tree(holdings, tree)
             if any(now > loss.at + limits.HISTORY_KEPT for loss in holding.losses)
         ]
-        examine_locked(tree, now, paths)
+        if paths:
+            examine_locked(tree, now, paths)
+            is_stock_stale = True
         for command in clone.commands.running_at(now, tree.tree.name):
             awaited |= {SEEN + digest(stamp) for stamp in fast.loads(command.stamps).values()}
     for holding in holdings:
@@ -84,7 +88,8 @@ def _drop_aged(clone: Clone, store: VersionStore, now: float) -> None:
             lifetime = limits.JOURNAL_COPY_KEPT if is_passing else limits.JOURNAL_KEPT
             if _age(file.path, now) > lifetime and file.name not in awaited:
                 remove(file.path)
-    holdings = take_stock(clone)
+    if is_stock_stale:
+        holdings = take_stock(clone)
     needed = set().union(*(holding.needed for holding in holdings))
     for name, status in store.listing().items():
         lifetime = limits.JOURNAL_COPY_KEPT if name.endswith(".tmp") else limits.HISTORY_KEPT
