@@ -11,7 +11,7 @@ from collections import Counter
 from pathlib import Path
 from unittest.mock import patch
 
-from refcoord.actions.commit import commit_own
+from refcoord.actions.commit import Request, commit_changes
 from refcoord.clone.clone import open_around
 from refcoord.clone.context import Context
 from refcoord.clone.sessions import touch_session
@@ -194,7 +194,7 @@ class SharedTree:
             return set()
         try:
             targets = [Target(kind="file", text=path) for path in paths]
-            commit_own(self.context(actor), "Work", targets, "")
+            commit_changes(self.context(actor), Request("Work", targets))
         except RefusedError:
             if len(paths) == 1:
                 return set(paths)
