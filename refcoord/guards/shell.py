@@ -5,10 +5,18 @@ from __future__ import annotations
 import os
 
 from refcoord.clone.context import Context
+from refcoord.core.hints import PATHS_IN_A_HINT
 from refcoord.core.model import Target, Verdict
 from refcoord.core.overlap import covered
-from refcoord.core.paths import EVERYTHING, FOLDER, file_target, guess_target, index_key
-from refcoord.git.status import dirty_files, files_under
+from refcoord.core.paths import (
+    EVERYTHING,
+    FOLDER,
+    file_target,
+    guess_target,
+    index_key,
+    matches_any,
+)
+from refcoord.git.status import committed_among, dirty_files, files_under
 from refcoord.git.worktree import Worktree
 from refcoord.guards.write import before_write, claim_refusal
 from refcoord.lines.after_command import command_starts
@@ -42,15 +50,18 @@ def before_command(context: Context, plan: ShellPlan, script: str, call_id: str)
         verdicts += guard.verdicts
         targets += guard.changed
     files = [file for path in written for file in _guarded_files(context, path)]
+    private = _private_files(context, [file for file in files if file not in written])
     # A command that a claim blocks will not run, so nobody must hear that it changes their files.
-    blocked = (claim_refusal(context, file) for file in files if len(files) > 1)
+    blocked = (claim_refusal(context, file) for file in files if len(files) > 1 or private)
     if refusals := [Verdict(refusal=refusal, notes=[]) for refusal in blocked if refusal]:
         return _combine(refusals)
     exposed = among(sorted(dirty), [path for path, write in writes if write.discards])
     for path, write in writes:
         if write.discards and (at_risk := among(exposed, [path])):
             verdicts.append(_meet_discard(context, write, at_risk))
-    verdicts += [before_write(context, file) for file in files]
+    verdicts += [before_write(context, file) for file in files if file not in private]
+    if clone.has_directives(context.now):
+        verdicts += [_meet_directives(context, file) for file in sorted(private)]
     if not any(verdict.refusal for verdict in verdicts):
         effects = _effects_in(clone.tree, plan)
         clone.disclosure.allow_paths([*written, *effects.named], context.now)
@@ -115,21 +126,38 @@ def _guarded_files(context: Context, path: str) -> list[str]:
     return list(dict.fromkeys([*covered(files, guarded), *any_one]))
 
 
+def _private_files(context: Context, files: list[str]) -> set[str]:
+    """The exclusive ones of these files that a claim would publish, though nothing named them."""
+    clone = context.clone
+    unnamed = {
+        file
+        for file in files
+        if matches_any(clone.settings.paths.exclusive, file)
+        and not clone.disclosure.allows_path(file)
+    }
+    return unnamed - committed_among(clone.git, unnamed) if unnamed else unnamed
+
+
+def _meet_directives(context: Context, path: str) -> Verdict:
+    from refcoord.peers.deliver import stop_on
+
+    return Verdict(refusal=stop_on(context.clone, context.actor, path, context.now), notes=[])
+
+
 def _meet_discard(context: Context, write: Write, paths: list[str]) -> Verdict:
-    """Stop once for what may be the person's, and for others' lines in a file that is dropped."""
+    """Stop once for anyone else's lines in files that the command replaces or deletes."""
     from refcoord.guards.foreign_lines import changes_in_the_way, obstacles_that_stop
     from refcoord.lines import messages
-    from refcoord.lines.owners import is_certain
 
     found = changes_in_the_way(context, paths)
-    found = [o for o in found if write.removes or not o.owner or is_certain(o.owner)]
     for obstacle in found:
         obstacle.is_firm = False  # as with an edit, the agent may insist
     if not (found := obstacles_that_stop(context, "discard", found)):
         return Verdict(notes=[])
     if context.clone.settings.guard.overlap == "note":
-        heading = f"`{write.command}` discards uncommitted changes that are not this session's:"
-        return Verdict(notes=["\n".join([heading, *messages.whose(found, context.now)])])
-    advice = messages.name_own_files(context.hints)
+        fact = f"`{write.command}` discards uncommitted changes that are not yours:"
+        return Verdict(notes=["\n".join([fact, *messages.whose(found, context.now)])])
+    files = list(dict.fromkeys(obstacle.path for obstacle in found))[:PATHS_IN_A_HINT]
+    advice = f"To see which changes are whose: {context.hints.command('status', *files)}"
     refusal = messages.threat(write.command, "discard", advice, found, context.now)
     return Verdict(refusal=refusal, notes=[])
