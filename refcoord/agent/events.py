@@ -32,6 +32,9 @@ class Event(Struct):
     intents: dict[str, Intent | None] | None = None
     moves: tuple[tuple[str, str], ...] = ()
     script: str = ""
+    # Whether the client says that the command failed, and what it then printed.
+    failed: bool = False
+    output: str = ""
     prompt: str = ""
     # A stop that follows one which a hook turned down.
     is_repeat: bool = False

@@ -145,6 +145,10 @@ def _after_command(call: HookCall) -> None:
             from refcoord.lines.answers import answer_by_adding
 
             answer_by_adding(context, [command])
+        if command and call.event.failed:
+            from refcoord.guards.failure import failure_notes
+
+            notes += failure_notes(context, call.event.output)
         if command and may_commit_unseen:
             from refcoord.guards.hookless import after_hookless_command
 

@@ -123,6 +123,8 @@ def _tool_event(event: Event, payload: Any) -> Event | None:
         # We cannot read PowerShell, so it counts as a program that may do anything.
         event.script = text_of(arguments, "command") if tool == "Bash" else "powershell"
         event.kind = events.AS_COMMAND[event.kind]
+        event.failed = "error" in payload and not payload.get("is_interrupt")
+        event.output = str(payload.get("error") or "")
     elif tool in _FILE_ARGUMENT and "error" not in payload:
         event.files = base.resolved(event.folder, text_of(arguments, _FILE_ARGUMENT[tool]))
         response = payload.get("tool_response", {})

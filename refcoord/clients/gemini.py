@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _OWN_EVENTS = ("BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent")
 _SHELL = "run_shell_command"
+_FACTS_AFTER_OUTPUT = 5
 
 
 def recognises(payload: Any) -> bool:
@@ -69,6 +70,10 @@ def _tool_event(event: Event, payload: Any) -> Event | None:
         event.kind = events.AS_COMMAND[event.kind]
         event.script = text_of(arguments, "command")
         [event.folder] = base.resolved(event.folder, str(arguments.get("dir_path") or "."))
+        event.output = str(base.first_of(payload.get("tool_response"), "llmContent"))
+        # Among the facts that follow the output, an exit code is given only when it is not 0.
+        facts = event.output.rsplit("\n", _FACTS_AFTER_OUTPUT)[1:]
+        event.failed = any(fact.startswith("Exit Code: ") for fact in facts)
     elif tool in ("write_file", "replace"):
         return _write_event(event, arguments, payload.get("tool_response") or {})
     elif event.kind == events.BEFORE_WRITE and tool == "activate_skill":

@@ -142,6 +142,7 @@ class Topic:
     FRAGMENT_DROPPED = "dropped"
     OLD_VIEW = "old view"
     BROKEN_CONFIG = "config"
+    FAILURE = "failure"
     UNCOMMITTED_FILE = "reminded"
     UNMERGED_FRAGMENT = "remind to merge"
 
