@@ -93,10 +93,12 @@ def is_our_tool(name: str) -> bool:
 
 
 def intent_of(arguments: Any, original: object, *, everywhere: bool) -> Intent | None:
-    """Read a tool's `content`, or its `old_string` and `new_string`."""
+    """Read a tool's whole content, or its old and new text, under any client's names for them."""
     from refcoord.lines.intent import Intent, Replacement
 
-    content, old, new = map(arguments.get, ("content", "old_string", "new_string"))
+    content = arguments.get("content", arguments.get("file_text"))
+    old = arguments.get("old_string", arguments.get("old_str"))
+    new = arguments.get("new_string", arguments.get("new_str"))
     found = original if isinstance(original, str) else None
     if isinstance(content, str):
         return Intent(content=content, original=found)

@@ -35,7 +35,9 @@ def parse(payload: Any) -> Event | None:
         event.kind = events.AS_COMMAND[kind]
         event.script = text_of(arguments, "command")
     elif tool == "apply_patch":
-        _read_patch(event, text_of(arguments, "command"))
+        from refcoord.clients.patch import read_patch
+
+        read_patch(event, text_of(arguments, "command"))
         return event if event.files else None
     elif kind == events.BEFORE_WRITE and base.is_our_tool(tool) and isinstance(arguments, dict):
         event.kind = events.OUR_TOOL
@@ -52,15 +54,6 @@ def render(payload: Any, answer: Answer) -> HookReply:
     elif answer.session and isinstance(said, dict):
         said["permissionDecision"] = "allow"  # needed for a rewrite; here it skips no prompt
     return reply
-
-
-def _read_patch(event: Event, patch: str) -> None:
-    from refcoord.shell.patches import read_patch
-
-    paths, moves = read_patch(patch)
-    event.files = tuple(dict.fromkeys(base.resolved(event.folder, *paths)))
-    resolved_moves = (base.resolved(event.folder, *move) for move in moves)
-    event.moves = tuple((old, new) for old, new in resolved_moves)
 
 
 def _trial_write(path: str) -> dict[str, Any]:

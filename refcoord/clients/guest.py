@@ -17,7 +17,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_WRITERS = ("write", "edit", "create", "delete")
+    from refcoord.lines.intent import Intent
+
+_WRITERS = ("write", "edit", "create", "delete", "apply_patch")
 _KINDS = {"pretooluse": events.BEFORE_WRITE, "posttooluse": events.AFTER_WRITE}
 
 
@@ -30,18 +32,34 @@ def write_event(
         return None
     if isinstance(arguments, str) and arguments.startswith("{"):
         arguments = base.object_in(arguments)
-    file = base.first_of(arguments, "file_path", "path")
+    is_patch = isinstance(arguments, str) and arguments.lstrip().startswith("*** Begin Patch")
+    file = "." if is_patch else base.first_of(arguments, "file_path", "path")
     folder = str(base.first_of(payload, "cwd"))
     is_located = file and isinstance(file, str) and os.path.isabs(os.path.join(folder, file))
     if not (caller.conversation and is_located):
         return None
-    return Event(
+    event = Event(
         kind=kind,
         caller=caller,
         folder=base.location(folder),
-        files=base.resolved(folder, file),
         hears_notes=kind == events.AFTER_WRITE,
     )
+    if is_patch:
+        from refcoord.clients.patch import read_patch
+
+        read_patch(event, arguments)
+    else:
+        event.files = base.resolved(folder, file)
+        event.intents = dict.fromkeys(event.files, _intent(tool, arguments))
+    return event
+
+
+def _intent(tool: str, arguments: Any) -> Intent | None:
+    from refcoord.lines.intent import Intent
+
+    if tool.lower() == "delete":
+        return Intent(deletes=True)
+    return base.intent_of(arguments, None, everywhere=bool(arguments.get("replace_all")))
 
 
 def words_of(answer: Answer) -> str:

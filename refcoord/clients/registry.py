@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 __all__ = ["DEFAULT_CLIENT", "all_clients", "caller_from_environment", "sender_of"]
 
 # Every other module is a client, or as `CLIENT_PART.py` something that a client loads late.
-_SHARED_MODULES = ("base", "declaration", "dispatch", "git", "guest", "registry")
+_SHARED_MODULES = ("base", "declaration", "dispatch", "git", "guest", "patch", "registry")
 
 
 def all_clients() -> list[Client]:

@@ -13,8 +13,9 @@ class Replacement(Struct):
     old: str
     new: str
     everywhere: bool = False
-    # Text that comes before `old`, and tells which occurrence is meant.
+    # In a patch, which occurrence is meant: the first after this line, or the one at the end.
     anchor: str = ""
+    at_end: bool = False
 
 
 class Intent(Struct):
@@ -23,6 +24,8 @@ class Intent(Struct):
     content: str | None = None
     replacements: tuple[Replacement, ...] = ()
     deletes: bool = False
+    # Whether the replacements are a patch's, which match whole lines.
+    by_line: bool = False
     # The text that the tool found, if the client tells afterwards.
     original: str | None = None
 
@@ -40,17 +43,18 @@ def foresee(intent: Intent, before: bytes) -> Outcome | None:
         return Outcome(data=None)
     if intent.content is not None:
         return Outcome(data=intent.content.encode(errors="replace"))
+    if intent.by_line:
+        from refcoord.lines.patching import patch_lines
+
+        patched = patch_lines(intent.replacements, before)
+        return Outcome(data=patched[0], hunks=patched[1]) if patched else None
     parts: list[bytes] = []
     hunks: list[Hunk] = []
     done = line = new_line = 0
     for replacement in intent.replacements:
-        old, new, anchor = (
-            as_stored(text, before)
-            for text in (replacement.old, replacement.new, replacement.anchor)
-        )
-        start = before.find(anchor, done)
-        at = before.find(old, start + len(anchor))
-        if start < 0 or at < 0 or (before and not old):
+        old, new = (as_stored(text, before) for text in (replacement.old, replacement.new))
+        at = before.find(old, done)
+        if at < 0 or (before and not old):
             return None
         while at >= 0:
             skipped = before.count(b"\n", done, at)

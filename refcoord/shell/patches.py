@@ -1,20 +1,35 @@
-"""Which files a patch in the format of Codex's `apply_patch` names."""
+"""Splitting a patch in the format of Codex's `apply_patch` by file."""
 
-_UPDATE, _MOVE = "*** Update File", "*** Move to"
-_HEADERS = ("*** Add File", "*** Delete File", _UPDATE, _MOVE)
+from refcoord.core.model import Struct
+
+ADD, DELETE, UPDATE = "*** Add File", "*** Delete File", "*** Update File"
+_MOVE, _END = "*** Move to", "*** End Patch"
 
 
-def read_patch(patch: str) -> tuple[list[str], list[tuple[str, str]]]:
-    """Every path as it is written, and the old and new path of each move."""
-    paths: list[str] = []
-    moves = []
-    is_updating = False
-    for line in patch.split("\n"):
+class FilePatch(Struct):
+    action: str
+    # As it is written in the patch.
+    path: str
+    moves_to: str = ""
+    lines: list[str]
+
+
+def split_patch(patch: str) -> list[FilePatch]:
+    parts: list[FilePatch] = []
+    for line in patch.replace("\r\n", "\n").removesuffix("\n").split("\n"):
         # A header may be indented, except in an update, where that marks a line of context.
+        is_updating = bool(parts) and parts[-1].action == UPDATE
         header, _, path = (line if is_updating else line.lstrip()).rstrip().partition(": ")
-        if header in _HEADERS and path:
-            if header == _MOVE and paths:
-                moves.append((paths[-1], path))
-            paths.append(path)
-            is_updating = header in (_UPDATE, _MOVE)
-    return paths, moves
+        if header == _END:
+            break
+        if header in (ADD, DELETE, UPDATE) and path:
+            parts.append(FilePatch(action=header, path=path, lines=[]))
+        elif parts and header == _MOVE and path:
+            parts[-1].moves_to = path
+        elif parts:
+            parts[-1].lines.append(line)
+    return parts
+
+
+def paths_in(patch: str) -> list[str]:
+    return [path for part in split_patch(patch) for path in (part.path, part.moves_to) if path]

@@ -211,9 +211,9 @@ def _named_outputs(name: str, rest: list[str], stdin: str) -> list[str]:
     if name == "uniq":
         return Arguments(rest, "-f -s -w").all_operands[1:]
     if name in ("apply_patch", "applypatch"):
-        from refcoord.shell.patches import read_patch
+        from refcoord.shell.patches import paths_in
 
-        return read_patch(rest[0] if rest else stdin)[0]
+        return paths_in(rest[0] if rest else stdin)
     if name == "patch":
         return Arguments(rest, "-p -i -d -o -r").all_operands[:1]
     option = {"sort": "-o --output", "tree": "-o", "curl": "-o --output", "wget": "-O"}.get(

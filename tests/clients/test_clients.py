@@ -7,7 +7,7 @@ import pytest
 
 from refcoord.clients.gemini import CLIENT as GEMINI
 from refcoord.clients.gemini_shell import name_session
-from refcoord.shell.patches import read_patch
+from refcoord.shell.patches import paths_in
 from refcoord.system.paths import with_slashes
 from tests.install.support import path_without_refcoord
 from tests.support.clients import Codex, Gemini
@@ -169,7 +169,7 @@ def test_a_patchs_own_text_is_no_header():
     patch = (
         "*** Add File: a b.md\n+*** Add File: x\n  *** Update File: c.md\n@@\n *** Add File: y\n"
     )
-    assert read_patch(patch) == (["a b.md", "c.md"], [])
+    assert paths_in(patch) == ["a b.md", "c.md"]
 
 
 def test_a_patch_for_another_machine_passes(codex):

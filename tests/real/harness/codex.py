@@ -49,10 +49,15 @@ class Codex:
         return self._call(type="custom_tool_call", name="apply_patch", input=patch)
 
     def bash(self, command, **arguments):
+        return self.bash_at_once(command, **arguments)
+
+    def bash_at_once(self, *commands, **arguments):
+        """Send several shell calls in one turn."""
         # By default the client reports back before a slow command has ended.
-        arguments |= {"cmd": command, "login": False, "yield_time_ms": 30_000}
-        return self._call(
-            type="function_call", name="exec_command", arguments=json.dumps(arguments)
+        arguments |= {"login": False, "yield_time_ms": 30_000}
+        texts = [json.dumps(arguments | {"cmd": command}) for command in commands]
+        return self._calls(
+            [{"type": "function_call", "name": "exec_command", "arguments": text} for text in texts]
         )
 
     def mcp(self, tool, **arguments):
@@ -66,7 +71,10 @@ class Codex:
         return self._next_turn()
 
     def _call(self, **item):
-        self._stream(item | {"call_id": f"call_{uuid.uuid4().hex}"})
+        return self._calls([item])
+
+    def _calls(self, items):
+        self._stream(*(item | {"call_id": f"call_{uuid.uuid4().hex}"} for item in items))
         return self._expect_turn()
 
     def _expect_turn(self):
@@ -78,11 +86,11 @@ class Codex:
         request = self._client.receive()
         return request and _latest_turn(request["input"])
 
-    def _stream(self, item):
+    def _stream(self, *items):
         response = {"id": f"resp_{uuid.uuid4().hex}"}
         events = [
             {"type": "response.created", "response": response},
-            {"type": "response.output_item.done", "item": item},
+            *({"type": "response.output_item.done", "item": item} for item in items),
             {"type": "response.completed", "response": response},
         ]
         body = "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events)

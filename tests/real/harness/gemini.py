@@ -35,6 +35,12 @@ class Gemini:
     def bash(self, command, **arguments):
         return self.call("run_shell_command", command=command, **arguments)
 
+    def bash_at_once(self, *commands):
+        """Send several shell calls in one turn."""
+        calls = [{"name": "run_shell_command", "args": {"command": text}} for text in commands]
+        self._stream(*({"functionCall": call} for call in calls))
+        return self._expect_turn()
+
     def call(self, tool, **arguments):
         self._stream({"functionCall": {"name": tool, "args": arguments}})
         return self._expect_turn()
@@ -53,8 +59,8 @@ class Gemini:
         request = self._client.receive()
         return request and _latest_turn(request["contents"])
 
-    def _stream(self, part):
-        candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+    def _stream(self, *parts):
+        candidate = {"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}
         event = json.dumps({"candidates": [candidate]})
         self._client.reply("text/event-stream", f"data: {event}\n\n")
 
