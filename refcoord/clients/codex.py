@@ -34,6 +34,11 @@ def parse(payload: Any) -> Event | None:
     if tool == "Bash":
         event.kind = events.AS_COMMAND[kind]
         event.script = text_of(arguments, "command")
+        event.output = str(payload.get("tool_response") or "")
+        if event.output and event.call_id:
+            from refcoord.clients.codex_transcript import has_failed
+
+            event.failed = has_failed(str(payload.get("transcript_path") or ""), event.call_id)
     elif tool == "apply_patch":
         from refcoord.clients.patch import read_patch
 

@@ -1,5 +1,7 @@
 """A command that fails on another session's unfinished work is told so, once."""
 
+import json
+
 import pytest
 
 from tests.support.clients import Codex, Gemini
@@ -41,14 +43,29 @@ def test_other_failures_are_silent(solo):
     assert agent.bash(f"grep -l changed {APP}; false", code=1).silent
 
 
-def test_gemini_is_told_by_its_exit_code_and_codex_which_gives_none_is_not(solo):
+@pytest.fixture
+def shared(solo):
     solo.refcoord("init", "--client", "claude", "--client", "codex", "--client", "gemini")
     solo.agent().write(APP)
-    gemini, codex = Gemini(solo), Codex(solo)
+    return solo
+
+
+def test_gemini_is_told_only_beside_an_exit_code(shared):
+    gemini = Gemini(shared)
     for facts, is_told in [("", False), ("Exit Code: 2\n", True)]:
         gemini.before_command(TESTS["command"])
         response = {"llmContent": f"Output: {APP}:3\n{facts}Process Group PGID: 7"}
         reply = gemini.send("AfterTool-run_shell_command", tool_input=TESTS, tool_response=response)
         assert (APP in str(reply)) == is_told
-    codex.before_command(TESTS["command"])
-    assert codex.send("PostToolUse-Bash", tool_input=TESTS, tool_response=f"{APP}:3") == {}
+
+
+def test_codex_is_told_only_if_its_transcript_shows_the_failure(shared, tmp_path):
+    codex = Codex(shared)
+    transcript = tmp_path / "rollout-1.jsonl"
+    items = [{"id": "passed", "exit_code": 0}, {"id": "failed", "exit_code": 2}]
+    transcript.write_text("".join(json.dumps({"payload": {"item": i}}) + "\n" for i in items))
+    for call in ("passed", "unknown", "failed"):
+        fields = {"tool_input": TESTS, "tool_use_id": call, "transcript_path": str(transcript)}
+        codex.send("PreToolUse-Bash", **fields)
+        reply = codex.send("PostToolUse-Bash", tool_response=f"{APP}:3", **fields)
+        assert (APP in str(reply)) == (call == "failed")

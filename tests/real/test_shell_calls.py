@@ -39,11 +39,12 @@ def test_the_edits_of_two_shell_calls_sent_at_once_are_both_the_sessions(solo, c
     assert solo.git("status", "--porcelain").out == ""
 
 
-def test_gemini_hears_whose_file_its_command_failed_on(solo):
-    guard(solo, gemini)
+@pytest.mark.parametrize("client", [codex, gemini])
+def test_the_agent_hears_whose_file_its_command_failed_on(solo, client):
+    guard(solo, client)
     writer = solo.agent()
     writer.write(APP, "def unfinished(\n")
-    with gemini(solo) as agent:
+    with client(solo) as agent:
         turn = agent.bash(f"python3 {APP}")
     assert f"{APP} (session {writer.name})" in turn.result + turn.context
 
