@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from refcoord.core import limits
+
 # Importing `typing` or `dataclasses` would double a hook's run time. `Struct` is a dataclass to
 # the type checker and a plain namespace at run time.
 TYPE_CHECKING = False
@@ -67,6 +69,23 @@ class Actor(Struct):
         """The owners whose changes are this actor's. A person's are those that no session made."""
         own = "" if self.kind == PERSON else self.session
         return frozenset([own, self.worktree_session or own])
+
+
+class Version(Struct):
+    """A working file at one moment. Its `mode` is "" if there was none."""
+
+    mode: str
+    # Names its content in the store. One that was too large to keep has an id all the same.
+    id: str = ""
+    size: int = 0
+    permissions: int = 0
+    # When the file system says that it was last changed; 0 if that is not known.
+    changed_at: float = 0
+
+    @property
+    def is_large(self) -> bool:
+        """Whether it is too large to compare by line."""
+        return self.size > limits.JOURNAL_FILE_BYTES
 
 
 class Attribution(Struct):

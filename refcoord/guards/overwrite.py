@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from refcoord.clone.context import Context
 from refcoord.core import limits
-from refcoord.core.model import OPEN, Verdict
+from refcoord.core.model import OPEN, Verdict, Version
 from refcoord.git.snapshots import FILE_MODE, Snapshot
 from refcoord.git.status import conflicted_files
 from refcoord.guards import overwrite_messages as messages
@@ -15,7 +15,6 @@ from refcoord.lines.overwritten import ChangedLine, changed_lines, counts_whole,
 from refcoord.lines.owners import UNOWNED, Owners, is_certain, session_of, subagent_of
 from refcoord.lines.ownership import examine
 from refcoord.lines.reader import converter_for
-from refcoord.lines.versions import Version
 from refcoord.lines.weave import ADDED, Weave, committed_text, owners_in
 from refcoord.view.state import Topic
 

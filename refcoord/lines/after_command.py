@@ -7,13 +7,13 @@ import time
 from refcoord.clone.clone import Clone
 from refcoord.clone.context import Context
 from refcoord.core import limits
+from refcoord.core.model import Version
 from refcoord.core.policy import blocking_claim, is_free
 from refcoord.git.status import committed_among, dirty_files
 from refcoord.lines.attribution import Candidates, among
 from refcoord.lines.journal import OWNERSHIP, STEP, FileJournal, Observation
 from refcoord.lines.owners import UNOWNED, is_certain, joint, sessions_in
 from refcoord.lines.record import note_edit
-from refcoord.lines.versions import Version
 from refcoord.system import fast
 from refcoord.system.files import file_version, is_folder
 from refcoord.view.commands import Command, Effects

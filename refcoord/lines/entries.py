@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from refcoord.clone.clone import Clone
 from refcoord.core import limits
+from refcoord.core.model import Version
 from refcoord.core.text import is_opaque
 from refcoord.git.blobs import RecentCommits, is_large, read_entries, to_lines, tree_entries
 from refcoord.git.snapshots import Snapshot
@@ -16,7 +17,7 @@ from refcoord.lines.losses import Loss
 from refcoord.lines.owners import UNOWNED, Owners, session_of, sessions_in
 from refcoord.lines.reader import File, converter_for
 from refcoord.lines.traces import key_of
-from refcoord.lines.versions import Version, read_file
+from refcoord.lines.versions import read_file
 from refcoord.lines.weave import working_text
 
 ID_CHARS = 8

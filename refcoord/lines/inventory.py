@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from refcoord.clone.clone import JOURNAL, Clone
+from refcoord.core.model import Version
 from refcoord.lines.entries import (
     Kind,
     RescueEntry,
@@ -23,7 +24,7 @@ from refcoord.lines.journal_files import (
 )
 from refcoord.lines.losses import Loss
 from refcoord.lines.ownership import examine_locked, journal_lock
-from refcoord.lines.versions import FOLDER, Version
+from refcoord.lines.versions import FOLDER
 
 
 @dataclass

@@ -11,9 +11,9 @@ import time
 
 from refcoord.clone.clone import JOURNAL
 from refcoord.core import limits
-from refcoord.core.model import Attribution, Struct
+from refcoord.core.model import Attribution, Struct, Version
 from refcoord.git.worktree import Worktree
-from refcoord.lines.versions import PRIVATE, Version, VersionStore, append_privately, read_file
+from refcoord.lines.versions import PRIVATE, VersionStore, append_privately, read_file
 from refcoord.system import fast
 from refcoord.system.files import file_version, read_bytes, remove, write_atomically
 

@@ -6,7 +6,7 @@ import os
 
 from refcoord.core import limits
 from refcoord.core.errors import RefcoordError
-from refcoord.core.model import Attribution, Struct
+from refcoord.core.model import Attribution, Struct, Version
 from refcoord.lines.journal import (
     HISTORY,
     OWNERSHIP,
@@ -18,7 +18,7 @@ from refcoord.lines.journal import (
     stored_version,
 )
 from refcoord.lines.owners import Owners
-from refcoord.lines.versions import PRIVATE, Version
+from refcoord.lines.versions import PRIVATE
 from refcoord.system import fast
 from refcoord.system.files import write_atomically
 

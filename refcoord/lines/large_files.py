@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from refcoord.core.model import Version
 from refcoord.git.blobs import is_large, to_lines
 from refcoord.git.snapshots import Snapshot
 from refcoord.lines.replay import FileOwnership, Step
-from refcoord.lines.versions import Version
 from refcoord.system.files import stamp
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from refcoord.core.model import Struct
+from refcoord.core.model import Struct, Version
 from refcoord.core.text import is_opaque
 from refcoord.lines import diff
 from refcoord.lines.formatting import without_layout
@@ -26,7 +26,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from refcoord.lines.versions import Version
 
 # Stands for the person's own lines while a weave is rebased, which makes other lines unowned.
 _PERSON = "\0"

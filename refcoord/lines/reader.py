@@ -7,7 +7,7 @@ import time
 
 from refcoord.clone.clone import Clone
 from refcoord.core import limits
-from refcoord.core.model import HERE, NAMED, TERMINAL, Attribution, Struct
+from refcoord.core.model import HERE, NAMED, TERMINAL, Attribution, Struct, Version
 from refcoord.core.policy import is_live
 from refcoord.git.blobs import (
     Converter,
@@ -29,7 +29,7 @@ from refcoord.lines.losses import Loss, is_held_by
 from refcoord.lines.owners import UNOWNED, Owners, session_of
 from refcoord.lines.replay import FileOwnership, Step, replay
 from refcoord.lines.tool_edits import ToolEdit
-from refcoord.lines.versions import Version, read_file
+from refcoord.lines.versions import read_file
 from refcoord.lines.weave import unchanged
 from refcoord.system.files import file_version
 

@@ -8,13 +8,13 @@ import time
 from refcoord.clone.context import Context
 from refcoord.clone.ignores import is_ignored
 from refcoord.core import limits
-from refcoord.core.model import OPEN, Actor, Attribution, Edit, Struct
+from refcoord.core.model import OPEN, Actor, Attribution, Edit, Struct, Version
 from refcoord.core.paths import is_storable
 from refcoord.core.policy import is_free
 from refcoord.git.snapshots import FILE_MODE
 from refcoord.lines.intent import Intent, as_stored, foresee
 from refcoord.lines.journal import AnnouncedEdit, FileJournal, Observation
-from refcoord.lines.versions import Version, content_id, read_file
+from refcoord.lines.versions import content_id, read_file
 from refcoord.system.files import file_version
 
 _WATCHED_FILES = 200

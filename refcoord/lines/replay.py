@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from refcoord.core import limits
-from refcoord.core.model import Attribution, Struct
+from refcoord.core.model import Attribution, Struct, Version
 from refcoord.lines import diff
 from refcoord.lines.apply import apply_edit
 from refcoord.lines.losses import Loss, lost_changes, put_back
@@ -31,7 +31,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from refcoord.lines.versions import Version
 
 _REMEMBERED_CALLS = 20
 # Each may mean loading and comparing a whole weave.

@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 from refcoord.clone.clone import Clone
 from refcoord.clone.context import Context
-from refcoord.core.model import PERSON
+from refcoord.core.model import PERSON, Version
 from refcoord.core.text import is_opaque
 from refcoord.git.blobs import is_large, is_link, read_entries, to_bytes, tree_entries
 from refcoord.git.snapshots import EXECUTABLE_MODE, FILE_MODE, LINK_MODE
@@ -21,7 +21,7 @@ from refcoord.lines.reader import File, converter_for
 from refcoord.lines.reassign import changing_owners
 from refcoord.lines.replay import FileOwnership
 from refcoord.lines.traces import count_lines, share_shown
-from refcoord.lines.versions import PRIVATE, PRIVATE_FOLDER, Version, write_file
+from refcoord.lines.versions import PRIVATE, PRIVATE_FOLDER, write_file
 from refcoord.lines.weave import Weave, committed_text, owners_in, unchanged, working_text
 from refcoord.system.files import file_version, is_folder, remove
 

@@ -10,7 +10,7 @@ import stat
 
 from refcoord.clone.clone import JOURNAL
 from refcoord.core import limits
-from refcoord.core.model import Struct
+from refcoord.core.model import Version
 from refcoord.git.snapshots import EXECUTABLE_MODE, FILE_MODE, LINK_MODE, Snapshot
 from refcoord.git.worktree import Worktree
 from refcoord.system import fast
@@ -24,23 +24,6 @@ _GROWTH, _GROWTH_UNIT = "growth", 16 << 10
 
 # Content whose start shrinks less than this is stored as it is, which is ten times as fast.
 _SAMPLE_BYTES, _WORTH_COMPRESSING = 64 << 10, 0.9
-
-
-class Version(Struct):
-    """A working file at one moment. Its `mode` is "" if there was none."""
-
-    mode: str
-    # Names its content in the store. One that was too large to keep has an id all the same.
-    id: str = ""
-    size: int = 0
-    permissions: int = 0
-    # When the file system says that it was last changed; 0 if that is not known.
-    changed_at: float = 0
-
-    @property
-    def is_large(self) -> bool:
-        """Whether it is too large to compare by line."""
-        return self.size > limits.JOURNAL_FILE_BYTES
 
 
 def read_file(file: str, most: int = limits.KEPT_FILE_BYTES) -> tuple[Version, bytes | None]:
