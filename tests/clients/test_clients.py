@@ -200,8 +200,8 @@ def test_codex_ignores_a_session_name_that_its_daemon_leaks(codex):
 
 
 def test_codex_subagents_are_stopped_on_each_others_files_while_they_run(codex, solo):
-    solo.write("src/app.py", "changed\n")
-    codex.after_write("src/app.py", agent_id="first")
+    solo.write("src/app.py", "first\n")
+    codex.after_write("src/app.py", "first\n", agent_id="first")
     assert codex.before_write("src/app.py", agent_id="second") == codex.denial(Naming("app.py"))
     assert codex.send("SubagentStop-none", agent_id="first") == {}
     assert codex.before_write("src/app.py", agent_id="third") == {}

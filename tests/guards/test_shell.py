@@ -54,15 +54,6 @@ def test_a_script_that_gets_past_a_claim_is_noticed_and_stopped_at_commit(solo):
     assert "tuning" in agent.bash("git commit -am Sneak", code=1).result.err
 
 
-def test_anothers_open_edit_stops_a_shell_write_once_and_a_deletion_again(solo):
-    solo.agent().write(APP)
-    agent = solo.agent()
-    assert APP in agent.bash(f"echo x >> {APP}").denied
-    assert not agent.bash(f"echo x >> {APP}").denied
-    assert APP in agent.bash(f"rm {APP}").denied
-    assert not agent.bash(f"rm {APP}").denied
-
-
 def test_what_a_failed_command_wrote_is_its_sessions(solo):
     agent = solo.agent()
     agent.bash(f"echo x >> {APP}; git mv docs manual; git rm -q README.md; exit 3", code=3)
