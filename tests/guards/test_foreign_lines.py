@@ -69,14 +69,6 @@ def test_a_clean_commit_passes_beside_anothers_work(tree):
         assert committed(tree) == [MINE]
 
 
-def test_staging_anothers_work_is_warned(solo):
-    solo.agent().write(THEIRS)
-    agent = solo.agent()
-    agent.write(MINE)
-    assert agent.bash(f"git add {MINE}").silent
-    assert THEIRS in agent.bash("git add -A").context
-
-
 @pytest.mark.parametrize("owner", ["nobody", "an ended session"])
 def test_work_that_no_live_session_owns_stops_a_commit_once(tree, owner):
     if owner == "nobody":

@@ -117,6 +117,8 @@ def test_the_refusal_lists_what_git_would_really_hit(agent, tmp_path, command, h
         "git bisect start HEAD HEAD~",
         "gh pr checkout 7",
         "git rebase --autostash main old",
+        "git pull --rebase=interactive --autostash",
+        "git rebase --autostash --exec true origin/main",
         "git -c rebase.autoStash=true rebase -i origin/main",
     ],
 )

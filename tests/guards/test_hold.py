@@ -118,3 +118,27 @@ def test_a_write_that_has_passed_its_first_hook_survives(solo, pair):
         solo.write(THEIRS, "auth = 3\n")
         commit.result()
     assert solo.read(THEIRS) == "auth = 3\n"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the hook's shell has other process ids")
+def test_killing_git_ends_the_hold_though_its_hook_lives_on(solo, pair):
+    ann, ben = pair
+    add_hook(solo, f"{SET_ASIDE}; kill -9 $PPID; {PAUSE}")
+    ben.git("add", MINE)
+    with paused(solo, lambda: ben.git("commit", "-m", "Mine", code=None)):
+        assert not ann.bash("ls").denied
+
+
+@pytest.mark.parametrize("tool", ["git", "refcoord"])
+def test_a_command_that_ends_during_the_hold_changes_no_owner(solo, pair, tool):
+    ann, ben = pair
+    add_hook(solo, STASHING)
+    call = {"tool_input": {"command": "make test"}, "tool_use_id": "tests"}
+    ann.send("PreToolUse-Bash", **call)
+    with paused(solo, committing(ben, tool, MINE)):
+        assert ann.send("PostToolUse-Bash", **call).silent
+        assert "try again" in ann.send("PreToolUse-Write", tool_name="mcp__refcoord__commit").denied
+    assert ann.prompt().silent
+    assert ben.prompt().silent
+    ann.refcoord("commit", "-m", "Theirs")
+    assert solo.git("show", f"HEAD:{THEIRS}").out == "auth = 2\n"

@@ -59,3 +59,15 @@ def test_an_edit_during_anothers_commit_is_turned_back_and_nothing_is_lost(solo,
     ann.refcoord("commit", "-m", "Theirs")
     assert solo.git("show", "HEAD:shop.go").out == whole.replace("Println()", "Println(1)")
     assert solo.git("status", "--porcelain").out == ""
+
+
+def test_a_commit_in_a_sandbox_with_its_own_process_ids_holds_those_outside(solo):
+    adopt(solo, "pre-commit")
+    ann, ben = solo.agent(), solo.agent()
+    whole = change_go_file(ann)
+    ben.write("src/app.py")
+    ben.git("add", "src/app.py")
+    sandbox = ("unshare", "--map-root-user", "--pid", "--fork", "--mount-proc")
+    with paused(solo, lambda: solo.run(*sandbox, "git", "commit", "-m", "Mine", env=ben.env)):
+        assert "try again" in ann.bash("cat shop.go").denied
+    assert ann.bash("cat shop.go").result.out == whole
