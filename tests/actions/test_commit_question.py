@@ -180,3 +180,36 @@ def test_an_ended_sessions_work_is_asked_about_only_where_it_was_continued(tree,
     assert owners(tree)["feature"] == {name}
     agent.edit("notes", "three", "THREE")
     agent.refcoord("commit", "-m", "Three")
+
+
+def test_a_mode_and_a_binary_file_are_asked_about_too(tree):
+    tree.commit({"gen.sh": "chmod +x notes; printf '\\0' > data; rm out/a\n"})
+    agent = tree.agent()
+    agent.bash(GENERATE)
+    said = agent.refcoord("commit", "-m", "Odd", "--release", "--branch", "odd", code=3).text
+    assert "notes (mode)" in said
+    assert "released" in agent.bash(way(said, WITH)).result.out
+    assert tree.git("diff", "--name-only", "HEAD", "odd").out.split() == ["data", "notes", "out/a"]
+    assert dirty(tree) == ""
+
+
+def test_the_persons_change_to_the_sessions_own_line_is_a_question(tree):
+    agent = tree.agent()
+    agent.replace("notes", "one", "ONE")
+    tree.write("notes", TEXT.replace("one", "ONE!"))
+    said = agent.refcoord("commit", "-m", "One", code=3).text
+    assert "+ONE!" in said
+    agent.bash(way(said, WITH))
+    assert dirty(tree) == ""
+
+
+def test_a_paused_sessions_work_stays_its_own_unless_it_is_taken(tree):
+    paused, agent = tree.agent(), tree.agent()
+    paused.replace("notes", "one", "ONE")
+    name = paused.name
+    tree.sql("UPDATE sessions SET live_until = 1 WHERE session = ?", name)
+    agent.edit("notes", "four", "FOUR")
+    said = agent.refcoord("commit", "-m", "Four", code=3).text
+    assert f"session {name} (last at work" in said
+    agent.bash(way(said, WITHOUT))
+    assert (stored(tree), owners(tree)) == (TEXT.replace("four", "FOUR"), {"notes": {name}})

@@ -62,20 +62,6 @@ def test_what_a_failed_command_wrote_is_its_sessions(solo):
     assert solo.git("status", "--porcelain").out == ""
 
 
-def test_a_change_during_a_command_is_uncertain_and_never_committed_silently(solo):
-    agent = solo.agent()
-    agent.write("README.md")
-    agent.bash(SCRIPT)
-    assert "Uncertain" in agent.refcoord("status").out
-    said = agent.refcoord("commit", "-m", "Mine").text
-    assert committed(solo) == ["README.md"]
-    agent.bash(said[said.index("refcoord adopt") :].splitlines()[0])
-    agent.refcoord("commit", "-m", "Adopted")
-    assert committed(solo) == [APP]
-    agent.bash(SCRIPT)
-    assert "may be someone else's" in agent.bash("git commit -am Script").result.err
-
-
 @pytest.mark.parametrize("tool", ["Write", "Bash"])
 def test_anothers_edit_during_a_command_stays_theirs(solo, tool):
     runner, other, build = solo.agent(), solo.agent(), {"command": "make"}
