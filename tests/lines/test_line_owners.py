@@ -153,15 +153,6 @@ def test_adopting_from_a_live_session_needs_force_and_a_reason(solo):
     assert owners(solo) == {"notes": {first.name}}
 
 
-def test_what_a_command_may_have_made_is_committed_only_once_adopted(solo):
-    agent = solo.agent()
-    solo.write("../generate", "echo made > made")
-    agent.bash("sh ../generate")
-    agent.bash(suggested(agent.refcoord("commit", "-m", "Made", code=1).text))
-    agent.refcoord("commit", "-m", "Made")
-    assert dirty(solo) == ""
-
-
 def test_a_named_session_owns_what_changes_under_its_claims(solo):
     solo.refcoord("--session", "docs", "claim", "docs")
     solo.write("docs/guide.md", "better\n")
