@@ -99,8 +99,11 @@ def _before_write(call: HookCall) -> None:
     for context, path in call.at_files():
         if call.is_turned_back(context):
             return
-        intent = call.event.intent_for(context.clone.tree.absolute(path))
-        verdict = before_write(context, path, intent)
+        place = context.clone.tree.absolute(path)
+        intent = call.event.intent_for(place)
+        # A file that moves takes its lines along, and they keep their owners.
+        is_moved = any(source == place for source, _ in call.event.moves)
+        verdict = before_write(context, path, None if is_moved else intent)
         if not verdict.refusal:
             before_edit(context, path, intent, call.event.call_id)
         if call.say(context, verdict):

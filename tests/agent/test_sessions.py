@@ -58,18 +58,18 @@ def test_ending_releases_claims_except_over_uncommitted_edits(solo):
     assert held(solo) == ["src/app.py"]
 
 
-def test_a_new_session_takes_over_what_an_ended_one_left(solo):
+def test_a_new_session_takes_over_the_claim_that_an_ended_one_left(solo):
     yesterday = solo.agent()
     yesterday.refcoord("claim", "src/app.py")
     yesterday.write("src/app.py")
     yesterday.end()
     today = solo.agent()
 
-    answer = today.write("src/app.py", "more\n")
+    answer = today.write("src/app.py", "changed\nmore\n")
 
     assert not answer.denied
     assert answer.context.count("has ended") == 1
-    assert today.write("src/app.py", "still more\n").silent
+    assert today.write("src/app.py", "changed\nstill more\n").silent
     assert solo.agent().write("src/app.py").denied
     today.refcoord("release", "src/app.py")
 

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import uuid
 
 import pytest
 
@@ -140,7 +141,6 @@ def test_unreadable_state_passes_with_a_warning(client, solo):
 def test_a_write_reported_by_two_sets_of_hooks_takes_no_other_lines(codex, solo):
     name, content = "docs/guide.md", "theirs\nguide\nmine\n"
     solo.agent().write(name, "theirs\nguide\n")
-    assert codex.before_write(name) == codex.denial(Naming(name))
     codex.write(name, content)
     codex.after_write(name, content)
 
@@ -180,8 +180,7 @@ def test_a_patch_records_each_file_and_moved_lines_keep_their_owner(codex, solo)
     solo.agent().write("docs/guide.md", "theirs\nguide\n")
     move = "*** Update File: docs/guide.md\n*** Move to: docs/manual.md\n@@\n guide\n+mine\n"
     patch = codex.patch(f"{move}*** Add File: new.py\n+new\n*** Add File: ../outside\n+x\n")
-    assert codex.send("PreToolUse-apply_patch", tool_input=patch) == codex.denial(Naming("guide"))
-    assert "deny" not in str(codex.send("PreToolUse-apply_patch", tool_input=patch))
+    assert codex.send("PreToolUse-apply_patch", tool_input=patch) == {}
     (solo.path / "docs/guide.md").unlink()
     solo.write("docs/manual.md", "theirs\nguide\nmine\n")
     solo.write("new.py", "new\n")
@@ -199,12 +198,24 @@ def test_codex_ignores_a_session_name_that_its_daemon_leaks(codex):
     assert codex.checkout.sql("SELECT client FROM sessions WHERE client != ''") == [("codex",)]
 
 
-def test_codex_subagents_are_stopped_on_each_others_files_while_they_run(codex, solo):
+def test_codex_subagents_are_stopped_on_each_others_lines_while_they_run(codex, solo):
     solo.write("src/app.py", "first\n")
     codex.after_write("src/app.py", "first\n", agent_id="first")
     assert codex.before_write("src/app.py", agent_id="second") == codex.denial(Naming("app.py"))
     assert codex.send("SubagentStop-none", agent_id="first") == {}
-    assert codex.before_write("src/app.py", agent_id="third") == {}
+    assert codex.before_write("src/app.py", "3\n", agent_id="third") == {}
+
+
+def test_after_clearing_codex_one_command_takes_back_its_earlier_lines(codex, solo):
+    codex.write("src/app.py")
+    codex.id = str(uuid.uuid4())
+    stop = codex.before_write("src/app.py", "later\n")["hookSpecificOutput"]
+    command = stop["permissionDecisionReason"].split("before /clear: ")[1].splitlines()[0]
+    assert "adopt --from" in command
+
+    solo.run("sh", "-c", command, env={"CODEX_SESSION_ID": codex.id})
+
+    assert "+changed" in solo.refcoord("diff", env={"CODEX_SESSION_ID": codex.id}).out
 
 
 @pytest.mark.parametrize("path", ["auth.py", "@src/auth.py", "@/src/auth.py", "src/%61uth.py"])

@@ -67,7 +67,7 @@ def test_an_ended_sessions_lines_stay_its_own(tree):
     first.replace(FILE, "line 11", "first's")
     first.end()
     assert second.replace(FILE, "line 30", "second's").silent
-    second.refcoord("commit", "-m", "Mine")
+    second.refcoord("commit", "--without", "-m", "Mine")
     assert "first's" not in tree.git("show", f"HEAD:{FILE}").out
     assert f"adopt --from {name}" in second.replace(FILE, "first's", "changed").denied
 
