@@ -2,6 +2,7 @@
 
 import pytest
 
+from refcoord.core import limits
 from tests.peers.support import overview
 
 FILE = "list.txt"
@@ -145,3 +146,10 @@ def test_git_is_asked_only_before_the_first_rewrite_of_a_clean_file(tree, tmp_pa
     agent.write(FILE, "short\n")
     agent.write(FILE, "shorter\n")
     assert len(trace.read_text().splitlines()) == 1
+
+
+def test_a_large_file_counts_whole(tree):
+    first, second = tree.agent(), tree.agent()
+    first.write("large.txt", "start\n" + "filler\n" * (limits.JOURNAL_FILE_BYTES // 7 + 1))
+    assert "the whole file" in second.replace("large.txt", "start", "begin").denied
+    assert not second.replace("large.txt", "start", "begin").denied
