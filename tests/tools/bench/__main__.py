@@ -2,7 +2,7 @@
 
 `interfaces` takes filters after colons: a shape, words of a case's name, or both, as in
 `interfaces:large:peers`. `release` takes a number of rounds, as in `release:20`.
-`history:REPO[,REPO...][:CASES]` runs only when named, as it needs repositories to replay.
+`history:REPO[,REPO...][:CASES[:apart|touching]]` runs only when named: it needs repositories.
 """
 
 import importlib

@@ -33,12 +33,12 @@ _BATCH = 25
 _ONE_IN_BY_COMMAND_LINE = 60
 
 
-def run(scratch, scripts, repositories, most="300"):
+def run(scratch, scripts, repositories, most="300", kind="apart"):
     print("\n| Repository | Way | Commits | " + " | ".join(OUTCOMES) + " |")
     print("|---|---|" + "--:|" * (len(OUTCOMES) + 1))
     failures = []
     for number, repository in enumerate(repositories.split(",")):
-        results = measure(World(scratch / str(number), scripts), repository, int(most))
+        results = measure(World(scratch / str(number), scripts), repository, int(most), kind)
         name = "/".join(Path(repository).resolve().parts[-2:])
         for way, found in results.items():
             counts = Counter(outcome for outcome, _ in found)
@@ -48,10 +48,10 @@ def run(scratch, scripts, repositories, most="300"):
     print("", *failures, sep="\n")
 
 
-def measure(world, repository, most):
+def measure(world, repository, most, kind="apart"):
     """By way, the outcome of each commit and where in the history it is. A case goes one way."""
     world.root.mkdir(parents=True, exist_ok=True)
-    cases = find_cases(repository, world.root, most)
+    cases = find_cases(repository, world.root, most, kind)
     sample = len(cases) // _ONE_IN_BY_COMMAND_LINE + 1
     shares = {way: cases[sample + i :: len(WAYS)] for i, way in enumerate(WAYS)}
     shares[COMMAND_LINE] = cases[:sample]

@@ -3,7 +3,7 @@
 import random
 import re
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 SUFFIXES = (".py", ".go", ".ts", ".tsx")
 _HUNK = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
@@ -15,7 +15,9 @@ class Hunk:
 
     start: int
     end: int
-    lines: tuple
+    lines: tuple = field(compare=False)
+    # Orders insertions at one place.
+    rank: int = 0
 
 
 @dataclass
@@ -33,7 +35,7 @@ class Case:
         return b"".join(lines)
 
 
-def find_cases(repository, scratch, most):
+def find_cases(repository, scratch, most, kind):
     """Draw pairs and triples, the same on every run. No change to a file is used twice."""
     chance = random.Random(0)
     windows = []
@@ -50,7 +52,7 @@ def find_cases(repository, scratch, most):
             if len(cases) == most:
                 break
             versions = [(commit, _read(blobs, a), _read(blobs, b)) for commit, a, b in changes]
-            if case := _case(path, versions, scratch):
+            if case := KINDS[kind](path, versions, scratch):
                 cases.append(case)
     return cases
 
@@ -82,7 +84,8 @@ def _read(blobs, blob):
     return blobs.stdout.read(int(size) + 1)[:-1] if size.isdigit() else b""
 
 
-def _case(path, versions, scratch):
+def _apart(path, versions, scratch):
+    """The changes that `git merge-file` applies to the first one's base, alone and together."""
     base = together = versions[0][1]
     case = Case(path, [], split_lines(base), [])
     for commit, before, after in versions:
@@ -98,6 +101,37 @@ def _case(path, versions, scratch):
             case.changes.append(hunks)
             together = merged
     return case if len(case.changes) > 1 else None
+
+
+def _touching(path, versions, scratch):
+    """Two changes with no line between them. Git will not merge those, so its diffs say where."""
+    (first, base, middle), (second, before, after) = versions[:2]
+    if not (base and after and middle == before) or _merge(scratch, base, before, after):
+        return None
+    earlier = _diff(scratch, base, middle)
+    later = [_on_base(hunk, earlier) for hunk in _diff(scratch, middle, after)]
+    if not (earlier and later and all(later)):
+        return None
+    case = Case(path, [first, second], split_lines(base), [earlier, later])
+    return case if case.text(earlier + later) == after else None
+
+
+def _on_base(hunk, earlier):
+    """The hunk as it would be without the earlier ones. None if it is on their lines."""
+    shift = 0
+    for other in earlier:
+        start = other.start + shift
+        if hunk.end <= start:
+            return Hunk(
+                hunk.start - shift, hunk.end - shift, hunk.lines, -1 if hunk.end == start else 1
+            )
+        if hunk.start < start + len(other.lines):
+            return None
+        shift += len(other.lines) - (other.end - other.start)
+    return Hunk(hunk.start - shift, hunk.end - shift, hunk.lines, 1)
+
+
+KINDS = {"apart": _apart, "touching": _touching}
 
 
 def _merge(scratch, ours, base, theirs):
