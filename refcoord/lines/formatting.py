@@ -34,7 +34,23 @@ def pieces(old: list[str], new: list[str], hunk: Hunk) -> list[tuple[Hunk, bool]
             piece = (first, piece[1], new_first, piece[3])
         if lines:
             found.append((piece, cosmetic))
-    return found
+    return _with_own_spacing(found)
+
+
+def _with_own_spacing(found: list[tuple[Hunk, bool]]) -> list[tuple[Hunk, bool]]:
+    """Count the blank lines and brackets that are inserted next to new content as part of it."""
+    content = next((number for number, (_, cosmetic) in enumerate(found) if not cosmetic), None)
+    if content is None:
+        return found
+    inserts = [start == end for (start, end, _, _), _ in found]
+    first = last = content
+    while first > 0 and inserts[first - 1]:
+        first -= 1
+    while last + 1 < len(found) and inserts[last + 1]:
+        last += 1
+    start, _, new_start, _ = found[first][0]
+    _, end, _, new_end = found[last][0]
+    return [*found[:first], ((start, end, new_start, new_end), False), *found[last + 1 :]]
 
 
 def _same_runs(before: list[str], after: list[str]) -> list[tuple[int, int]]:

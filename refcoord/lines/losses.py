@@ -163,9 +163,14 @@ def _cells(weave: Weave) -> list[tuple[Weave, Line | None]]:
 
 def _merge_additions(added: Weave, was_added: Weave, own: Weave, session: str) -> Weave | None:
     """Merge the session's `own` lines of those that were added at one place with today's."""
-    if not own or _holds(added, own):
+    if not own:
         return added
-    pairs = diff.matches([line[1] for line in was_added], [line[1] for line in added])
+    # By owners too, or another session's blank line would pass for one of the lost ones.
+    pairs = diff.matches(list(map(repr, was_added)), list(map(repr, added)))
+    if len(pairs) < len(added):
+        if _holds(added, own):
+            return added
+        pairs = diff.matches([line[1] for line in was_added], [line[1] for line in added])
     if len(pairs) == len(added):
         present = {i: added[j] for i, j in pairs}
         lost = set(own)

@@ -4,6 +4,7 @@ import pytest
 
 from refcoord.lines import diff
 from refcoord.lines.apply import apply_edit
+from refcoord.lines.losses import put_back
 from refcoord.lines.rebase import rebase
 from refcoord.lines.weave import clashes, only, unchanged
 from tests.support.sharing import dirty, stored
@@ -135,3 +136,21 @@ def test_a_formatter_that_drops_a_blank_line_of_a_change_loses_nothing(solo):
     agent.write("m.py", ONE + "\n" + OTHERS + END)
     solo.write("m.py", ONE + OTHERS + END)
     assert agent.prompt().silent
+
+
+def test_a_scripts_blank_lines_go_with_its_function_and_a_formatters_with_the_neighbour():
+    first = ("a", ONE + END)
+    weave = woven(END, first, ("b", OTHERS + ONE + END), deliberate=False)
+    assert (share(weave, A), share(weave, B)) == (ONE + END, OTHERS + END)
+    weave = woven(END, first, ("b", ONE + "\n" + END), deliberate=False)
+    assert (share(weave, A), share(weave, B)) == (ONE + "\n" + END, END)
+
+
+def test_neighbouring_functions_keep_their_blank_lines_when_rescued_in_turn():
+    second = NEW_FUNCTION.replace("New", "Newer")
+    lost = woven(GO, ("a", GO + NEW_FUNCTION), ("b", GO + NEW_FUNCTION + second))
+    for order in ("ab", "ba"):
+        weave = woven(GO)
+        for session in order:
+            weave = put_back(weave, lost, session)
+        assert weave == lost
