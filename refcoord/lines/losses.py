@@ -82,6 +82,8 @@ def lost_changes(before: Weave, after: Weave, session: str) -> tuple[list[Trace]
         for mark, text in gone
         if (key := key_of(text)) and (then.get(key, 0) > now.get(key, 0)) == (mark == ADDED)
     ]
+    if kept and all(0 < then.get(key, 0) < now.get(key, 0) for key in keys):
+        return [], 0  # new lines only read like removed ones, as the ends of two functions do
     traces = traces_between(now, then, keys)
     if not (traces or kept):  # all that it did was to lay out or move lines
         own = {owners for _, _, owners in changes_of(before, session)}
@@ -110,8 +112,11 @@ def changes_of(weave: Weave, session: str) -> Weave:
     return [line for line in weave if line[2] in involved]
 
 
-def put_back(weave: Weave, lost: Weave, session: str) -> Weave | None:
-    """Add a session's lost changes to today's weave. None if newer work is on the same lines."""
+def put_back(weave: Weave, lost: Weave, session: str, *, is_back: bool = False) -> Weave | None:
+    """Add a session's lost changes to today's weave. None if newer work is on the same lines.
+
+    With `is_back` the file shows them again, so the session's newer lines have not replaced them.
+    """
     base = committed_text(weave)
     lost = rebase(_rename_owner(lost, UNOWNED, _PERSON), base)
     if weave and not working_text(weave):  # the file is gone, so all of it comes back
@@ -119,11 +124,11 @@ def put_back(weave: Weave, lost: Weave, session: str) -> Weave | None:
     texts = (base, working_text(weave), working_text(lost))
     if owners_in(weave) and any(map(is_opaque, texts)):
         return None
-    merged = _merge(weave, lost, session)
+    merged = _merge(weave, lost, session, is_back=is_back)
     return None if merged is None else _rename_owner(merged, _PERSON, UNOWNED)
 
 
-def _merge(weave: Weave, lost: Weave, session: str) -> Weave | None:
+def _merge(weave: Weave, lost: Weave, session: str, *, is_back: bool) -> Weave | None:
     """Merge a session's changes in `lost` into a weave of the same committed text."""
 
     def is_own(line: Line) -> bool:
@@ -133,8 +138,14 @@ def _merge(weave: Weave, lost: Weave, session: str) -> Weave | None:
     # Whether both sides' next additions stand for the same thing: a new file, or a removed line.
     are_rivals = not committed_text(weave)
     for (added, line), (was_added, was) in zip(_cells(weave), _cells(lost), strict=True):
-        merged = _merge_additions(added, was_added, list(filter(is_own, was_added)), session)
-        if merged is None or (are_rivals and merged != added and not _holds(was_added, added)):
+        own = list(filter(is_own, was_added))
+        merged = _merge_additions(added, was_added, own)
+        if merged is None:
+            # Something new stands there. It has replaced the lost lines if it shares their owner.
+            if not is_back and any(session in sessions_in(owners) for _, _, owners in added):
+                return None
+            merged = own + added
+        if are_rivals and merged != added and not _holds(was_added, added):
             return None
         result += merged
         if line and was:
@@ -161,8 +172,8 @@ def _cells(weave: Weave) -> list[tuple[Weave, Line | None]]:
     return [*cells, (added, None)]
 
 
-def _merge_additions(added: Weave, was_added: Weave, own: Weave, session: str) -> Weave | None:
-    """Merge the session's `own` lines of those that were added at one place with today's."""
+def _merge_additions(added: Weave, was_added: Weave, own: Weave) -> Weave | None:
+    """Put the `own` lines of those added at one place among today's. None if any there is new."""
     if not own:
         return added
     # By owners too, or another session's blank line would pass for one of the lost ones.
@@ -171,15 +182,13 @@ def _merge_additions(added: Weave, was_added: Weave, own: Weave, session: str) -
         if _holds(added, own):
             return added
         pairs = diff.matches([line[1] for line in was_added], [line[1] for line in added])
-    if len(pairs) == len(added):
-        present = {i: added[j] for i, j in pairs}
-        lost = set(own)
-        return [
-            present.get(i, line) for i, line in enumerate(was_added) if i in present or line in lost
-        ]
-    # Something new stands there. It has replaced the lost lines if it shares their owner.
-    is_replaced = any(session in sessions_in(owners) for _, _, owners in added)
-    return None if is_replaced else own + added
+    if len(pairs) < len(added):
+        return None
+    present = {i: added[j] for i, j in pairs}
+    lost = set(own)
+    return [
+        present.get(i, line) for i, line in enumerate(was_added) if i in present or line in lost
+    ]
 
 
 def _holds(lines: Weave, others: Weave) -> bool:

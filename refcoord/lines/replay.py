@@ -144,11 +144,12 @@ class _Replay:
         """
         ownership = self._ownership
         ending = step.ends.call if step.ends else None
-        for edit in sorted(self.waiting[::-1], key=lambda edit: edit.by.call != ending):
+        latest_first = self.waiting[::-1]
+        for edit in sorted(latest_first, key=lambda edit: edit.by.call != ending):
             text = working_text(ownership.weave)
             if not edit.is_made_between(text, step.text):
                 continue
-            if (edited := edit.applied_to(text)) is not None:
+            if (edited := edit.applied_to(text, step.text)) is not None:
                 self._change_text(edited, edit.by, step.at, edit.hunks)
                 self.waiting.remove(edit)
                 calls = (*ownership.applied_calls, edit.by.call)
@@ -206,7 +207,7 @@ class _Replay:
             if working_text(lost) == text:
                 weave = rebase(lost, committed_text(weave))
             elif lost and working_text(weave) != text:
-                weave = put_back(weave, lost, loss.session) or weave
+                weave = put_back(weave, lost, loss.session, is_back=True) or weave
             if share == 1:
                 loss.traces = []
         ownership.losses = [loss for loss in ownership.losses if loss.traces or loss.mode]

@@ -28,8 +28,22 @@ class ToolEdit(Struct):
         was_shown, is_shown = (share_shown(traces, count_lines(t)) > 0.5 for t in (text, seen))
         return is_shown and not was_shown
 
-    def applied_to(self, text: list[str]) -> list[str] | None:
-        """What the edit makes of a text. None if the lines that it quotes have changed."""
-        if self.after is None or self.hunks is None:
+    def applied_to(self, text: list[str], seen: list[str]) -> list[str] | None:
+        """What the edit made of a text on its way to `seen`. None if its lines have changed.
+
+        The text may hold other changes, which a whole-file write replaced only if it came later.
+        """
+        if self.after is None or text == self.before:
             return self.after
-        return diff.merge(self.before, text, self.after)
+        merges = (
+            diff.merge(self.before, text, self.after),
+            diff.merge(self.before, self.after, text),
+        )
+        outcomes = [merged for merged in merges if merged is not None]
+        if self.hunks is None:
+            outcomes.append(self.after)
+        return min(outcomes, key=lambda outcome: _distance(outcome, seen), default=None)
+
+
+def _distance(one: list[str], other: list[str]) -> int:
+    return len(one) + len(other) - 2 * len(diff.matches(one, other))
