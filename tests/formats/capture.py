@@ -49,6 +49,7 @@ def use_every_feature(world):
     alice.refcoord("sync")
     alice.git("remote", "set-url", "origin", "../remote.git")
     shutil.rmtree(alice.path / ".git/logs")
+    alice.sql("UPDATE trees SET root = ?, stamp = ?", b"", "")  # they name the scratch folder
     alice.sql("VACUUM")
 
 
