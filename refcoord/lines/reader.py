@@ -101,6 +101,7 @@ class Reader:
             backlog.abandon()
         _keep(journal, look, backlog)
 
+        saved = backlog.ownership and _summary(backlog.ownership)
         base = self._texts.get(path, [])
         file.ownership = backlog.ownership or FileOwnership(weave=unchanged(base), losses=[])
         timeline = self._timeline(journal, backlog, look, default_owner)
@@ -111,7 +112,8 @@ class Reader:
         waiting = replay(file.ownership, timeline, base, base_mode, time.time())
         self._drop_committed_losses(path, file.ownership, earlier)
         self._collect_news(path, file.ownership)
-        save_ownership(journal, file.ownership, backlog.finished_steps(waiting, look.at))
+        if backlog.steps or backlog.is_damaged or _summary(file.ownership) != saved:
+            save_ownership(journal, file.ownership, backlog.finished_steps(waiting, look.at))
         return file
 
     def _timeline(
@@ -212,6 +214,12 @@ class _Look(Struct):
     # None if it is missing, or too large to compare by line.
     data: bytes | None
     is_clean: bool
+
+
+def _summary(ownership: FileOwnership) -> tuple[object, ...]:
+    """What a replay without steps can change. Saving thousands of unchanged files is slow."""
+    news = [loss.is_news for loss in ownership.losses]
+    return ownership.version, ownership.weave, ownership.mode_owners, news
 
 
 def _look(journal: FileJournal, clean_stamp: str | None) -> _Look:
