@@ -12,7 +12,7 @@ from refcoord.view import database
 from tests.docs.manual import MANUAL, PROJECT, code_in, page, pages
 from tests.support.world import Checkout
 
-LONG_FORMS = {"--message": "-m", "--limit": "-n", "--help": "-h"}
+LONG_FORMS = {"--message": "-m", "--file": "-F", "--limit": "-n", "--help": "-h"}
 EVERYWHERE = {"--session", "--json", "-h"}
 
 

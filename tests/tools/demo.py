@@ -24,6 +24,13 @@ def show_write(agent, path, content="changed\n", *, denied):
     print(textwrap.indent(answer.denied or answer.context or "(allowed)", "  "))
 
 
+def show_edit(agent, path, old, new, *, denied):
+    answer = agent.replace(path, old, new)
+    assert bool(answer.denied) == denied and not answer.context, answer
+    print(f"{agent.name}> Edit {path}: {old!r} to {new!r}")
+    print(textwrap.indent(answer.denied or "(allowed, in silence)", "  "))
+
+
 def claims_cross_machines(alice, bob):
     heading("Alice claims a file")
     show(alice, "refcoord claim src/auth.py -m 'rotating tokens'")
@@ -60,9 +67,12 @@ def two_sessions_share_a_file(checkout):
     checkout.git("add", "-A")
     checkout.commit({"tasks.md": "- login: open\n- search: open\n"})
     first, second = checkout.agent(), checkout.agent()
-    first.edit("tasks.md", "login: open", "login: done")
-    second.edit("tasks.md", "search: open", "search: done")
+    show_edit(first, "tasks.md", "login: open", "login: done", denied=False)
+    show_edit(second, "tasks.md", "search: open", "search: done", denied=False)
     show(checkout, "refcoord status")
+
+    heading("An edit is stopped only at the other's line")
+    show_edit(second, "tasks.md", "login: done", "login: dropped", denied=True)
 
     heading("Neither can sweep up or throw away the other's line")
     show(checkout, "git commit -am Search", code=1, env=second.env)
