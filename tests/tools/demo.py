@@ -26,7 +26,8 @@ def show_write(agent, path, content="changed\n", *, denied):
 
 def show_edit(agent, path, old, new, *, denied):
     answer = agent.replace(path, old, new)
-    assert bool(answer.denied) == denied and not answer.context, answer
+    assert bool(answer.denied) == denied, answer
+    assert not answer.context, answer
     print(f"{agent.name}> Edit {path}: {old!r} to {new!r}")
     print(textwrap.indent(answer.denied or "(allowed, in silence)", "  "))
 
