@@ -10,7 +10,8 @@ from refcoord.core import messages
 from refcoord.core.model import HERE, Actor, Claim
 from refcoord.core.paths import normalize
 from refcoord.core.policy import is_live, is_own, is_pending
-from refcoord.core.text import file_list, plain, quoted, shell_word
+from refcoord.core.text import file_list, plain, quoted
+from refcoord.lines.obstacles import session_argument
 from refcoord.peers.tree import neighbours
 
 _LOG_BYTES = 8 << 20
@@ -63,8 +64,9 @@ def _tree_briefing(context: Context) -> list[str]:
         if other.session.is_live(context.now):
             at_work.append(f"- {name}: {files or 'no changes yet'}")
         else:
-            adopt = context.hints.command(f"adopt --from {shell_word(name)}")
-            discard = context.hints.command(f"discard {shell_word(name)}")
+            whose = session_argument(name, other.session)
+            adopt = context.hints.command(f"adopt --from {whose}")
+            discard = context.hints.command(f"discard {whose}")
             left_over.append(f"- {name}: {files}\n  To take over: {adopt}\n  To drop: {discard}")
     notes = []
     for heading, lines in ((_AT_WORK, at_work), (_LEFT_OVER, left_over)):

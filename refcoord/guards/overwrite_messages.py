@@ -8,6 +8,7 @@ from __future__ import annotations
 from refcoord.clone.context import Context
 from refcoord.core.messages import listing, ways_past_edit
 from refcoord.core.text import plain, shell_word, span
+from refcoord.lines.obstacles import session_argument
 from refcoord.lines.overwritten import ChangedLine, counts_whole
 from refcoord.lines.owners import UNOWNED, session_of, subagent_of
 
@@ -80,10 +81,10 @@ def _ways_on(context: Context, path: str, owner: str) -> list[str]:
             "Keep those lines, and edit only what has to change. To see all that is uncommitted: "
             + hints.git("diff HEAD", path)
         ]
-    name = shell_word(owner)
     if not is_at_work(context, owner):
-        return [f"To carry on with that session's work: {hints.command(f'adopt --from {name}')}"]
-    send = hints.command(f"send {name} info 'what you need changed'")
+        whose = session_argument(owner, context.clone.sessions.named(owner))
+        return [f"To carry on with that session's work: {hints.command(f'adopt --from {whose}')}"]
+    send = hints.command(f"send {shell_word(owner)} info 'what you need changed'")
     return [f"To leave the change to that session: {send}", *_way_after_clear(context, owner)]
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from refcoord.core.model import Actor, Session, Struct
+from refcoord.core.text import shell_word
 from refcoord.lines.owners import UNOWNED, Owners, is_certain, session_of, subagent_of
 
 TYPE_CHECKING = False
@@ -27,6 +28,12 @@ class Obstacle(Struct):
 def may_return(session: Session | None) -> bool:
     """Whether a session is live, or has only paused."""
     return session is not None and not session.ended
+
+
+def session_argument(name: str, session: Session | None) -> str:
+    """How a suggested `adopt --from` or `discard` names a session, so that it is not refused."""
+    force = " --force -m 'the reason'" if may_return(session) else ""
+    return shell_word(name) + force
 
 
 def obstacles(
