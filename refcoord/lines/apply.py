@@ -16,6 +16,7 @@ from refcoord.lines.owners import (
     is_certain,
     joint,
     session_of,
+    sessions_in,
     uncertain,
 )
 from refcoord.lines.weave import (
@@ -173,14 +174,17 @@ def _put_back(run: Weave, pairs: list[Pair]) -> list[Pair]:
     """Leave out lines that only happen to read the same, like the ends of two functions."""
     if not pairs or 2 * len(pairs) == len(run):
         return pairs
-    paired = {added for _, added in pairs}
+    paired = {index for pair in pairs for index in pair}
     adding = {line[2] for i, line in enumerate(run) if line[0] == ADDED and i not in paired}
-    return [
-        (i, j)
-        for i, j in pairs
-        if min(certainty(run[i][2]), certainty(run[j][2])) < 2
-        or (_sessions(run[i]) & _sessions(run[j]) and run[j][2] not in adding)
-    ]
+    removed = (line[2] for i, line in enumerate(run) if line[0] == REMOVED and i not in paired)
+    removing = sessions_in(joint(*removed))
+
+    def is_put_back(removers: Owners, adders: Owners) -> bool:
+        if min(certainty(removers), certainty(adders)) < 2:
+            return adders not in adding or removing.isdisjoint(sessions_in(removers))
+        return adders not in adding and not sessions_in(removers).isdisjoint(sessions_in(adders))
+
+    return [(i, j) for i, j in pairs if is_put_back(run[i][2], run[j][2])]
 
 
 def _keep_pairs(run: Weave, pairs: list[Pair]) -> Weave:

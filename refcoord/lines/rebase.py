@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 from refcoord.lines import diff
 from refcoord.lines.owners import UNOWNED, Owners, belongs_to, is_clash, joint, session_of
 from refcoord.lines.weave import (
@@ -26,8 +28,7 @@ def rebase(weave: Weave, base: list[str]) -> Weave:
     """The same working text, as changes to `base`."""
     if base == working_text(weave):
         return unchanged(base)
-    # An unowned removal may be an addition's other half, so those are worked out afresh.
-    lines = [line for line in weave if (line[0], line[2]) != (REMOVED, _NOBODY)]
+    lines = _without_false_removals(weave)
     if base == committed_text(weave):
         if len(lines) == len(weave):
             return weave
@@ -80,6 +81,16 @@ def staged_with(weave: Weave, staged: list[str], names: frozenset[str]) -> list[
         if others and names.issuperset(others) and _NOBODY not in (o for _, _, o in weave):
             result[start:end] = [(mark, text, others) for mark, text, _ in run]
     return only(result, names)
+
+
+def _without_false_removals(weave: Weave) -> Weave:
+    """Leave out unowned removals if one is an addition's other half, to work them out afresh."""
+    counts = Counter(committed_text(weave))
+    added = {text for mark, text, _ in weave if mark == ADDED}
+    removed = (text for mark, text, owners in weave if (mark, owners) == (REMOVED, _NOBODY))
+    if not any(counts[text] == 1 and text in added for text in removed):
+        return weave
+    return [line for line in weave if (line[0], line[2]) != (REMOVED, _NOBODY)]
 
 
 def _exact_share(weave: Weave, text: list[str]) -> frozenset[str] | None:
