@@ -30,8 +30,7 @@ def test_lines_keep_their_owner_through_a_rename(solo):
     solo.commit({"notes": TEXT})
     first, second = solo.agent(), solo.agent()
     first.edit("notes", "one\n", "one\nmore\n")
-    assert second.bash("mv notes moved").denied
-    second.bash("mv notes moved")
+    assert not second.bash("mv notes moved").denied
     assert owners(solo)["moved"] == {first.name, second.name}
     second.refcoord("commit", "-m", "Move")
     assert stored(solo, "moved") == TEXT
@@ -48,8 +47,7 @@ def test_a_commit_keeps_the_bytes_of_a_file(solo, content):
     solo.commit({"notes": content})
     first, second = solo.agent(), solo.agent()
     first.bash("sed -i s/one/ONE/ notes")
-    assert second.bash("sed -i s/two/TWO/ notes").denied
-    second.bash("sed -i s/two/TWO/ notes")
+    assert not second.bash("sed -i s/two/TWO/ notes").denied
     second.refcoord("commit", "-m", "Two")
     assert stored(solo).encode(errors="surrogateescape") == content.replace(b"two", b"TWO")
     patch = first.bash("refcoord diff > ../patch && git apply --cached ../patch")
