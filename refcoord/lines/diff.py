@@ -20,12 +20,7 @@ _FARTHEST_SLIDE = 100
 
 def matches(old: list[str], new: list[str]) -> list[tuple[int, int]]:
     """The positions of the lines that both have, in order."""
-    shortest = min(len(old), len(new))
-    head = tail = 0
-    while head < shortest and old[head] == new[head]:
-        head += 1
-    while tail < shortest - head and old[-1 - tail] == new[-1 - tail]:
-        tail += 1
+    head, tail = _common_ends(old, new)
     middle = _middle_matches(old[head : len(old) - tail], new[head : len(new) - tail])
     return [
         *((i, i) for i in range(head)),
@@ -114,14 +109,32 @@ def _with_blanks(stretch: Hunk, old: list[str], floor: int, ceiling: int) -> Hun
 
 
 def _changes(stretch: Hunk, old: list[str], new: list[str]) -> list[Hunk]:
-    """Compare a stretch, and then each part between its unique lines again.
+    """Match a stretch's unique lines, and then each part between them.
 
-    The first pass may pair a brace or a blank line with any other, and so scatter one change.
+    In one pass a brace or a blank line may pair with any other, and so scatter one change.
     """
-    unique = _unique(old[stretch[0] : stretch[1]]) & _unique(new[stretch[2] : stretch[3]])
-    anchors = [(i, j) for i, j in _matches_in(stretch, old, new) if old[i] in unique]
-    parts = _gaps(stretch, anchors)
+    start, end, new_start, new_end = stretch
+    head, tail = _common_ends(old[start:end], new[new_start:new_end])
+    middle = (start + head, end - tail, new_start + head, new_end - tail)
+    unique = set(old[middle[0] : middle[1]]).intersection(new[middle[2] : middle[3]])
+    if unique:
+        unique &= _unique(old[start:end]) & _unique(new[new_start:new_end])
+    olds = [i for i in range(middle[0], middle[1]) if old[i] in unique]
+    news = [j for j in range(middle[2], middle[3]) if new[j] in unique]
+    pairs = matches([old[i] for i in olds], [new[j] for j in news])
+    parts = _gaps(middle, [(olds[i], news[j]) for i, j in pairs])
     return [hunk for part in parts for hunk in _gaps(part, _matches_in(part, old, new))]
+
+
+def _common_ends(old: list[str], new: list[str]) -> tuple[int, int]:
+    """How many lines both texts start with, and how many of the others they end with."""
+    shortest = min(len(old), len(new))
+    head = tail = 0
+    while head < shortest and old[head] == new[head]:
+        head += 1
+    while tail < shortest - head and old[-1 - tail] == new[-1 - tail]:
+        tail += 1
+    return head, tail
 
 
 def _unique(lines: list[str]) -> set[str]:

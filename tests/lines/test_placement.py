@@ -154,3 +154,11 @@ def test_neighbouring_functions_keep_their_blank_lines_when_rescued_in_turn():
         for session in order:
             weave = put_back(weave, lost, session)
         assert weave == lost
+
+
+def test_closing_lines_of_a_vanished_block_are_not_matched_with_another_blocks():
+    closing = ["  return", "}", ""]
+    old = ["gone {", *closing, "kept {", "  step", *closing]
+    new = ["kept {", "  step", *closing, "added {", *closing]
+    touched = [line for start, end, _, _ in diff.hunks(old, new) for line in old[start:end]]
+    assert touched == ["gone {", *closing]
