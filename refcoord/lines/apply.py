@@ -81,7 +81,8 @@ def apply_edit(
             result.append((ADDED, new[index], moved or owners))
     result = moves.mark_copies(result + weave[done:])
     if not new or is_opaque(new):  # this completes everyone's deletions
-        result = [(mark, text, _with_authors(owners, authors)) for mark, text, owners in result]
+        widened = {owners: _with_authors(owners, authors) for owners in {o for _, _, o in result}}
+        result = [(mark, text, widened[owners]) for mark, text, owners in result]
     return _cancel_reverted(result)
 
 
@@ -90,6 +91,8 @@ def _cancel_reverted(weave: Weave) -> Weave:
 
     First within each session's own stretches, then across those of several.
     """
+    if not {ADDED, REMOVED} <= {mark for mark, _, _ in weave}:
+        return weave
     stretches = (list(lines) for _, lines in groupby(weave, key=_sessions))
     weave = [line for lines in stretches for line in _keep_pairs(lines, _pairs(lines))]
     runs = (list(lines) for _, lines in groupby(weave, key=lambda line: line[0] == KEPT))

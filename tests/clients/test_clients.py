@@ -231,7 +231,7 @@ def test_a_new_file_is_not_taken_for_its_namesake(gemini):
 def test_a_write_that_failed_is_no_edit(gemini, solo):
     gemini.before_write("src/app.py")
     gemini.after_write("src/app.py", tool_response={"error": {"message": "Permission denied"}})
-    assert not solo.sql("SELECT path FROM edits")
+    assert solo.refcoord("who", "src/app.py").out == "Nobody holds or edits that.\n"
 
 
 def test_gemini_hears_after_a_tool_what_it_would_drop_before(gemini, solo):
