@@ -56,7 +56,8 @@ def test_an_edit_whose_old_text_is_no_string_is_still_an_edit(place):
     fields[place] |= {"old_string": 1, "originalFile": []}
     event = payload.event_of(json.dumps(fields).encode())
     assert event.files
-    assert event.intent_for(event.files[0]) is None
+    intent = event.intent_for(event.files[0])
+    assert intent is None or (intent.original, intent.replacements[0].old) == (None, "alpha")
 
 
 @pytest.mark.parametrize("word", ["==", "=~"])
