@@ -27,7 +27,7 @@ from refcoord.git.branches import Branch, branch_to_extend
 from refcoord.git.index import set_entries
 from refcoord.git.run import Git
 from refcoord.guards import foreign_commits
-from refcoord.guards.commit import guard_claims
+from refcoord.guards.commit import conflict_news, guard_claims
 from refcoord.guards.foreign_lines import in_the_way, staged_owners
 from refcoord.lines import diff, messages
 from refcoord.lines.answers import Answer, whole_share
@@ -90,7 +90,10 @@ def commit_changes(context: Context, request: Request) -> Committed:
                 )
             if built and builder.land(built):
                 paths = sorted(built.entries)
-                return Committed(built.commit, builder.branch_name, paths, built.notes)
+                notes = built.notes
+                if builder.branch_name == clone.branch:
+                    notes += conflict_news(context, paths)
+                return Committed(built.commit, builder.branch_name, paths, notes)
     raise RefcoordError("other commits kept landing first, and nothing was committed. Try again.")
 
 

@@ -2,7 +2,6 @@
 
 import time
 from collections import defaultdict
-from hashlib import sha256
 
 from refcoord.clone.clone import Clone
 from refcoord.core import limits
@@ -10,70 +9,31 @@ from refcoord.core.model import OPEN, RELEASED, UNMERGED, Claim, Edit
 from refcoord.core.paths import covers, is_storable, normalize
 from refcoord.core.policy import is_free
 from refcoord.git import fingerprints, history
-from refcoord.git.branches import DefaultBranch
-from refcoord.git.config import GitConfig
 from refcoord.git.run import Git
 from refcoord.lines.ownership import no_longer_open
 
 
-def review(clone: Clone, config: GitConfig | None = None) -> None:
-    """Bring this clone's edits up to date, by asking git what has become of each."""
-    groups: dict[tuple[str, str], list[Edit]] = defaultdict(list)
+def review(clone: Clone) -> None:
+    """Close this clone's open edits that have been committed or undone."""
+    by_tree: dict[str, list[Edit]] = defaultdict(list)
     for edit in clone.edits.own():
-        if edit.state != RELEASED:
-            groups[edit.state, edit.tree if edit.state == OPEN else edit.branch].append(edit)
-    if not groups:
+        if edit.state == OPEN:
+            by_tree[edit.tree].append(edit)
+    for tree, edits in by_tree.items():
+        there = clone.in_worktree(tree)
+        close_edits(clone, no_longer_open(there, edits, time.time()) if there else edits)
+
+
+def close_edits(clone: Clone, edits: list[Edit], commit: str = "") -> None:
+    """Mark edits as unmerged. The next sync drops those that no unpushed commit carries."""
+    if not edits:
         return
-    default = clone.default_branch(config)
-    branches = clone.git.raw("for-each-ref", "--format=%(objectname)%(refname)", "refs/heads")
-    moment = sha256(branches + default.tip.encode()).hexdigest()
-    for (state, place), edits in groups.items():
-        if state == OPEN:
-            _review_open(clone, place, edits, default)
-        elif moment != clone.state.branches_reviewed:
-            ref = f"refs/heads/{place}" if place else edits[0].commit_id
-            _follow_commits(clone, edits, clone.git.resolve(ref), default)
-    if moment != clone.state.branches_reviewed:
-        clone.state.branches_reviewed = moment
-
-
-def _review_open(clone: Clone, tree_name: str, edits: list[Edit], default: DefaultBranch) -> None:
-    there = clone.in_worktree(tree_name)
-    by_branch = defaultdict(list)
-    for edit in no_longer_open(there, edits, time.time()) if there else edits:
-        by_branch[edit.branch].append(edit)
-    for branch, closed in by_branch.items():
-        ref = f"refs/heads/{branch}" if branch else "HEAD"
-        tip = (there or clone).git.resolve(ref)
-        _follow_commits(clone, closed, tip, default)
-
-
-def _follow_commits(
-    clone: Clone, edits: list[Edit], tip: str | None, default: DefaultBranch
-) -> None:
-    """Keep the edits that `tip` holds and the default branch lacks, as unmerged."""
-    git = clone.git
-    found = {}
-    if tip and (base := history.fork_point(git, default.tip, tip)):
-        changed = history.changed_between(git, base, tip) & {edit.path for edit in edits}
-        found = fingerprints.fingerprints_of(git, base, tip, sorted(changed))
-        for path in history.changed_between(git, base, default.tip) & found.keys():
-            if fingerprints.has_work(git, default.tip, path, tip, found[path]):
-                del found[path]
-    # A commit that was rewritten before its push would never be published.
-    commits = {edit.commit_id for edit in edits} - {""}
-    standing = clone.disclosure.pushed_commits()
-    if tip and found and commits - standing:
-        standing |= history.reachable_from(git, [tip], commits)
     with clone.db:
         for edit in edits:
-            if edit.commit_id in standing and edit.marks == found.get(edit.path):
-                continue
-            if clone.edits.drop(edit) and tip and edit.path in found:
+            if clone.edits.drop(edit):
                 edit.state = UNMERGED
-                edit.commit_id = tip
-                edit.marks = found[edit.path]
-                edit.subagent = ""
+                edit.commit_id = commit
+                edit.subagent = edit.base = edit.ranges = ""
                 clone.edits.put([edit])
 
 

@@ -77,6 +77,10 @@ class Clone(View):
             self._branch = self.git.text("branch", "--show-current")
         return self._branch
 
+    def is_changed_elsewhere(self, path: str) -> bool:
+        """Whether work elsewhere may change a file. Every write asks, so it loads nothing."""
+        return self.has_changes_to(path, self.tree.name, self.branch)
+
     def require_init(self) -> None:
         if not self.publishes:
             raise RefcoordError(

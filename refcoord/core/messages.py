@@ -110,13 +110,8 @@ def being_edited(edit: Edit, tree: str, now: float) -> str:
     )
 
 
-def ways_past_edit(overlap: str, hints: Hints, path: str) -> str:
-    if overlap == "refuse":
-        return f"Leave it until that work is committed. To check: {hints.command('who', path)}"
-    return (
-        "Work on something else if you can. If this change is needed, make the same call again: "
-        "it will pass, and they will be told."
-    )
+def ways_past_lock(hints: Hints, path: str) -> str:
+    return f"Leave it until that work is committed. To check: {hints.command('who', path)}"
 
 
 def missing_work(edit: Edit, now: float) -> str:

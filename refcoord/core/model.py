@@ -25,7 +25,7 @@ EVERY_CLONE = "*"
 PERSON, NAMED, AGENT = "person", "named", "agent"
 TERMINAL = "terminal"
 
-# States of an edit. A released edit is the committed work that a release points to.
+# States of an edit: uncommitted, committed but not pushed, or the work that a release points to.
 OPEN, UNMERGED, RELEASED = "open", "unmerged", "released"
 
 # Causes of an overlap notice.
@@ -176,6 +176,9 @@ class Edit(Owned):
     commit_id: str = ""
     # Hashes that identify the work after a squash or rebase, separated by spaces.
     marks: str = ""
+    # A commit that is on the remote, and the lines of it that the file's changes replace.
+    base: str = ""
+    ranges: str = ""
     # Joined in from the session.
     live_until: float = 0
     # The rest is known only of this clone's edits.

@@ -41,6 +41,14 @@ def ignored_among(git: Git, paths: list[str]) -> list[str]:
     return [name.removeprefix("./") for name in os.fsdecode(found).split("\0")[:-1]]
 
 
+def with_merge_driver(git: Git, paths: list[str]) -> set[str]:
+    """Those of these files that are merged by a driver such as `union`, and not by git's rule."""
+    names = os.fsencode("".join(f"{path}\0" for path in paths))
+    found = git.fields("check-attr", "-z", "--stdin", "merge", stdin=names) if paths else []
+    usual = ("unspecified", "set", "unset", "text", "binary")
+    return {path for path, value in zip(found[::3], found[2::3], strict=True) if value not in usual}
+
+
 def conflicted_files(git: Git) -> set[str]:
     """Files that are in conflict, or were until someone staged a resolution."""
     entries = git.fields("ls-files", "-z", "--unmerged")

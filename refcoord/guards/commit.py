@@ -7,7 +7,7 @@ import os
 from refcoord.clone.clone import Clone
 from refcoord.clone.context import Context
 from refcoord.core import limits, messages
-from refcoord.core.model import MERGE_CONFLICT, PERSON, UNMERGED, Claim, Edit, Verdict
+from refcoord.core.model import MERGE_CONFLICT, PERSON, Claim, Verdict
 from refcoord.core.policy import blocking_claim
 from refcoord.git import history
 from refcoord.git.history import fork_point
@@ -65,7 +65,19 @@ def before_commit(context: Context, git: Git) -> Verdict:
     if verdict.refusal:
         return verdict
     foreign = guard_foreign_lines(context, git, change)
-    return Verdict(refusal=foreign.refusal, notes=verdict.notes + foreign.notes)
+    notes = verdict.notes + foreign.notes
+    if not foreign.refusal:
+        notes += conflict_news(context, sorted(change.paths))
+    return Verdict(refusal=foreign.refusal, notes=notes)
+
+
+def conflict_news(context: Context, paths: list[str]) -> list[str]:
+    """Tell of the merge conflicts in the files being committed. They never block a commit."""
+    if not (contested := [path for path in paths if context.clone.is_changed_elsewhere(path)]):
+        return []
+    from refcoord.conflicts.news import news_for
+
+    return news_for(context, contested)
 
 
 def guard_foreign_lines(context: Context, git: Git, change: history.Change) -> Verdict:
@@ -126,8 +138,11 @@ def after_commit(context: Context, revision: str = "HEAD") -> None:
     if automatic := [c for c in clone.claims.all_here() if c.automatic and c.tree == here]:
         _release_committed(clone, automatic, commit, context.now)
     if edits := clone.edits.open_here(here):
-        _close_edits(clone, edits, commit, context.now)
-    if automatic or edits:
+        from refcoord.claims.edits import close_edits
+        from refcoord.lines.ownership import no_longer_open
+
+        close_edits(clone, no_longer_open(clone, edits, context.now), commit)
+    if clone.publishes or automatic or edits:
         trigger.keep_syncing(clone, context.now)
 
 
@@ -142,21 +157,3 @@ def _release_committed(clone: Clone, claims: list[Claim], commit: str, now: floa
     committed = {p for c in history.committed_changes(clone.git, ["-1", commit]) for p in c.paths}
     committed -= dirty_files(clone.git, [claim.text for claim in claims])
     end_claims(clone, [claim for claim in claims if claim.text in committed], "committed", now)
-
-
-def _close_edits(clone: Clone, edits: list[Edit], commit: str, now: float) -> None:
-    """Mark the edits that the commit carries as unmerged.
-
-    Asking history how far each has come would double a commit's time, so the next sync does.
-    """
-    from refcoord.lines.ownership import no_longer_open
-
-    closed = no_longer_open(clone, edits, now)
-    with clone.db:
-        for edit in closed:
-            if clone.edits.drop(edit):
-                edit.state = UNMERGED
-                edit.commit_id = commit
-                edit.subagent = ""
-                clone.edits.put([edit])
-        clone.state.branches_reviewed = ""

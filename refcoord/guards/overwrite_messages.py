@@ -6,7 +6,7 @@ Owners are named as sessions: an agent reads its own user's name as that person'
 from __future__ import annotations
 
 from refcoord.clone.context import Context
-from refcoord.core.messages import listing, ways_past_edit
+from refcoord.core.messages import listing, ways_past_lock
 from refcoord.core.text import plain, shell_word, span
 from refcoord.lines.obstacles import session_argument
 from refcoord.lines.overwritten import ChangedLine, counts_whole
@@ -30,7 +30,7 @@ def note(context: Context, path: str, lines: list[ChangedLine]) -> str:
 def locked(context: Context, path: str, owners: list[str]) -> str:
     facts = [f"{plain(path)} has uncommitted changes by {_describe(context, o)}." for o in owners]
     after_clear = [way for owner in owners for way in _way_after_clear(context, owner)]
-    return "\n".join([*listing(facts), ways_past_edit("refuse", context.hints, path), *after_clear])
+    return "\n".join([*listing(facts), ways_past_lock(context.hints, path), *after_clear])
 
 
 def notice(context: Context, path: str) -> str:

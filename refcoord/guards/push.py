@@ -26,6 +26,7 @@ class Update(Struct):
 
 
 def before_push(context: Context, updates: list[Update]) -> Verdict:
+    from refcoord.conflicts.news import news_for
     from refcoord.git.config import GitConfig
     from refcoord.guards.inbox import second_folds
 
@@ -69,6 +70,8 @@ def before_push(context: Context, updates: list[Update]) -> Verdict:
     verdict = verdict_on(findings, "push", context.hints, context.now)
     verdict.refusal = verdict.refusal or foreign_commits.stop_once(context, "push", made_by)
     verdict.notes += trigger.old_view_warning(context, "push")
+    if not verdict.refusal and git.resolve("HEAD") in [update.new for update in updates]:
+        verdict.notes += news_for(context)
     return verdict
 
 

@@ -9,9 +9,7 @@ from refcoord.clone.context import Context
 from refcoord.core.model import MERGE_CONFLICT, Claim, Verdict
 from refcoord.core.paths import FILE, file_target, is_storable, matches_any
 from refcoord.core.policy import (
-    COMPATIBLE,
     blocking_claim,
-    edit_relation,
     is_free,
     is_left_behind,
     is_live,
@@ -61,21 +59,21 @@ def claim_refusal(context: Context, path: str) -> str:
 
 
 def _meet_work(context: Context, path: str, intent: Intent | None) -> Verdict:
-    """Meet others' changes to the file: by line in this tree, and by file elsewhere."""
-    tree = context.clone.tree.name
-    here = []
-    elsewhere = []
-    for edit in context.clone.edits.of_file(path):
-        if is_open_in(edit, tree):
-            here.append(edit)
-        elif edit_relation(edit, context.actor, tree, context.now) != COMPATIBLE:
-            elsewhere.append(edit)
+    """Meet others' changes to the file: first those in this tree, then those elsewhere."""
+    clone = context.clone
+    edits = clone.edits.of_file(path)
+    here = [edit for edit in edits if is_open_in(edit, clone.tree.name)]
     verdict = meet_lines(context, path, intent, here)
-    if not elsewhere:
-        return verdict
-    from refcoord.guards.overlap import meet_edits
+    if len(here) < len(edits) and clone.settings.guard.overlap == "refuse":
+        from refcoord.guards.overlap import soft_lock
 
-    other = meet_edits(context, path, elsewhere, is_stopped=bool(verdict.refusal))
+        if refusal := soft_lock(context, path, [edit for edit in edits if edit not in here]):
+            return Verdict(refusal=refusal, notes=[])
+    if not clone.is_changed_elsewhere(path):
+        return verdict
+    from refcoord.guards.conflicts import meet_work_elsewhere
+
+    other = meet_work_elsewhere(context, path, intent, is_stopped=bool(verdict.refusal))
     refusal = "\n".join(filter(None, [verdict.refusal, other.refusal]))
     return Verdict(refusal=refusal, notes=verdict.notes + other.notes)
 

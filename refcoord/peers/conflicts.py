@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from refcoord.core.messages import owner
-from refcoord.core.model import AGENT, HERE, OPEN, Claim, Edit, Owned, Session, Struct, Target
+from refcoord.core.model import AGENT, OPEN, Claim, Edit, Owned, Session, Struct, Target
 from refcoord.core.overlap import overlapping_pairs
 from refcoord.core.paths import FEATURE, file_target, guess_target, normalize
 from refcoord.core.policy import is_free, is_live
@@ -155,16 +155,9 @@ def _are_in_conflict(one: Owned, other: Owned) -> bool:
     claims = [party for party in (one, other) if isinstance(party, Claim)]
     if len(claims) == 2 or session_key(one) == session_key(other):
         return False
-    if isinstance(one, Edit) and isinstance(other, Edit) and _share_a_tree(one, other):
+    if isinstance(one, Edit) and isinstance(other, Edit):
         return False  # their lines are guarded at the write
     return one.clone != other.clone or all(claim.session_kind == AGENT for claim in claims)
-
-
-def _share_a_tree(one: Edit, other: Edit) -> bool:
-    """Whether two edits are in one tree. Of another clone's trees only the branches are known."""
-    if one.clone != other.clone:
-        return False
-    return one.tree == other.tree if one.clone == HERE else one.branch == other.branch
 
 
 def _narrowness(path: str) -> tuple[bool, int]:

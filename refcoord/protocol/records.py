@@ -89,6 +89,8 @@ class EditEntry(_PathEntry, kw_only=True):
     state: Literal["open", "unmerged", "released"]
     commit_id: Hash = ""
     marks: Marks = ""
+    base: Hash = ""
+    ranges: Annotated[str, Meta(max_length=limits.RANGES_CHARS)] = ""
 
 
 class SessionEntry(_Entry, kw_only=True):

@@ -9,6 +9,9 @@ from enum import Enum, auto
 from refcoord.claims import edits, settle
 from refcoord.clone.clone import STORE, Clone
 from refcoord.clone.faults import describe, is_full
+from refcoord.conflicts.news import tell_sessions
+from refcoord.conflicts.presence import describe_unpushed
+from refcoord.conflicts.scene import Scene
 from refcoord.core import limits, messages
 from refcoord.core.errors import PushDeniedError, RemoteError
 from refcoord.core.model import TERMINAL
@@ -87,6 +90,10 @@ def sync(clone: Clone, options: SyncOptions, network: NetworkOptions) -> Outcome
     try:
         outcome = _sync(clone, options, network)
         warn_of_conflicts(clone, time.time())
+        if options.fetch is not Fetch.IF_NEEDED:  # a claim does not wait for this
+            scene = Scene(clone, time.time())
+            describe_unpushed(scene)
+            tell_sessions(scene)
         housekeeping.tidy(clone, time.time())
     except Exception as error:
         if not is_full(error):
@@ -158,7 +165,8 @@ def _sync(clone: Clone, options: SyncOptions, network: NetworkOptions) -> Outcom
     retract(clone, time.time())
     learn_prefixes(clone, config)
     if options.presence:
-        edits.review(clone, config)
+        edits.review(clone)
+        describe_unpushed(Scene(clone, time.time()))
     _take_stock(clone, config)
     if not remote_name(clone, config):
         return _sync_alone(clone)

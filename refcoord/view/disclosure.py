@@ -6,7 +6,7 @@ What is not listed here is withheld, so a push that outruns git's answer gives n
 from __future__ import annotations
 
 from refcoord.core import limits
-from refcoord.core.model import RELEASED, Edit, Struct
+from refcoord.core.model import RELEASED, UNMERGED, Edit, Struct
 from refcoord.view.database import Database
 from refcoord.view.state import State
 
@@ -37,8 +37,9 @@ class Disclosure(Struct):
         return self.db.get(_PATH + ascii(path)) is not None
 
     def allows_edit(self, edit: Edit) -> bool:
-        """Whether an edit may be published. Marks and releases show that its file is committed."""
-        return bool(edit.marks) or edit.state == RELEASED or self.allows_path(edit.path)
+        """Whether an edit may be published. Those of committed files always may."""
+        is_committed = edit.state == RELEASED or (edit.state == UNMERGED and bool(edit.base))
+        return is_committed or self.allows_path(edit.path)
 
     def forget_paths(self, before: float) -> None:
         self.db.run(f"DELETE FROM meta WHERE {_PATHS} AND value < ?", before)

@@ -16,9 +16,8 @@ from refcoord.core.paths import LAST_CHARACTER, covers, index_key, normalize
 from refcoord.view.claims import OWNER
 from refcoord.view.database import Database
 
-_COLUMNS = (
-    "clone session session_kind branch path key state at commit_id marks tree subagent version"
-)
+_COLUMNS = """clone session session_kind branch path key state at commit_id marks tree subagent
+    version base ranges"""
 _NOTICE_COLUMNS = "clone session session_kind branch to_clone to_session path cause at"
 _SAME = "(clone, key, session, subagent, tree, state) = (?, ?, ?, ?, ?, ?)"
 _SELECT = f"""
@@ -76,6 +75,20 @@ class Edits(Struct):
             WHERE (clone, session, tree, state) = ('', ?, ?, 'open')"""
         return self.db.column(query, session, tree)
 
+    def paths_open_in(self, tree: str) -> set[str]:
+        query = "SELECT path FROM edits WHERE (clone, tree, state) = ('', ?, 'open')"
+        return set(self.db.column(query, tree))
+
+    def fingerprint(self) -> list[object]:
+        """Something that changes whenever anyone's edits do."""
+        return self.db.tuples("SELECT clone, tree, path, state, base, ranges, version FROM edits")
+
+    def set_ranges(self, edit: Edit, base: str, ranges: str) -> None:
+        """Describe an edit, unless it has been made again since it was read."""
+        if (edit.base, edit.ranges) != (base, ranges):
+            statement = f"UPDATE edits SET base = ?, ranges = ? WHERE {_SAME} AND version = ?"
+            self.db.run(statement, base, ranges, *_key(edit), edit.version)
+
     def versions(self, session: str, tree: str, most: int) -> dict[str, set[str]]:
         """The versions in which a session and its subagents last saw the files they changed."""
         query = """SELECT path, version FROM edits
@@ -86,9 +99,8 @@ class Edits(Struct):
         return versions
 
     def set_version(self, path: str, tree: str, version: str) -> None:
-        query = (
-            "UPDATE edits SET version = ? WHERE (clone, key, tree) = ('', ?, ?) AND version != ?"
-        )
+        query = """UPDATE edits SET version = ?, base = '', ranges = ''
+            WHERE (clone, key, tree) = ('', ?, ?) AND version != ?"""
         self.db.run(query, version, normalize(path), tree, version)
 
     def move_to_branch(self, session: str, tree: str, paths: list[str], branch: str) -> None:

@@ -79,6 +79,16 @@ MIGRATIONS = [
         session TEXT, session_kind, subagent TEXT, tree TEXT, call_id TEXT, script, started, ended,
         is_reported, effects, stamps
     );
-    CREATE INDEX commands_by_end ON commands (tree, ended)
+    CREATE INDEX commands_by_end ON commands (tree, ended);
+
+    ALTER TABLE edits ADD COLUMN base TEXT DEFAULT '';
+    ALTER TABLE edits ADD COLUMN ranges TEXT DEFAULT '';
+    CREATE TABLE branches (
+        source, branch TEXT, tip, commits, base, target, target_tip, person, email, at, standing,
+        tree TEXT, span TEXT, gain TEXT
+    );
+    CREATE TABLE changes (span TEXT, path TEXT, old, new, PRIMARY KEY (path, span)) WITHOUT ROWID;
+    CREATE INDEX changes_by_span ON changes (span);
+    CREATE TABLE comparisons (old TEXT, new TEXT, hunks, at, PRIMARY KEY (old, new)) WITHOUT ROWID
     """,
 ]

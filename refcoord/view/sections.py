@@ -212,6 +212,7 @@ SECTIONS = (
         share="state != 'released'",
         select=lambda draft: _edits(draft, released=False),
         accepts=lambda entry: entry.state != RELEASED,
+        derive=lambda entry, _: {"tree": entry.branch},  # one session may change a file on two
         store=lambda view, rows: view.edits.put(rows),
     ),
     # After the edits, so that a session ages out together with its last one.

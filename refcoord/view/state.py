@@ -50,6 +50,13 @@ class State:
     roster: bytes | None = _stored(None)
     team_config: bytes = _stored(b"")
 
+    # The remote's branches: for each a line with its name, its tip and the user's copy of that.
+    remote_branches: str = _stored("")
+    code_remote: str = _stored("")
+    # How often their commits were downloaded, and how many are past the limit.
+    downloads: int = _stored(0)
+    branches_skipped: int = _stored(0)
+
     # How syncing stands.
     fetched_at: float = _stored(0)
     tried_at: float = _stored(0)
@@ -72,7 +79,9 @@ class State:
     commit_checked: str = _stored("")
 
     # What need not be worked out again.
-    branches_reviewed: str = _stored("")
+    surveyed: str = _stored("")
+    unpushed_listed: str = _stored("")
+    conflicts_told: str = _stored("")
     landings_checked: str = _stored("")
     prefixes_learned: str = _stored("")
     feature_prefixes: str = _stored("")
@@ -137,6 +146,7 @@ class Topic:
     EDIT_MET = "settled"
     OVERLAP_NOTICE = "met"
     CONFLICT = "collision"
+    MERGE_CONFLICT = "merge conflict"
     ANSWER = "answer"
     FRAGMENT_SKIPPED = "skipped"
     FRAGMENT_DROPPED = "dropped"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from refcoord.core.paths import normalize
+from refcoord.core.paths import is_storable, normalize
 from refcoord.view.claims import Claims
 from refcoord.view.database import Database
 from refcoord.view.disclosure import Disclosure
@@ -13,6 +13,7 @@ from refcoord.view.trees import Trees
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from refcoord.view.branches import Branches
     from refcoord.view.commands import Commands
     from refcoord.view.directives import Directives
     from refcoord.view.fragments import Fragments
@@ -28,6 +29,12 @@ class View:
         self.state = State(db)
         self.told = Told(db)
         self.trees = Trees(db=db)
+
+    @property
+    def branches(self) -> Branches:
+        from refcoord.view.branches import Branches
+
+        return Branches(db=self.db)
 
     @property
     def commands(self) -> Commands:
@@ -57,6 +64,17 @@ class View:
         if path is None:
             return bool(self.db.value("SELECT 1 FROM fragments LIMIT 1"))
         return bool(self.db.value("SELECT 1 FROM fragments WHERE key = ? LIMIT 1", normalize(path)))
+
+    def has_changes_to(self, path: str, tree: str, branch: str) -> bool:
+        """Whether anyone but this worktree and its branch is known to change a file."""
+        query = """SELECT 1 FROM edits WHERE key = ?1 AND state != 'released' AND (
+                clone != '' OR CASE state WHEN 'open' THEN tree != ?3 ELSE branch != ?4 END
+            ) UNION ALL SELECT 1 FROM changes WHERE path = ?2 AND EXISTS (
+                SELECT 1 FROM branches WHERE (tree IS ?3 AND gain = changes.span) OR (
+                    span = changes.span AND standing = 'ahead' AND (branch != ?4 OR ?4 = '')
+                )
+            ) LIMIT 1"""
+        return is_storable(path) and bool(self.db.value(query, normalize(path), path, tree, branch))
 
     def problems(self) -> list[str]:
         """The records on the remote that could not be read, and so are missing here."""

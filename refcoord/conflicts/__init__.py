@@ -1,0 +1,1 @@
+"""Foreseeing merge conflicts between this worktree and work elsewhere."""
