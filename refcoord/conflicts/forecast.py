@@ -105,9 +105,12 @@ class _Comparison:
         if clash is None:
             return None
         party = rival.party
-        is_overtaken = bool(theirs and self._is_overtaken(rival, theirs))
-        if is_overtaken and party.edit and party.edit.live_until < self._scene.now:
-            return None  # most likely it was merged after its clone last spoke
+        gain = self._gain_since(rival)
+        is_overtaken = bool(theirs and gain and ranges.compare(theirs, gain, Side(hunks=[])))
+        if is_overtaken and theirs and gain and party.edit:
+            is_away = party.edit.live_until < self._scene.now
+            if is_away or ranges.has_same_places(theirs, gain):
+                return None  # most likely it was merged after its clone last spoke
         is_settling = is_overtaken or party.is_conflicted or is_bots(party.branch)
         conflict = Conflict(
             path=rival.path,
@@ -127,12 +130,11 @@ class _Comparison:
         has_base = rival.old or (side and side.action == ranges.ADDED)
         return side if has_base else None
 
-    def _is_overtaken(self, rival: Rival, theirs: Side) -> bool:
-        """Whether the target has since changed the lines that another machine's work is on."""
+    def _gain_since(self, rival: Rival) -> Side | None:
+        """What the target has done to the file since the base of another machine's work."""
         if self._ours.target_tip not in self._commits_behind(rival)[1:]:
-            return False
-        gain = self._sides.get((rival.old, self._other_end(rival)))
-        return bool(gain and ranges.compare(theirs, gain, Side(hunks=[])))
+            return None
+        return self._sides.get((rival.old, self._other_end(rival)))
 
     def _commits_behind(self, rival: Rival) -> list[str]:
         """For another machine's work: its base, and our target if that base is part of it."""

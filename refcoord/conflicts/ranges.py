@@ -70,6 +70,12 @@ def is_included(part: Side, whole: Side) -> bool:
     return not _beyond(part.hunks, whole.hunks)
 
 
+def has_same_places(part: Side, whole: Side) -> bool:
+    """Whether one side replaces exactly the ranges that the other does, and perhaps more."""
+    places = {(hunk.start, hunk.end) for hunk in whole.hunks}
+    return part.action == whole.action and all((h.start, h.end) in places for h in part.hunks)
+
+
 def touching(ours: list[Hunk], theirs: list[Hunk]) -> list[tuple[Hunk, Hunk]]:
     """Pair the hunks that overlap or have no line between them, unless they are identical."""
     starts = [hunk.start for hunk in theirs]

@@ -36,8 +36,8 @@ def survey(clone: Clone, tips: Tips, contents: Contents, now: float) -> None:
     pushed = {n: tip if tip in described else tracked.get(n, tip) for n, tip in pushed.items()}
 
     default = clone.default_branch(config).name
-    shared = _shared_tips(clone, default, pushed, described)
-    shared = shared or _shared_tips(clone, default, tips.local(), described)
+    on_remote = _shared_tips(clone, default, pushed, described)
+    shared = on_remote or _shared_tips(clone, default, tips.local(), described)
     found = _local_works(tips, described) + [
         _work(PUSHED, name, tip, described[tip])
         for name, tip in (deleted | pushed).items()
@@ -58,7 +58,7 @@ def survey(clone: Clone, tips: Tips, contents: Contents, now: float) -> None:
     with clone.db:
         clone.branches.replace(works, changes)
         clone.state.branches_skipped = skipped
-        clone.state.code_remote = remote if pushed else ""
+        clone.state.code_remote = remote if on_remote else ""
 
 
 def is_shared(clone: Clone, branch: str, default: str) -> bool:
@@ -168,5 +168,5 @@ def _note_mirrors(works: list[Work], has_lost_upstream: Callable[[str], bool]) -
         copy = copies.get(work.branch)
         if copy and work.tip in copy.commits:
             work.standing = copy.standing if copy.standing in (DELETED, SQUASHED) else MIRRORED
-        elif not copy and has_lost_upstream(work.branch):
+        elif not copy and work.tree is None and has_lost_upstream(work.branch):
             work.standing = DELETED

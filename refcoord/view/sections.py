@@ -53,7 +53,10 @@ def _endings(draft: Draft) -> list[Ending]:
 
 def _edits(draft: Draft, *, released: bool) -> list[Edit]:
     edits = [edit for edit in draft.view.edits.own() if (edit.state == RELEASED) == released]
-    return _without_unpushed(draft, [e for e in edits if draft.view.disclosure.allows_edit(e)])
+    edits = [edit for edit in edits if draft.view.disclosure.allows_edit(edit)]
+    if not draft.view.state.code_remote:  # then no base is on a remote either
+        edits = [_with(edit, base="", ranges="") for edit in edits]
+    return _without_unpushed(draft, edits)
 
 
 def _sessions(draft: Draft) -> list[Session]:

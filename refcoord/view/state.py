@@ -52,6 +52,7 @@ class State:
 
     # The remote's branches: for each a line with its name, its tip and the user's copy of that.
     remote_branches: str = _stored("")
+    # The remote that has the shared branches; "" while they exist only here.
     code_remote: str = _stored("")
     # How often their commits were downloaded, and how many are past the limit.
     downloads: int = _stored(0)

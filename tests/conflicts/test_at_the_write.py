@@ -86,10 +86,9 @@ def test_another_worktree_stops_before_and_after_its_commit(solo):
     solo.git("worktree", "add", "-b", "theirs", "../there")
     there = solo.at(solo.path.parent / "there")
     theirs = there.agent()
-    edit_line(theirs, 5)
-    edit_line(theirs, 8)
+    theirs.write("notes", changed(changed(NOTES, 5, "them"), 8, "them"))
     stop = stopped_once(solo.agent(), 5, theirs.name, "uncommitted")
-    assert "+line 5, edited" in solo.run("sh", "-c", command_after(stop, "their change")).out
+    assert "+line 5 by them" in solo.run("sh", "-c", command_after(stop, "their change")).out
     theirs.refcoord("commit", "-m", "Theirs")
     assert "local branch theirs" in solo.agent().replace("notes", "line 8\n", "other\n").denied
 
@@ -140,3 +139,45 @@ def test_a_person_hears_at_the_commit_and_is_not_blocked(team):
     said = alice.commit({"notes": changed(alice.read("notes"), 5, "Alice")}).text
     assert "notes, line 5:" in said
     assert "conflict" not in alice.git("push", "-u", "origin", "mine").text
+
+
+def test_a_commit_that_was_pushed_after_its_clone_last_spoke_leaves_nothing_behind(team):
+    alice, bob = team
+    bob.commit({"notes": changed(NOTES, 5, "Bob")})
+    catch_up(bob)
+    bob.git("push")
+    alice.git("pull", "origin", "main")
+    catch_up(alice)
+    assert alice.agent().replace("notes", "5 by Bob", "5 again").silent
+
+
+def test_a_stop_that_was_heeded_does_not_hide_a_later_conflict(team):
+    alice, bob = team
+    branch(bob, "theirs", 5, push=True)
+    catch_up(alice)
+    agent = alice.agent()
+    assert edit_line(agent, 5).denied
+    assert agent.bash("sed -i 's/^line 5$/by a script/' notes").silent
+    catch_up(alice)
+    assert "notes, line 5:" in agent.prompt().context
+
+
+def test_with_notes_only_the_write_passes_and_is_told_once(team):
+    alice, bob = team
+    alice.configure('[guard]\noverlap = "note"\n[sync]\nbackground = false\n')
+    branch(bob, "theirs", 5, push=True)
+    catch_up(alice)
+    agent = alice.agent()
+    answer = edit_line(agent, 5)
+    assert (answer.denied, "notes, line 5:" in answer.context) == ("", True)
+    catch_up(alice)
+    assert edit_line(agent, 6).silent
+
+
+def test_resolving_a_merge_is_never_stopped(team):
+    alice, bob = team
+    branch(bob, "theirs", 5, push=True)
+    alice.commit({"notes": changed(NOTES, 5, "Alice")})
+    catch_up(alice)
+    alice.git("merge", "origin/theirs", code=1)
+    assert not alice.agent().write("notes", changed(NOTES, 5, "both")).denied
