@@ -18,7 +18,11 @@ _BOTS_BRANCHES = (
 
 def is_routine(path: str, clash: Clash) -> bool:
     """Whether resolving it takes no thought: keep both insertions, or run the package manager."""
-    return clash.is_only_insertions or f"/{path}".endswith(_LOCK_FILES)
+    return clash.is_only_insertions or is_lock_file(path)
+
+
+def is_lock_file(path: str) -> bool:
+    return f"/{path}".endswith(_LOCK_FILES)
 
 
 def is_bots(branch: str) -> bool:

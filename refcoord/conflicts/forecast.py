@@ -28,6 +28,8 @@ class Conflict(Struct):
     detail: str = ""
     # Listed, but no reason to interrupt anyone.
     is_quiet: bool = False
+    # The other side is unpushed work whose lines the target has changed since.
+    is_overtaken: bool = False
 
 
 def conflicts_of(scene: Scene, ours: Work, paths: list[str] | None = None) -> list[Conflict]:
@@ -119,6 +121,7 @@ class _Comparison:
             lines=clash.lines,
             detail=theirs.action if theirs and clash.kind == ranges.FILE else "",
             is_quiet=is_settling or is_routine(rival.path, clash),
+            is_overtaken=is_overtaken,
         )
         return conflict, clash
 
