@@ -5,6 +5,7 @@ comment gives any exit code but 0, and the output must match, apart from names, 
 """
 
 import re
+import shlex
 
 import pytest
 
@@ -15,7 +16,7 @@ NOT_RUN = re.compile(r"^(pipx?|make|claude|(\.venv/bin/)?(python|pytest)) .*\n",
 PROMPT = re.compile(r"^([\w' -]+)\$ (.*?)(?: +# exits (\d))?\n", re.MULTILINE)
 VARYING = {
     r"session [a-z]+-[a-z]+": "session NAME",
-    r"\b[0-9a-f]{10}\b": "COMMIT",
+    r"\b[0-9a-f]{10,12}\b": "COMMIT",
     r"\b\d+[smh]( \d+[sm])?\b": "TIME",
     r" +": " ",
     # Only where PowerShell is installed.
@@ -42,6 +43,18 @@ class AgentsShell:
     def type(self, command, code=0):
         answer = self.agent.bash(command, code)
         return answer.denied or answer.result.text + answer.context
+
+
+class AgentsEditor:
+    """Makes the call `Edit PATH OLD NEW` between the client's hooks."""
+
+    def __init__(self, checkout):
+        self.agent = checkout.agent()
+
+    def type(self, command, code=0):
+        _, path, old, new = shlex.split(command)
+        answer = self.agent.replace(path, old, new)
+        return answer.denied or answer.context
 
 
 def readme(world):
@@ -75,6 +88,20 @@ def commands(world):
     alice.git("switch", "-c", "tokens")
     yield {"you": Reader(alice)}
     yield {"bob": Reader(world.clone("Bob", init=False))}
+
+
+def conflicts(world):
+    alice = world.found()
+    alice.commit({"limits.toml": "retries = 3\nworkers = 4\ntimeout = 30\n"})
+    alice.git("push")
+    alice.git("switch", "-c", "tuning")
+    bob = world.clone("Bob", init=False)
+    bob.git("switch", "-c", "slow-network")
+    bob.commit({"limits.toml": bob.read("limits.toml").replace("30", "90")})
+    bob.git("push", "origin", "slow-network")
+    alice.git("fetch")
+    alice.refcoord("sync")
+    yield {"alice": Reader(alice), "agent": AgentsEditor(alice)}
 
 
 def inbox(world):
@@ -116,7 +143,10 @@ def trust(world):
 # A scene yields its cast before each block, for as long as it has something to prepare.
 SCENES = {
     scene.__name__: scene
-    for scene in (readme, ci, clients, commands, inbox, peers, sharing, troubleshooting, trust)
+    for scene in (
+        *(readme, ci, clients, commands, conflicts, inbox),
+        *(peers, sharing, troubleshooting, trust),
+    )
 }
 
 

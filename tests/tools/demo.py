@@ -59,8 +59,30 @@ def claims_cross_machines(alice, bob):
     heading("An edit is seen elsewhere without any claim")
     show_write(agent, "src/app.py", denied=False)
     show(bob, "refcoord sync")
+    alice.git("fetch")
     show(alice, "refcoord who")
-    show_write(alice.agent(), "src/app.py", denied=True)
+    show_write(alice.agent(), "src/app.py", "app = 3\n", denied=True)
+
+
+def a_conflict_is_seen_at_the_write(world):
+    alice = world.found("Alice")
+    alice.commit({"limits.toml": "retries = 3\nworkers = 4\ntimeout = 30\n"})
+    alice.git("push")
+    alice.git("switch", "-c", "tuning")
+
+    heading("Bob, who has not set up refcoord, pushes a branch that changes the timeout")
+    bob = world.clone("Bob", init=False)
+    bob.git("switch", "-c", "slow-network")
+    bob.commit({"limits.toml": bob.read("limits.toml").replace("30", "90")})
+    show(bob, "git push --quiet origin slow-network")
+    alice.git("fetch")
+    show(alice, "refcoord sync")
+
+    heading("Alice's agent is free in the rest of that file, and is stopped once at his line")
+    agent = alice.agent()
+    show_edit(agent, "limits.toml", "retries = 3", "retries = 5", denied=False)
+    show_edit(agent, "limits.toml", "timeout = 30", "timeout = 10", denied=True)
+    show_edit(agent, "limits.toml", "timeout = 30", "timeout = 10", denied=False)
 
 
 def two_sessions_share_a_file(checkout):
@@ -129,6 +151,7 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         world = World(Path(scratch).resolve())
         claims_cross_machines(world.found("Alice"), world.clone("Bob"))
+        a_conflict_is_seen_at_the_write(World(world.root / "branches"))
         two_sessions_share_a_file(world.join(world.repository("Carol")))
         peers_are_seen_and_steered(World(world.root / "team"))
 
