@@ -58,3 +58,17 @@ class Branches(Struct):
                 words = (f"{h.start},{h.end},{h.new_start},{h.new_end},{h.digest}" for h in hunks)
                 statement = "REPLACE INTO comparisons VALUES (?, ?, ?, ?)"
                 self.db.run(statement, old, new, " ".join(words), now)
+
+    def answers(self, questions: list[str]) -> dict[str, str]:
+        """What has been worked out about contents and commits, which never change."""
+        found: dict[str, str] = {}
+        for start in range(0, len(questions), _VALUES_PER_QUERY):
+            some = questions[start : start + _VALUES_PER_QUERY]
+            query = f"SELECT question, answer FROM answers WHERE question IN ({placeholders(some)})"
+            found.update(self.db.tuples(query, *some))
+        return found
+
+    def keep_answers(self, found: dict[str, str], now: float) -> None:
+        with self.db:
+            for question, answer in found.items():
+                self.db.run("REPLACE INTO answers VALUES (?, ?, ?)", question, answer, now)

@@ -89,6 +89,7 @@ MIGRATIONS = [
     );
     CREATE TABLE changes (span TEXT, path TEXT, old, new, PRIMARY KEY (path, span)) WITHOUT ROWID;
     CREATE INDEX changes_by_span ON changes (span);
-    CREATE TABLE comparisons (old TEXT, new TEXT, hunks, at, PRIMARY KEY (old, new)) WITHOUT ROWID
+    CREATE TABLE comparisons (old TEXT, new TEXT, hunks, at, PRIMARY KEY (old, new)) WITHOUT ROWID;
+    CREATE TABLE answers (question TEXT PRIMARY KEY, answer TEXT, at)
     """,
 ]

@@ -14,7 +14,8 @@ def drop_aged(db: Database, now: float) -> None:
     """Drop old rows, and what was kept for sessions that are gone."""
     for table, column in _DATED.items():
         db.run(f"DELETE FROM {table} WHERE {column} < ?", now - limits.HISTORY_KEPT)
-    db.run("DELETE FROM comparisons WHERE at < ?", now - limits.COMPARISON_KEPT)
+    for table in ("comparisons", "answers"):
+        db.run(f"DELETE FROM {table} WHERE at < ?", now - limits.COMPARISON_KEPT)
     db.run(f"DELETE FROM conversations WHERE session NOT IN ({_OWN_SESSIONS})")
     for prefix in ("waiter ", "branch ", "tree ", "prompt "):
         statement = f"DELETE FROM meta WHERE key LIKE ? AND substr(key, ?) NOT IN ({_OWN_SESSIONS})"
