@@ -24,7 +24,7 @@ def survey(clone: Clone, tips: Tips, contents: Contents, now: float) -> None:
     config = GitConfig(clone.git)
     remote = config.code_remote()
     tracked = tips.tracked(remote)
-    pushed = _code_branches(clone, pushed_tips(clone.state.remote_branches, tracked))
+    pushed = code_branches(clone, pushed_tips(clone.state.remote_branches, tracked))
     previous = clone.branches.all()
     # Remembering a deleted branch tells that a local copy or a presence of it is out of date.
     deleted = tracked | {work.branch: work.tip for work in previous if work.source == PUSHED}
@@ -57,7 +57,7 @@ def survey(clone: Clone, tips: Tips, contents: Contents, now: float) -> None:
     _note_mirrors(works, lambda branch: tips.was_pushed(branch, remote) and branch not in pushed)
     with clone.db:
         clone.branches.replace(works, changes)
-        clone.state.branches_skipped = skipped
+        clone.state.branches_skipped = skipped + clone.state.branches_left
         clone.state.code_remote = remote if on_remote else ""
 
 
@@ -66,7 +66,7 @@ def is_shared(clone: Clone, branch: str, default: str) -> bool:
     return branch == default or any(wildcard_match(pattern, branch) for pattern in patterns)
 
 
-def _code_branches(clone: Clone, tips: dict[str, str]) -> dict[str, str]:
+def code_branches(clone: Clone, tips: dict[str, str]) -> dict[str, str]:
     """Leave out the coordination refs, which some hosts accept only as branches."""
     prefix = clone.settings.sync.prefix + "/"
     return {name: tip for name, tip in tips.items() if not f"refs/heads/{name}".startswith(prefix)}

@@ -53,6 +53,17 @@ CONTEXT_CHARS = 9_000
 
 # Conflicts between branches.
 BRANCHES_FOLLOWED = 300
+# Shared branches that are downloaded however old they are, besides the default one.
+SHARED_FOLLOWED = 20
+# A new branch is downloaded only if it meets the clone's history within this many commits.
+COMMITS_PER_BRANCH = 200
+# What one sync asks for. The next one goes on from there.
+BRANCHES_DATED = 5_000
+BASES_PER_SYNC = 5
+BLOBS_PER_SYNC = 2_000
+DOWNLOADS_LAST = 30
+# The wait after a failed download. It doubles each time, up to a day.
+DOWNLOAD_PAUSE = 30
 RANGES_PER_FILE = 100
 RANGES_CHARS = 2_000
 COMPARISON_KEPT = 2 * DAY

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from refcoord.git.transport import Transport
 
 _USUAL_NAMES = ("main", "master", "trunk")
+_NEGOTIATION_TIPS = 150
 FETCH_OBJECTS = (
     *("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"),
     *("--no-prune", "--refmap="),
@@ -36,7 +37,7 @@ def default_branch(git: Git, config: GitConfig | None, name: str, tip: str) -> D
     # A bare clone has no remote-tracking branches.
     if tip and remote and not known.on_remote and git.succeeds("cat-file", "-e", tip):
         return DefaultBranch(name=hint, tip=tip, on_remote=True)
-    return known
+    return known if known.name else DefaultBranch(name=name)
 
 
 def known_default_branch(git: Git, remote: str, name_hint: str) -> DefaultBranch:
@@ -55,7 +56,7 @@ def known_default_branch(git: Git, remote: str, name_hint: str) -> DefaultBranch
 
 
 def fetch_default_branch(
-    git: Git, transport: Transport, remote: str, listed: bytes | None = None
+    git: Git, transport: Transport, remote: str, listed: bytes | None = None, last_tip: str = ""
 ) -> DefaultBranch:
     """Ask the remote for its default branch, and fetch that commit.
 
@@ -63,14 +64,27 @@ def fetch_default_branch(
     """
     if listed is None:
         listed = transport.output("ls-remote", "--symref", remote, "HEAD")
+    branch = listed_default(listed)
+    if branch.tip and not git.succeeds("cat-file", "-e", branch.tip):
+        known = [last_tip] if last_tip and git.succeeds("cat-file", "-e", last_tip) else []
+        transport.output(*FETCH_OBJECTS, *negotiation_tips(known), remote, "HEAD")
+    return branch
+
+
+def listed_default(listed: bytes) -> DefaultBranch:
+    """The default branch in the output of `ls-remote --symref`."""
     listing = listed.decode(errors="replace")
     name = re.search(r"^ref: refs/heads/(.*)\tHEAD$", listing, re.MULTILINE)
     tip = re.search(r"^([0-9a-f]+)\tHEAD$", listing, re.MULTILINE)
     if not tip:
         return DefaultBranch()
-    if not git.succeeds("cat-file", "-e", tip[1]):
-        transport.output(*FETCH_OBJECTS, remote, "HEAD")
     return DefaultBranch(name=name[1] if name else "", tip=tip[1], on_remote=True)
+
+
+def negotiation_tips(known: list[str]) -> list[str]:
+    """Options that tell the remote of commits that no ref names, or it would send them again."""
+    tips = [*known[:_NEGOTIATION_TIPS], "refs/*"] if known else []
+    return [f"--negotiation-tip={tip}" for tip in tips]
 
 
 def committed_file(git: Git, transport: Transport, commit: str, path: str) -> bytes | None:

@@ -43,6 +43,8 @@ def read_blobs(git: Git, blobs: set[str]) -> dict[str, bytes | None]:
     """The blobs that this clone has. One that is too large to compare by line is None."""
     sizes = {}
     listing = git.raw("cat-file", "--batch-check", stdin=_lines(blobs), ok=AS_FAR_AS_KNOWN)
+    if listing.count(b"\n") < len(blobs):  # it stopped at one that a partial clone lacks
+        listing = git.raw("cat-file", "--batch-check", stdin=_lines(present_contents(git, blobs)))
     for blob, *facts in map(str.split, listing.decode().splitlines()):
         if facts[0] == "blob":
             sizes[blob] = int(facts[1])
@@ -55,6 +57,13 @@ def read_blobs(git: Git, blobs: set[str]) -> dict[str, bytes | None]:
         contents[blob] = stream[position : position + sizes[blob]]
         position += sizes[blob] + 1
     return contents
+
+
+def present_contents(git: Git, objects: set[str] | list[str]) -> set[str]:
+    """Those of these blobs and trees that this clone has."""
+    options = ("--objects", "--no-object-names", "--missing=allow-any", "--filter=tree:0")
+    listing = git.text("rev-list", "--ignore-missing", *options, "--stdin", stdin=_lines(objects))
+    return set(listing.split())
 
 
 def _lines(names: set[str] | list[str]) -> bytes:

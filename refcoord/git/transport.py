@@ -3,16 +3,22 @@
 import os
 import re
 import subprocess
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from refcoord.core.errors import RemoteError
+from refcoord.core.errors import RefcoordError, RemoteError
 from refcoord.git.config import GitConfig
 from refcoord.git.run import failure_line, neutral_environment
 from refcoord.system.tether import run_tethered
 
 Config = list[tuple[str, str]]
 
+OUR_REMOTE = "refcoord-sync"
+_TRANSPORT_KEY = re.compile(
+    r"(http|credential|url|ssh|protocol|safe)\.|core\.(sshcommand|askpass|gitproxy)$"
+)
+_REMOTE_KEYS = ("proxy", "proxyauthmethod", "uploadpack", "receivepack", "vcs")
 _WANTS_A_PROMPT = re.compile(
     r"terminal prompts disabled|Permission denied \(|Host key verification failed"
 )
@@ -117,3 +123,44 @@ class Transport:
         if re.match(r"(\S*[/\\])?ssh(\.exe)?(\s|$)", ssh):
             variables["GIT_SSH_COMMAND"] = f"{ssh} -o BatchMode=yes"
         return variables
+
+
+def borrowed_remote(repository: GitConfig, private: GitConfig, remote: str) -> Config:
+    """What lets a private repository reach one of the user's remotes, as `OUR_REMOTE`."""
+    return [*_unseen_transport_config(repository, private), *_definition(repository, remote)]
+
+
+def _unseen_transport_config(repository: GitConfig, store: GitConfig) -> Config:
+    """What lets the user's repository connect, less what the store reads from the same files."""
+    seen = Counter(store.entries)
+    unseen = []
+    for entry in repository.entries:
+        if seen[entry]:
+            seen[entry] -= 1
+        elif _TRANSPORT_KEY.match(entry[0]):
+            unseen.append(entry)
+    return unseen
+
+
+def _definition(config: GitConfig, remote: str) -> Config:
+    """The remote under our own name, without its push URLs, refspecs, mirroring or filter."""
+    urls = config.values(f"remote.{remote}.url")
+    url = urls[0] if urls else _require_url(remote)
+    definition = [("url", url)]
+    for key in _REMOTE_KEYS:
+        definition += [(key, value) for value in config.values(f"remote.{remote}.{key}")]
+    return under_our_name(definition)
+
+
+def under_our_name(settings: Config) -> Config:
+    return [(f"remote.{OUR_REMOTE}.{key}", value) for key, value in settings]
+
+
+def _require_url(remote: str) -> str:
+    from refcoord.core.config import is_remote_name
+
+    if is_remote_name(remote):
+        raise RefcoordError(
+            f"sync.remote names a remote that this clone lacks. Add it: git remote add {remote} URL"
+        )
+    return remote

@@ -3,14 +3,20 @@
 import os
 import re
 import time
-from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Protocol
 
-from refcoord.core.errors import PushDeniedError, RefcoordError, RemoteError
+from refcoord.core.errors import PushDeniedError, RemoteError
 from refcoord.git.config import GitConfig
-from refcoord.git.transport import Config, GitOutput, Transport
+from refcoord.git.transport import (
+    OUR_REMOTE,
+    Config,
+    GitOutput,
+    Transport,
+    borrowed_remote,
+    under_our_name,
+)
 from refcoord.protocol.records import collide
 from refcoord.sync.push_url import push_route
 from refcoord.sync.store import FETCHED, Store, refs_under
@@ -18,11 +24,6 @@ from refcoord.sync.store import FETCHED, Store, refs_under
 # For each ref, its files' new contents. None removes the file, or the whole ref.
 Changes = Mapping[str, Mapping[str, bytes | None] | None]
 
-_NAME = "refcoord-sync"
-_TRANSPORT_KEY = re.compile(
-    r"(http|credential|url|ssh|protocol|safe)\.|core\.(sshcommand|askpass|gitproxy)$"
-)
-_REMOTE_KEYS = ("proxy", "proxyauthmethod", "uploadpack", "receivepack", "vcs")
 _OVERRIDES: Config = [
     ("core.logAllRefUpdates", "false"),
     ("fetch.fsckObjects", "false"),  # one malformed object must not hide the good records
@@ -70,11 +71,7 @@ class GitRemote:
         self._git_dir = f"--git-dir={store.path}"
         self._user_config = config
         self._remote = remote
-        self._config = [
-            *_unseen_transport_config(config, store.config),
-            *_definition(config, remote),
-            *_OVERRIDES,
-        ]
+        self._config = [*borrowed_remote(config, store.config, remote), *_OVERRIDES]
         self.listing, self.size, self.read = store.listing, store.size, store.read
         # Remembered, so that a lease is always on the tip that was read. The store's own refs may
         # still be moved by the git of a process that was killed.
@@ -89,14 +86,14 @@ class GitRemote:
             return self._transport.output(*listing, config=[*self._config, *remotes])
 
         route = push_route(self._user_config, self._remote, list_remotes)
-        return [*self._config, *_under_our_name(route)]
+        return [*self._config, *under_our_name(route)]
 
     def tips(self) -> dict[str, str]:
         return dict(self._tips)
 
     def list_refs(self) -> bytes:
         """The default branch and the coordination refs, in one round trip."""
-        listing = (self._git_dir, "ls-remote", "--symref", _NAME, "HEAD", f"{self._prefix}/*")
+        listing = (self._git_dir, "ls-remote", "--symref", OUR_REMOTE, "HEAD", f"{self._prefix}/*")
         return self._transport.output(*listing, config=self._config)
 
     def has_moved(self, listed: bytes) -> bool:
@@ -105,7 +102,7 @@ class GitRemote:
     def fetch(self) -> None:
         self._transport.output(
             *(self._git_dir, "fetch", "--quiet", "--prune", "--no-tags", "--no-write-fetch-head"),
-            *("--no-recurse-submodules", _NAME, f"+{self._prefix}/*:{FETCHED}/*"),
+            *("--no-recurse-submodules", OUR_REMOTE, f"+{self._prefix}/*:{FETCHED}/*"),
             config=self._config,
         )
         self._tips = self._store.tips()
@@ -137,7 +134,7 @@ class GitRemote:
             *(self._git_dir, "push", "--porcelain", "--no-verify", "--no-signed"),
             *("--no-follow-tags", "--recurse-submodules=no"),
             *(f"--force-with-lease={self._prefix}/{ref}:{tips.get(ref, '')}" for ref in commits),
-            _NAME,
+            OUR_REMOTE,
             # No `+`: it would override the lease.
             *(f"{commit or ''}:{self._prefix}/{ref}" for ref, commit in commits.items()),
             config=self._push_config,
@@ -160,39 +157,3 @@ def _push_failure(reply: GitOutput, report: str) -> RemoteError:
     explanation = re.findall(r"^remote: *(\w.*?)\s*$", reply.err, re.MULTILINE) if rejection else []
     cause = ": ".join([rejection, *explanation[:1]]) or reply.cause
     return (PushDeniedError if denied else RemoteError)(cause)
-
-
-def _unseen_transport_config(repository: GitConfig, store: GitConfig) -> Config:
-    """What lets the user's repository connect, less what the store reads from the same files."""
-    seen = Counter(store.entries)
-    unseen = []
-    for entry in repository.entries:
-        if seen[entry]:
-            seen[entry] -= 1
-        elif _TRANSPORT_KEY.match(entry[0]):
-            unseen.append(entry)
-    return unseen
-
-
-def _definition(config: GitConfig, remote: str) -> Config:
-    """The remote under our own name, without its push URLs, refspecs, mirroring or filter."""
-    urls = config.values(f"remote.{remote}.url")
-    url = urls[0] if urls else _require_url(remote)
-    definition = [("url", url)]
-    for key in _REMOTE_KEYS:
-        definition += [(key, value) for value in config.values(f"remote.{remote}.{key}")]
-    return _under_our_name(definition)
-
-
-def _under_our_name(settings: Config) -> Config:
-    return [(f"remote.{_NAME}.{key}", value) for key, value in settings]
-
-
-def _require_url(remote: str) -> str:
-    from refcoord.core.config import is_remote_name
-
-    if is_remote_name(remote):
-        raise RefcoordError(
-            f"sync.remote names a remote that this clone lacks. Add it: git remote add {remote} URL"
-        )
-    return remote

@@ -42,7 +42,8 @@ class DefaultBranchTrust:
 
     def refresh(self, listed: bytes | None = None) -> None:
         if self._remote:
-            self._load(fetch_default_branch(self._git, self._transport, self._remote, listed))
+            last = self._view.state.trusted_commit
+            self._load(fetch_default_branch(self._git, self._transport, self._remote, listed, last))
         self._view.state.trust_refreshed_at = time.time()
 
     def _load(self, branch: DefaultBranch) -> None:

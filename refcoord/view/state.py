@@ -57,6 +57,12 @@ class State:
     # How often their commits were downloaded, and how many are past the limit.
     downloads: int = _stored(0)
     branches_skipped: int = _stored(0)
+    # Recent branches not downloaded: past the limit, and with no history in common in reach.
+    branches_left: int = _stored(0)
+    branches_apart: int = _stored(0)
+    # JSON: what is known of each object that the remote has and this clone lacks.
+    not_downloaded: str = _stored("")
+    branches_listed_at: float = _stored(0)
 
     # How syncing stands.
     fetched_at: float = _stored(0)
@@ -80,6 +86,7 @@ class State:
     commit_checked: str = _stored("")
 
     # What need not be worked out again.
+    followed: str = _stored("")
     surveyed: str = _stored("")
     unpushed_listed: str = _stored("")
     conflicts_told: str = _stored("")
