@@ -6,15 +6,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from refcoord.claims.edits import lacking
+from refcoord.claims.known_edits import known_edits
 from refcoord.claims.local import ClaimConflictError, Request, claim_locally, conflicts_of
 from refcoord.claims.settle import loss_topic
 from refcoord.clone.clone import Clone
 from refcoord.clone.context import Context
+from refcoord.conflicts.scene import Scene
 from refcoord.core import messages
 from refcoord.core.errors import RefcoordError, UsageError
 from refcoord.core.model import HERE, NAMED, Actor, Claim, Target
 from refcoord.core.paths import FEATURE, FILE, FOLDER, covers
-from refcoord.core.policy import COMPATIBLE, CONTESTED, default_lifetime, edit_relation
+from refcoord.core.policy import default_lifetime, is_anothers, is_contested
 from refcoord.core.text import plain, span
 from refcoord.git.config import GitConfig
 from refcoord.git.status import dirty_files, ignored_among
@@ -140,11 +142,12 @@ def work_in_the_way(context: Context, targets: list[Target]) -> list[str]:
     """Notes on others' changes under these targets that the current branch lacks."""
     now = context.now
     tree = context.clone.tree.name
-    edits = [edit for target in targets for edit in context.clone.edits.under(target)]
-    others = [edit for edit in edits if edit_relation(edit, context.actor, tree, now) != COMPATIBLE]
+    Scene(context.clone, now)  # surveys the branches that the claim's fetch has brought
+    edits = known_edits(context.clone, targets, now)
+    others = [edit for edit in edits if is_anothers(edit, context.actor)]
     notes = [
         messages.being_edited(edit, tree, now)
-        if edit_relation(edit, context.actor, tree, now) == CONTESTED
+        if is_contested(edit, context.actor, now)
         else messages.missing_work(edit, now)
         for edit in lacking(context.clone, others)
     ]

@@ -1,4 +1,4 @@
-"""Following this clone's edits from open to unmerged to merged (spec W1-W4)."""
+"""Following this clone's edits from open to committed to released (spec W1-W4)."""
 
 import time
 from collections import defaultdict
@@ -71,10 +71,10 @@ def released_work(
 
 
 def lacking(clone: Clone, edits: list[Edit]) -> list[Edit]:
-    """Of these edits, one for each file and session whose work the current branch lacks."""
-    missing: dict[tuple[str, str, str], Edit] = {}
+    """Of these edits, one for each file, session and branch whose work the current branch lacks."""
+    missing: dict[tuple[str, ...], Edit] = {}
     for edit in edits:
-        whose = (normalize(edit.path), edit.clone, edit.session)
+        whose = (normalize(edit.path), edit.clone, edit.session, edit.branch)
         if whose in missing or is_free(edit.path, clone.settings):
             continue
         if edit.state == OPEN or not fingerprints.has_work(

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from refcoord.claims.known_edits import known_edits
 from refcoord.clone.context import Context
-from refcoord.core import limits
 from refcoord.core.model import RELEASED, Claim, Edit, Ending, Struct, Target
 from refcoord.core.overlap import overlapping_pairs
 from refcoord.core.paths import FILE
-from refcoord.core.policy import CONTESTED, blocking_claim, edit_relation, is_live, precedence
+from refcoord.core.policy import blocking_claim, is_contested, is_live, precedence
 from refcoord.view.view import View
 
 
@@ -28,21 +28,18 @@ def who(context: Context, targets: list[Target]) -> Survey:
     """The live claims and the edits on these targets, or on everything."""
     clone = context.clone
     now = context.now
-    claims, edits = ([], []) if targets else (clone.claims.all(), clone.edits.all())
+    claims = [] if targets else clone.claims.all()
     taken = False
     for target in targets:
         found = clone.claims.overlapping(target)
         groups = [found] if target.kind == FILE else [[claim] for claim in found]
         taken |= any(blocking_claim(group, context.actor, now) for group in groups)
         claims += found
-        edits += clone.edits.under(target)
-    edits = [e for e in edits if e.state != RELEASED and now < e.at + limits.HISTORY_KEPT]
-    taken |= any(
-        edit_relation(edit, context.actor, clone.tree.name, now) == CONTESTED for edit in edits
-    )
+    edits = [edit for edit in known_edits(clone, targets, now) if edit.state != RELEASED]
+    taken |= any(is_contested(edit, context.actor, now) for edit in edits)
     return Survey(
         claims=list({(c.clone, c.id): c for c in claims if is_live(c, now)}.values()),
-        edits=list({(e.clone, e.session, e.path, e.state): e for e in edits}.values()),
+        edits=list({(e.clone, e.session, e.branch, e.path, e.state): e for e in edits}.values()),
         taken=taken and bool(targets),
     )
 

@@ -7,7 +7,7 @@ import time
 from typing import Any
 
 from refcoord.core.messages import target_name
-from refcoord.core.model import HERE, PERSON, Claim, Edit, Owned
+from refcoord.core.model import HERE, ON_REMOTE, PERSON, Claim, Edit, Owned
 from refcoord.core.policy import is_live, is_pending
 from refcoord.core.text import plain, quoted, span
 
@@ -36,7 +36,7 @@ def owner_cells(thing: Owned) -> dict[str, str]:
     return {
         "holder": (thing.person or "you") + (" (new key)" if thing.new_key else ""),
         "session": "" if thing.session_kind == PERSON else thing.session,
-        "clone": "this" if thing.clone == HERE else "other",
+        "clone": {HERE: "this", ON_REMOTE: "pushed"}.get(thing.clone, "other"),
         "branch": thing.branch,
     }
 
@@ -82,7 +82,7 @@ def owner_data(thing: Owned) -> dict[str, Any]:
         "session": thing.session,
         "session_kind": thing.session_kind,
         "this_clone": thing.clone == HERE,
-        "clone": thing.clone or None,
+        "clone": None if thing.clone in (HERE, ON_REMOTE) else thing.clone,
         "branch": thing.branch,
     }
 

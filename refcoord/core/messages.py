@@ -6,6 +6,7 @@ from refcoord.core.hints import PATHS_IN_A_HINT, Hints
 from refcoord.core.model import (
     HERE,
     MERGE_CONFLICT,
+    ON_REMOTE,
     OPEN,
     PERSON,
     RELEASED,
@@ -31,7 +32,7 @@ def owner(thing: Owned) -> str:
     """Name an owner, as in `"Ada" (session calm-otter, another clone, branch fix/login)`."""
     facts = [
         thing.session_kind != PERSON and f"session {thing.session}",
-        "this clone" if thing.clone == HERE else "another clone",
+        {HERE: "this clone", ON_REMOTE: "pushed"}.get(thing.clone, "another clone"),
         thing.branch and f"branch {shell_word(thing.branch)}",
         thing.new_key and "new key",
     ]

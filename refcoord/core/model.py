@@ -20,12 +20,14 @@ else:
 # In the view this clone has no id, so that nothing of its own moves when it takes a new one.
 HERE = ""
 EVERY_CLONE = "*"
+# Stands for the clone of pushed work, which the remote does not name.
+ON_REMOTE = "remote"
 
 # Kinds of session, and the name of a person's own.
 PERSON, NAMED, AGENT = "person", "named", "agent"
 TERMINAL = "terminal"
 
-# States of an edit: uncommitted, committed but not pushed, or the work that a release points to.
+# States of an edit: uncommitted, committed but not merged, or the work that a release points to.
 OPEN, UNMERGED, RELEASED = "open", "unmerged", "released"
 
 # Causes of an overlap notice.

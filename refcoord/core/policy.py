@@ -10,12 +10,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from refcoord.core.config import Settings
 
-# What another's edit means for a write to the same file.
-COMPATIBLE = "compatible"
-CONTESTED = "contested"
-LEFT_BEHIND = "left behind"
-ELSEWHERE = "elsewhere"
-
 
 def is_own(thing: Owned, actor: Actor) -> bool:
     return thing.clone == HERE and thing.session in (actor.session, actor.worktree_session)
@@ -81,16 +75,15 @@ def is_open_in(edit: Edit, tree: str) -> bool:
     return (edit.clone, edit.tree, edit.state) == (HERE, tree, OPEN)
 
 
-def edit_relation(edit: Edit, actor: Actor, tree: str, now: float) -> str:
-    """What an edit means for the actor, who is about to write that file in `tree`."""
-    if is_own(edit, actor):
-        siblings = edit.subagent and actor.subagent and edit.subagent != actor.subagent
-        return CONTESTED if siblings and edit.state == OPEN else COMPATIBLE
-    if edit.state != OPEN:
-        return ELSEWHERE if now < edit.at + limits.HISTORY_KEPT else COMPATIBLE
-    if edit.is_active(now):
-        return CONTESTED
-    return LEFT_BEHIND if is_open_in(edit, tree) else ELSEWHERE
+def is_anothers(edit: Edit, actor: Actor) -> bool:
+    """Whether an edit is another session's, or the uncommitted work of a sibling subagent."""
+    is_siblings = bool(edit.subagent and actor.subagent) and edit.subagent != actor.subagent
+    return not is_own(edit, actor) or (is_siblings and edit.state == OPEN)
+
+
+def is_contested(edit: Edit, actor: Actor, now: float) -> bool:
+    """Whether someone else is still at work on an edit."""
+    return is_anothers(edit, actor) and (is_own(edit, actor) or edit.is_active(now))
 
 
 def is_due_for_renewal(claim: Claim, actor: Actor, now: float) -> bool:

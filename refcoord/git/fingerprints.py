@@ -1,4 +1,4 @@
-"""Recognising committed work in another branch, also after a squash or rebase (spec W3).
+"""Recognising released work or a fold in another branch, also after a squash or rebase (spec W3).
 
 A file's marks are the id of its new content, a hash of the lines that the whole branch changed,
 and a hash of those that its last commit changed. Any one of them identifies the work.

@@ -6,7 +6,7 @@ from refcoord.clone.clone import Clone
 from refcoord.clone.context import Context
 from refcoord.core import messages
 from refcoord.core.model import HERE, OPEN, Edit, OverlapNotice, Owned
-from refcoord.core.policy import CONTESTED, edit_relation
+from refcoord.core.policy import is_contested
 from refcoord.git.status import conflicted_files
 
 
@@ -17,7 +17,7 @@ def soft_lock(context: Context, path: str, edits: list[Edit]) -> str:
     holders = [
         edit
         for edit in edits
-        if edit_relation(edit, context.actor, tree, context.now) == CONTESTED
+        if is_contested(edit, context.actor, context.now)
         and _is_still_there(clone, edit, context.now)
     ]
     if not holders or (clone.tree.may_have_conflicts() and path in conflicted_files(clone.git)):

@@ -9,7 +9,7 @@ from refcoord.clone.context import Context
 from refcoord.clone.ignores import is_ignored
 from refcoord.core import limits
 from refcoord.core.model import Actor, Edit, Verdict
-from refcoord.core.policy import COMPATIBLE, edit_relation
+from refcoord.core.policy import is_anothers
 from refcoord.lines.intent import Intent, Outcome, foresee
 from refcoord.lines.journal import OWNERSHIP, STEP, FileJournal
 from refcoord.lines.versions import content_id, read_file
@@ -27,7 +27,7 @@ def meet_lines(context: Context, path: str, intent: Intent | None, edits: list[E
         return Verdict(notes=[])
     journal = FileJournal(clone.tree, path)
     tree = clone.tree.name
-    own = [e for e in edits if edit_relation(e, context.actor, tree, context.now) == COMPATIBLE]
+    own = [edit for edit in edits if not is_anothers(edit, context.actor)]
     is_as_left = file_version(journal.file) in [edit.version for edit in own]
     is_shared = len(own) < len(edits) or (
         not is_as_left and _has_unlisted_work(journal, context.actor, is_listed=bool(own))

@@ -92,7 +92,8 @@ def test_an_open_edit_on_another_machine_stops_once_and_its_owner_is_told(alice,
     assert second.write("src/app.py").silent
 
     spread(bob, alice)
-    assert "is also changing src/app.py" in first.prompt().context
+    news = first.prompt().context
+    assert all(fact in news for fact in ("now conflicts", "src/app.py, line 1", "Bob"))
     alice.refcoord("sync")
     assert first.prompt().silent
 
@@ -101,8 +102,8 @@ def test_an_open_edit_in_another_worktree_stops_once(solo):
     solo.git("worktree", "add", "../second")
     solo.agent().write("src/app.py")
     other = solo.at("../second").agent()
-    assert "in another worktree" in other.write("src/app.py").denied
-    assert not other.write("src/app.py").denied
+    assert "in the worktree" in other.write("src/app.py", "app = 3\n").denied
+    assert not other.write("src/app.py", "app = 3\n").denied
 
 
 def test_an_edit_that_was_undone_stops_nobody(solo):
@@ -121,7 +122,7 @@ def test_the_overlap_policy_is_a_setting(world, policy, denials):
     assert "uncommitted changes" in answers[0].denied + answers[0].context
 
 
-def test_unmerged_work_is_noted_once_and_forgotten_when_squashed_in(alice, bob):
+def test_unpushed_work_stops_once_and_forgotten_when_squashed_in(alice, bob):
     alice.git("switch", "-c", "login")
     author = alice.agent()
     author.write("src/app.py")
@@ -129,9 +130,8 @@ def test_unmerged_work_is_noted_once_and_forgotten_when_squashed_in(alice, bob):
     spread(alice, bob)
     agent = bob.agent()
 
-    note = agent.write("src/app.py")
-    assert not note.denied
-    assert all(fact in note.context for fact in ("Alice", "login", "ago"))
+    stop = agent.write("src/app.py").denied
+    assert all(fact in stop for fact in ("Alice", "login", "not pushed", "ago"))
     assert agent.write("src/app.py", "again\n").silent
 
     alice.git("switch", "main")
@@ -142,14 +142,16 @@ def test_unmerged_work_is_noted_once_and_forgotten_when_squashed_in(alice, bob):
     assert [edit["holder"] for edit in bob.refcoord("who", "--json").json["edits"]] == ["Bob"]
 
 
-def test_the_edit_of_a_session_that_is_gone_is_only_noted(alice, bob):
+def test_the_edit_of_a_session_that_is_gone_stops_once_and_names_nobody_to_ask(alice, bob):
     gone = alice.agent()
     gone.write("src/app.py")
     gone.end()
     spread(alice, bob)
-    answer = bob.agent().write("src/app.py")
-    assert not answer.denied
-    assert "left it uncommitted" in answer.context
+    agent = bob.agent()
+    stop = agent.write("src/app.py").denied
+    assert "uncommitted" in stop
+    assert "refcoord send" not in stop
+    assert agent.write("src/app.py").silent
 
 
 def test_a_conflicted_file_may_be_resolved_and_the_holder_is_told(alice, bob):
@@ -180,7 +182,8 @@ def test_the_first_write_claims_an_exclusive_path_until_it_is_committed(world):
 
     first.git("commit", "-am", "Rewrite the guide")
     spread(alice, bob)
-    assert not second.write("docs/guide.md").denied
+    assert "merge conflict" in second.write("docs/guide.md").denied
+    assert "exclusive" in second.write("docs/guide.md").context
 
 
 def test_the_file_picks_the_repository(world, alice):
