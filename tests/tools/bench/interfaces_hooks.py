@@ -73,13 +73,17 @@ def _common_scenes(site, player):
         visitor.hook("session start", "SessionStart-startup", "Active claims", visitor.renew),
         visitor.hook("session end", agent.END),
     ]
-    yield _writing(site, player)
+    writing = _writing(site, player)
+    yield writing
     stop, prompt = f"{agent.STOP}-none", f"{agent.PROMPT}-none"
 
-    def forget_reminders():
+    def leave_work():
+        """The person is reminded of it, because other sessions share the tree."""
+        for case in writing:
+            case.run()
         site.view.execute("DELETE FROM told WHERE topic LIKE 'reminded %'")
 
-    yield [player.hook(f"stop, with a reminder {SCANS}", stop, "uncommitted", forget_reminders)]
+    yield [player.hook(f"stop, with a reminder {SCANS}", stop, "uncommitted", leave_work)]
     quiet = player.hook("prompt", prompt, before=lambda: agent.send(stop))
     yield [quiet, player.hook("stop", stop)]
     refused = agent.writing(site.claimed_file, "changed\n")
@@ -94,12 +98,15 @@ def _common_scenes(site, player):
 
 def _writing(site, player):
     agent, file, numbers, arguments = player.agent, site.unused_file(), count(), {}
+    content = ""
 
     def plan():
-        arguments.update(agent.writing(file, f"value = {next(numbers)}.0\n"))
+        nonlocal content
+        content = f"value = {next(numbers)}.0\n"
+        arguments.update(agent.writing(file, content))
 
     def write():
-        site.tree.write(file, f"value = {next(numbers)}.0\n")
+        site.tree.write(file, content)
 
     before, after = (f"{event}-{agent.WRITE}" for event in (agent.BEFORE, agent.AFTER))
     return [
