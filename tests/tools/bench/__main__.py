@@ -2,7 +2,8 @@
 
 `interfaces` takes filters after colons: a shape, words of a case's name, or both, as in
 `interfaces:large:peers`. `release` takes a number of rounds, as in `release:20`.
-`history:REPO[,REPO...][:CASES[:apart|touching]]` runs only when named: it needs repositories.
+`history:REPO[,REPO...][:CASES[:apart|touching]]` and `merges:REPO[,REPO...][:FILES]` run only when
+named: they need repositories.
 """
 
 import importlib
@@ -14,13 +15,16 @@ from pathlib import Path
 
 from tests.tools.bench.stage import install_refcoord
 
-BENCHMARKS = ["write_hook", "interfaces", "commit", "network", "replay", "inbox", "release"]
+BENCHMARKS = [
+    *("write_hook", "interfaces", "commit"),
+    *("network", "replay", "inbox", "release"),
+]
 
 
 def main(arguments):
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     chosen = [argument.split(":") for argument in arguments or BENCHMARKS]
-    is_timed = any(name != "history" for name, *_ in chosen)
+    is_timed = any(name not in ("history", "merges") for name, *_ in chosen)
     scripts = install_refcoord() if is_timed else None
     for name, *filters in chosen:
         benchmark = importlib.import_module(f"tests.tools.bench.{name}")
