@@ -26,6 +26,7 @@ from refcoord.core.text import shell_word
 from refcoord.git.worktree import Worktree, find_worktree
 from refcoord.sync.retry import with_sound_view
 from refcoord.system.paths import real_path
+from refcoord.view.database import MEMORY, Database
 
 if TYPE_CHECKING:
     from refcoord.core.hints import Hints
@@ -80,6 +81,13 @@ class Call:
         if clone.config_error:
             raise clone.config_error
         return clone
+
+    def keep_no_state(self) -> Clone:
+        """Work on an empty view in memory, in a clone that need not be set up."""
+        self.clone = Clone(self.tree, Database(MEMORY))
+        if self.clone.config_error:
+            raise self.clone.config_error
+        return self.clone
 
     @cached_property
     def actor(self) -> Actor:

@@ -25,6 +25,7 @@ COMMANDS = {
     "who": "claims.who",
     "list": "claims.list_claims",
     "log": "claims.log",
+    "conflicts": "conflicts.conflicts",
     "check": "check.check",
     "status": "lines.status",
     "diff": "lines.diff",

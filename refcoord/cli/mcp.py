@@ -18,6 +18,7 @@ from refcoord.cli import inbox
 from refcoord.cli import peers as peer_commands
 from refcoord.cli.call import Call, Result, outcome_of
 from refcoord.cli.commit import commit as commit_command
+from refcoord.cli.conflicts import conflicts as conflicts_command
 from refcoord.core.text import quoted
 from refcoord.git.worktree import find_worktree
 from refcoord.system.installation import is_replaced
@@ -117,6 +118,23 @@ def serve(default_session: str | None) -> None:
     ) -> ToolReply:
         """Who holds or edits these paths, on any machine."""
         return run(session, folder, claim_commands.who, paths=paths)
+
+    @server.tool()
+    def conflicts(
+        paths: list[str] | None = None,
+        all: bool = False,
+        diff: bool = False,
+        cached: bool = False,
+        session: Session = "",
+        folder: Folder = "",
+    ) -> ToolReply:
+        """The merge conflicts that lie ahead of this worktree, uncommitted work included.
+
+        `all` compares the team's branches. `diff` shows both sides. `cached` skips the fetch.
+        """
+        return run(
+            session, folder, conflicts_command, paths=paths, everyone=all, diff=diff, cached=cached
+        )
 
     @server.tool()
     def peers(session: Session = "", folder: Folder = "") -> ToolReply:

@@ -93,6 +93,12 @@ class Database:
             self.value("PRAGMA wal_checkpoint(TRUNCATE)")
             self.run(f"PRAGMA busy_timeout = {_TIMEOUT * 1000}")
 
+    def copy_in_memory(self) -> Database:
+        """A copy that can be written, and is forgotten when closed."""
+        copy = Database(MEMORY)
+        self._connection.backup(copy._connection)
+        return copy
+
     def close(self) -> None:
         self._connection.close()
 

@@ -10,6 +10,7 @@ from functools import partial
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
+from tests.support.branches import NOTES, branch, changed
 from tests.support.crowd import publish_crowd
 from tests.support.world import Checkout
 
@@ -58,6 +59,23 @@ def test_claims_cross_machines_and_a_refusal_is_a_tool_error(alice, bob):
         assert len(tools.use("release", features=["F-004"])["claims"]) == 1
         tools.use("release")
         alice.refcoord("who", "docs/guide.md")
+
+
+def test_conflicts_are_a_result_and_no_error_even_before_init(world):
+    clone = world.repository()
+    clone.commit({"notes": NOTES})
+    branch(clone, "theirs", 5)
+    clone.git("switch", "-c", "mine", "main")
+    with serving(clone) as tools:
+        assert tools.use("conflicts")["conflicts"] == []
+        clone.write("notes", changed(NOTES, 5, "me"))
+        reply = tools.use("conflicts", paths=["notes"], diff=True)
+        assert [work["branch"] for work in tools.use("conflicts", all=True)["mergeable"]] == [
+            "theirs"
+        ]
+    assert reply["exit_code"] == 3
+    assert reply["conflicts"][0]["theirs"][-1] == "+line 5 by theirs"
+    assert not (clone.path / ".git/refcoord").exists()
 
 
 def test_a_long_result_is_cut_and_says_how_much_is_missing(world, alice):
@@ -145,7 +163,7 @@ def test_calls_at_once_each_keep_to_their_own_worktree(world, solo):
 
 def test_bad_input_is_named_and_the_server_carries_on(solo):
     with serving(solo) as tools:
-        assert len(tools.names) == 8
+        assert len(tools.names) == 9
         assert "outside the working tree" in tools.error("claim", paths=["../other"])
         assert "not a duration" in tools.error("claim", paths=["docs"], ttl="soon")
         assert "kind" in tools.error("send", to="all", kind="shout")
