@@ -63,6 +63,9 @@ class Contents:
 
     def read(self, names: Iterable[str]) -> dict[str, bytes | None]:
         """The contents that can be had. Those that git does not merge by line are None."""
+        return {name: _as_text(data) for name, data in self._read_bytes(names).items()}
+
+    def _read_bytes(self, names: Iterable[str]) -> dict[str, bytes | None]:
         found: dict[str, bytes | None] = {"": b""}
         blobs = set()
         for name in filter(None, names):
@@ -72,10 +75,7 @@ class Contents:
                 blobs.add(name)
         if blobs:
             found |= read_blobs(self._clone.git, blobs)
-        return {
-            name: None if data is None or b"\0" in data[:_SNIFFED_BYTES] else data
-            for name, data in found.items()
-        }
+        return found
 
     def sides(self, pairs: Iterable[Pair]) -> dict[Pair, Side]:
         """Compare each pair. One whose content this clone lacks is left out."""
@@ -95,15 +95,15 @@ class Contents:
         return {pair: Side(action=_action(*pair), hunks=hunks) for pair, hunks in known.items()}
 
     def _compare(self, pairs: list[Pair]) -> dict[Pair, list[Hunk]]:
-        data = self.read(name for pair in pairs for name in pair)
+        data = self._read_bytes(name for pair in pairs for name in pair)
         found = {}
         texts = {}
         for old, new in pairs:
             if old not in data or new not in data:
                 continue
-            before, after = data[old], data[new]
+            before, after = _as_text(data[old]), _as_text(data[new])
             if before is None or after is None:
-                digest = crc32(new.encode())
+                digest = crc32(data[new] or new.encode())  # the same, committed or not
                 found[old, new] = [Hunk(start=0, end=WHOLE_FILE, new_end=WHOLE_FILE, digest=digest)]
             elif new.startswith(_WORKING) and b"\r\n" not in before:
                 texts[old, new] = (before, after.replace(b"\r\n", b"\n"))  # as git will store it
@@ -119,6 +119,10 @@ class Contents:
         from tempfile import mkdtemp
 
         return mkdtemp(prefix="refcoord-")
+
+
+def _as_text(data: bytes | None) -> bytes | None:
+    return None if data is None or b"\0" in data[:_SNIFFED_BYTES] else data
 
 
 def _action(old: str, new: str) -> str:
