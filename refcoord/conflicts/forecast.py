@@ -26,20 +26,31 @@ class Conflict(Struct):
     lines: list[tuple[int, int]]
     # What it is about, where the lines do not say: `removed`, a number, a name.
     detail: str = ""
+    # For a sequence or a name, the other side's file.
+    their_path: str = ""
     # Listed, but no reason to interrupt anyone.
     is_quiet: bool = False
+
+    @property
+    def matter(self) -> str:
+        """Its file, and its kind where that is no conflict of the file's own text."""
+        return f"{self.path} {self.kind}" if self.their_path else self.path
+
     # The other side is unpushed work whose lines the target has changed since.
     is_overtaken: bool = False
 
 
 def conflicts_of(scene: Scene, ours: Work, paths: list[str] | None = None) -> list[Conflict]:
     """Forecast a branch's conflicts, in these files or in all. Uncommitted work counts."""
+    from refcoord.conflicts.across import conflicts_across  # too heavy for a write
+
     changed = scene.changed_by(ours)
     wanted = sorted(changed if paths is None else changed.intersection(paths))
     rivals = _rivals(scene, ours, wanted)
     content = scene.content_of(ours, sorted({rival.path for rival in rivals}))
     (found,) = _Comparison(scene, ours, rivals).judge(content)
-    return _reported(scene, [conflict for conflict, _ in found.values()])
+    across = conflicts_across(scene, ours, set(wanted)) if wanted else []
+    return _reported(scene, [conflict for conflict, _ in found.values()] + across)
 
 
 def conflicts_from_write(scene: Scene, ours: Work, path: str, data: bytes | None) -> list[Conflict]:
@@ -167,14 +178,15 @@ def _goes_further(clash: Clash, earlier: Clash) -> bool:
 
 
 def _reported(scene: Scene, found: list[Conflict]) -> list[Conflict]:
-    """Keep one conflict for each file and party, less the files that a merge driver resolves."""
+    """Keep one conflict for each matter and party, less files that a merge driver resolves."""
     git = scene.clone.git
     driven = with_merge_driver(git, sorted({conflict.path for conflict in found}))
     best: dict[tuple[str, str], Conflict] = {}
     for conflict in sorted(found, key=lambda c: (c.kind == SAME_FILE, c.is_quiet)):
         if conflict.path not in driven:
-            best.setdefault((conflict.path, conflict.party.key), conflict)
+            best.setdefault((conflict.matter, conflict.party.key), conflict)
     for conflict in best.values():
         if (party := conflict.party).source == TARGET:
-            party.person = last_author(git, party.base, party.tip, conflict.path)
+            path = conflict.their_path or conflict.path
+            party.person = last_author(git, party.base, party.tip, path)
     return sorted(best.values(), key=lambda conflict: conflict.path)

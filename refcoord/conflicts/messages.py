@@ -95,7 +95,7 @@ def ways_on(context: Context, conflict: Conflict) -> list[str]:
         send = f"send {shell_word(edit.session)} info 'what you need of these lines'"
         return [f"To agree with that session: {hints.command(send)}"]
     base = party.base[:_ID_CHARS]
-    paths = [conflict.path] if conflict.kind in (ranges.LINES, ranges.FILE) else []
+    paths = [conflict.their_path or conflict.path]
     if party.source == WORKTREE:
         command = hints.git(f"-C {shell_word(party.root)} diff {base}", *paths)
         return [f"To see their change: {command}"]

@@ -62,7 +62,7 @@ def is_first_time(context: Context, topic: str, conflict: Conflict, *which: str)
 
 def subject(context: Context, conflict: Conflict) -> tuple[str, ...]:
     """What makes a conflict the same one to a session."""
-    return context.actor.session, context.clone.branch, conflict.party.key, conflict.path
+    return context.actor.session, context.clone.branch, conflict.party.key, conflict.matter
 
 
 def _at_work_on(scene: Scene, work: Work, live: list[Session]) -> list[Session]:

@@ -45,7 +45,7 @@ def rivals_of(scene: Scene, ours: Work, paths: list[str]) -> list[Rival]:
     changes: dict[str, list[Change]] = {}
     for change in scene.clone.branches.changes_to(paths):
         changes.setdefault(change.span, []).append(change)
-    others = [work for work in scene.works if work.target == ours.target and _is_other(work, ours)]
+    others = other_works(scene, ours)
     found = _of_target(scene, ours, paths, changes)
     for work in others:
         if uncommitted := sorted(scene.uncommitted(work).intersection(paths)):
@@ -57,6 +57,11 @@ def rivals_of(scene: Scene, ours: Work, paths: list[str]) -> list[Rival]:
             committed = [c for c in changes[work.span] if c.path not in scene.uncommitted(work)]
             found += _of_branch(scene, ours, work, committed)
     return found
+
+
+def other_works(scene: Scene, ours: Work) -> list[Work]:
+    """The other branches that are bound for the same target."""
+    return [work for work in scene.works if work.target == ours.target and _is_other(work, ours)]
 
 
 def party_for(work: Work, base: str = "") -> Party:
@@ -71,6 +76,18 @@ def party_for(work: Work, base: str = "") -> Party:
         is_conflicted=work.standing == CONFLICTED,
         key=work.branch or f"worktree {work.tree}",
     )
+
+
+def worktree_party(scene: Scene, work: Work, base: str, path: str) -> Party:
+    """A worktree's uncommitted change to a file as a party."""
+    tree = scene.trees[work.tree or ""]
+    party = party_for(work, base)
+    party.source = WORKTREE
+    party.root = tree.root
+    party.edit = next(iter(scene.clone.edits.open_here(tree.name, path)), None)
+    party.person = party.edit.person if party.edit else ""
+    party.at = party.edit.at if party.edit else 0
+    return party
 
 
 def target_party(ours: Work) -> Party:
@@ -120,17 +137,11 @@ def _of_branch(scene: Scene, ours: Work, work: Work, changes: list[Change]) -> l
 
 def _of_worktree(scene: Scene, ours: Work, work: Work, paths: list[str]) -> list[Rival]:
     common = last_common(ours, work)
-    tree = scene.trees[work.tree or ""]
     old = scene.contents.in_commit(common or work.start, paths)
     new = scene.content_of(work, paths)
     found = []
     for path in paths:
-        party = party_for(work, common)
-        party.source = WORKTREE
-        party.root = tree.root
-        party.edit = next(iter(scene.clone.edits.open_here(tree.name, path)), None)
-        party.person = party.edit.person if party.edit else ""
-        party.at = party.edit.at if party.edit else 0
+        party = worktree_party(scene, work, common, path)
         since = common or ours.start
         found.append(Rival(party=party, path=path, since=since, old=old[path], new=new[path]))
     return found

@@ -67,6 +67,10 @@ DOWNLOAD_PAUSE = 30
 RANGES_PER_FILE = 100
 RANGES_CHARS = 2_000
 COMPARISON_KEPT = 2 * DAY
+# For conflicts of names: source files of one branch, the size of each, and searches of a tree.
+FILES_READ_FOR_NAMES = 500
+BYTES_READ_FOR_NAMES = 512 << 10
+NAMES_SEARCHED = 20
 
 # Directives.
 STOP_LASTS = 2 * HOUR

@@ -73,11 +73,13 @@ def before_commit(context: Context, git: Git) -> Verdict:
 
 def conflict_news(context: Context, paths: list[str]) -> list[str]:
     """Tell of the merge conflicts in the files being committed. They never block a commit."""
-    if not (contested := [path for path in paths if context.clone.is_changed_elsewhere(path)]):
+    # Names would have every commit read other branches, so they alone wait for the push.
+    is_numbered = any(part[:1].isdigit() for path in paths for part in path.split("/")[-2:])
+    if not is_numbered and not any(map(context.clone.is_changed_elsewhere, paths)):
         return []
     from refcoord.conflicts.news import news_for
 
-    return news_for(context, contested)
+    return news_for(context, paths)
 
 
 def guard_foreign_lines(context: Context, git: Git, change: history.Change) -> Verdict:
