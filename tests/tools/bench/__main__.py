@@ -16,7 +16,7 @@ from pathlib import Path
 from tests.tools.bench.stage import install_refcoord
 
 BENCHMARKS = [
-    *("write_hook", "interfaces", "commit"),
+    *("write_hook", "interfaces", "conflicts", "commit"),
     *("network", "replay", "inbox", "release"),
 ]
 

@@ -133,7 +133,7 @@ def _other_kinds(merge, conflicts, truth):
     pushed = [conflict for conflict in conflicts if conflict.party.source == PUSHED]
     for conflict in pushed:
         if conflict.kind != LINES:
-            verdict = "git conflicts" if conflict.path in truth else "git merges"
+            verdict = "git conflicts" if conflict.path in truth else "none in git at this path"
             yield f"{conflict.kind}, {verdict}: {merge.commit} {conflict.path} ({conflict.detail})"
     for path in truth - {*merge.changed_by_both, *(conflict.path for conflict in pushed)}:
         yield f"git alone, in a file that one side lacks: {merge.commit} {path}"
