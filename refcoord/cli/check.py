@@ -37,6 +37,8 @@ def check(
     ] = Format.TEXT,
 ) -> Result:
     """Check commits against everyone's claims, for CI; exit 3 if one is under someone else's."""
+    from refcoord.cli.conflicts_output import conflict_data
+    from refcoord.conflicts.messages import describe
     from refcoord.guards.ci import check as check_commits
 
     call.as_json |= form is Format.JSON
@@ -48,6 +50,9 @@ def check(
         level = "notice" if finding.exemption else "error"
         text = describe_finding(finding, now)
         lines.append(_line(form, level, text, finding.path))
+    for conflict in report.conflicts:
+        text = f"merge conflict in {describe(conflict, now)}"
+        lines.append(_line(form, "notice", text, conflict.path, min(conflict.lines, default=None)))
     lines += [_line(form, "warning", warning) for warning in report.warnings]
     summary = f"Checked {count(report.commits, 'commit')}: "
     if claimed := sum(1 for finding in report.violations if finding.claim):
@@ -78,17 +83,23 @@ def check(
         "clear": not report.violations,
         "commits": report.commits,
         "findings": findings,
+        "conflicts": [conflict_data(conflict) for conflict in report.conflicts],
         "warnings": report.warnings,
     }
     return Result("\n".join([*lines, summary]), data, REFUSED if report.violations else DONE)
 
 
-def _line(form: Format, level: str, text: str, path: str = "") -> str:
+def _line(
+    form: Format, level: str, text: str, path: str = "", stretch: tuple[int, int] | None = None
+) -> str:
     if form is not Format.GITHUB:
         # Runners obey this older form of command anywhere in a line.
         return f"{level}: {text}".replace("##[", "## [")
     file = _escape(plain(path)).replace(":", "%3A").replace(",", "%2C")
-    return f"::{level} {f'file={file},' if path else ''}title=refcoord::{_escape(text)}"
+    place = f"file={file}," if path else ""
+    if stretch:
+        place += f"line={stretch[0]},endLine={stretch[1]},"
+    return f"::{level} {place}title=refcoord::{_escape(text)}"
 
 
 def _escape(text: str) -> str:

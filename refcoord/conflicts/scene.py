@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from refcoord.clone.clone import Clone
 from refcoord.conflicts.contents import Contents
-from refcoord.conflicts.tips import read_tips
+from refcoord.conflicts.tips import Tips, read_tips
 from refcoord.core import limits
 from refcoord.core.paths import is_storable
 from refcoord.core.work import PUSHED, Work
@@ -17,13 +17,16 @@ class Scene:
     """The branches, surveyed again if any has moved, and what worktrees have left uncommitted.
 
     With `scan`, git is asked for every uncommitted file. Otherwise those of sessions count.
+    `tips` stand in for the clone's own.
     """
 
-    def __init__(self, clone: Clone, now: float, *, scan: bool = False) -> None:
+    def __init__(
+        self, clone: Clone, now: float, *, scan: bool = False, tips: Tips | None = None
+    ) -> None:
         self.clone = clone
         self.now = now
         self.contents = Contents(clone, now)
-        self.tips = read_tips(clone)
+        self.tips = tips or read_tips(clone)
         self.trees = {checkout.tree.name: checkout.tree for checkout in self.tips.checkouts}
         self._scan = scan
         self._uncommitted: dict[str, set[str]] = {}

@@ -5,11 +5,13 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from refcoord.clone.clone import OWN_CONFIG
+from refcoord.conflicts.forecast import Conflict
 from refcoord.core.config import Settings, Sync, parse_settings
 from refcoord.core.errors import RefcoordError, RemoteError
+from refcoord.core.text import plain
 from refcoord.git import history
 from refcoord.git.branches import committed_file, fetch_default_branch, known_default_branch
 from refcoord.git.config import GitConfig
@@ -18,6 +20,7 @@ from refcoord.git.run import Git
 from refcoord.git.shallow import Revisions
 from refcoord.git.transport import NetworkOptions, Transport
 from refcoord.git.worktree import ROSTER, TEAM_CONFIG, Worktree
+from refcoord.guards.ci_conflicts import conflicts_of_commit
 from refcoord.guards.exemptions import CheckContext, Finding
 from refcoord.guards.findings import findings_in, judge, less_shared
 from refcoord.guards.inbox import second_folds
@@ -40,6 +43,8 @@ class Report:
     findings: list[Finding]
     commits: int
     warnings: list[str]
+    # They never fail a check.
+    conflicts: list[Conflict] = field(default_factory=list)
 
     @property
     def violations(self) -> list[Finding]:
@@ -89,9 +94,17 @@ def check(
         with _fetched_view(config, transport, source, policy) as view:
             # A partial checkout may lack these commits' files.
             git = git.using(GIT_NO_LAZY_FETCH="0")
-            return _judge(git, view, policy, check_context, head_id, upstream, upstream)
+            report = _judge(git, view, policy, check_context, head_id, upstream, upstream)
     except RemoteError as error:
         raise RefcoordError(f"cannot check: {error}. Make sure the remote can be read.") from None
+    if report.commits and not merged:
+        try:
+            report.conflicts = conflicts_of_commit(
+                tree, policy.settings, head_id, check_context, network
+            )
+        except Exception as error:  # the verdict stands, whatever became of the forecast
+            report.warnings.append(f"cannot forecast merge conflicts: {plain(str(error))}")
+    return report
 
 
 def check_received(git: Git, updates: list[Update]) -> Report:
