@@ -11,12 +11,18 @@ from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from refcoord.cli import output
+from refcoord.cli.conflicts_output import conflict_data, party_data
+from refcoord.conflicts import ranges
+from refcoord.conflicts.messages import stretches
+from refcoord.conflicts.parties import Party
 from refcoord.core.hints import Hints
 from refcoord.core.messages import target_name
 from refcoord.core.model import HERE, Owned
 from refcoord.core.text import count, file_list, plain, quoted, shell_word, span
+from refcoord.core.work import TARGET
 from refcoord.peers.activities import CLOSING, IDLE
-from refcoord.peers.conflicts import SAME_PATHS, Conflict
+from refcoord.peers.conflicts import Conflict
+from refcoord.peers.merge_conflicts import MergeConflict
 from refcoord.peers.overview import Overview, Peer
 from refcoord.peers.send import spelling_of
 from refcoord.peers.summary import Summary
@@ -25,7 +31,7 @@ from refcoord.peers.summary import Summary
 ROW, SUMMARY, HOLDINGS = range(3)
 
 _CONFLICTS_SHOWN = {ROW: 3, SUMMARY: 10, HOLDINGS: 10}
-_PATHS_IN_A_STOP = 5
+_PATHS_IN_A_COMMAND = 5
 _FEW_SESSIONS = 12
 _NAME_COLUMNS, _NARROWEST_NAME = 3, 6
 
@@ -44,14 +50,13 @@ class Dashboard:
 
         No line is wider than `width`, except a command, which must stay whole to be pasted.
         """
-        if not self.found.peers:
-            return [Text("No sessions are at work.")]
         if detail is None:
             detail = HOLDINGS if len(self.found.peers) <= _FEW_SESSIONS else SUMMARY
-        lines = self._sessions(detail)
+        lines = self._sessions(detail) if self.found.peers else [Text("No sessions are at work.")]
         for line in lines:
             line.truncate(self.width, overflow="ellipsis")
-        return self._conflicts(_CONFLICTS_SHOWN[detail]) + lines
+        most = _CONFLICTS_SHOWN[detail]
+        return self._conflicts(most) + self._merge_conflicts(most) + lines
 
     def screen(self, height: int) -> list[Text]:
         """Draw the dashboard in as much detail as fits the height."""
@@ -67,8 +72,7 @@ class Dashboard:
             return []
         lines = [Text(count(len(conflicts), "conflict"), "bold red")]
         for conflict in conflicts[:most]:
-            headline = wrap(_headline(conflict), self.width - 2, break_on_hyphens=False)
-            lines += [Text(f"  {line}") for line in headline]
+            lines += self._wrapped(_headline(conflict))
             if sent := self.found.remedy_sent(conflict):
                 advice = f"{sent.kind} {sent.id} was sent {span(self.now - sent.at)} ago"
             else:
@@ -77,6 +81,20 @@ class Dashboard:
         if hidden := len(conflicts[most:]):
             lines.append(Text(f"  And {hidden} more; --json has all."))
         return [*lines, Text()]
+
+    def _merge_conflicts(self, most: int) -> list[Text]:
+        found = self.found.merge_conflicts
+        if not found:
+            return []
+        lines = [Text(count(len(found), "merge conflict"), "bold red")]
+        for one in found[:most]:
+            lines += self._wrapped(_merge_headline(one))
+        if hidden := len(found[most:]):
+            lines.append(Text(f"  And {hidden} more; --json has all."))
+        return [*lines, Text()]
+
+    def _wrapped(self, text: str) -> list[Text]:
+        return [Text(f"  {line}") for line in wrap(text, self.width - 2, break_on_hyphens=False)]
 
     def _sessions(self, detail: int) -> list[Text]:
         second = "ACTIVITY" if detail == ROW else "CLIENT"
@@ -129,6 +147,7 @@ class Dashboard:
         named = {
             "claims": [target_name(claim.target) for claim in peer.claims],
             "edits": peer.changed,
+            "announced": peer.announced,
             "queued for": list(dict.fromkeys(fragment.path for fragment in peer.fragments)),
         }
         held = [f"{label} {file_list(paths, most=3)}" for label, paths in named.items() if paths]
@@ -145,18 +164,30 @@ def _headline(conflict: Conflict) -> str:
     return f"{conflict.kind.capitalize()}: {first} and {second} on {conflict.subject}{phase}"
 
 
-def stopped_paths(conflict: Conflict) -> list[str]:
-    return conflict.subjects[:_PATHS_IN_A_STOP] if conflict.kind == SAME_PATHS else []
+def _merge_headline(found: MergeConflict) -> str:
+    conflict = found.conflict
+    if conflict.kind == ranges.LINES and conflict.lines:
+        where = stretches(conflict.lines)
+    else:
+        where = "whole file" if conflict.kind in (ranges.LINES, ranges.FILE) else conflict.kind
+    parties = f"{_party_name(found.work)} and {_party_name(conflict.party)}"
+    return f"{plain(conflict.path)} ({where}): {parties}"
+
+
+def _party_name(party: Party) -> str:
+    branch = plain(party.branch) or "a detached HEAD"
+    if party.source == TARGET:
+        return branch
+    person = plain(party.person, 30) or "you"
+    return f"{party.edit.session} ({person}, {branch})" if party.edit else f"{branch} ({person})"
 
 
 def remedy(conflict: Conflict, hints: Hints) -> str:
-    words = f"send {spelling_of(conflict.second)} {conflict.remedy} "
-    words += shell_word(conflict.reason)
-    if conflict.kind != SAME_PATHS:
-        return hints.command(f"{words} --feature {shell_word(conflict.subjects[0])}")
-    return hints.command(
-        words + "".join(f" --path {hints.path(path)}" for path in stopped_paths(conflict))
-    )
+    if not conflict.remedy:
+        paths = map(hints.path, conflict.subjects[:_PATHS_IN_A_COMMAND])
+        return hints.command(f"who {' '.join(paths)}")
+    words = f"send {spelling_of(conflict.second)} {conflict.remedy} {shell_word(conflict.reason)}"
+    return hints.command(f"{words} --feature {shell_word(conflict.subjects[0])}")
 
 
 def data(found: Overview, hints: Hints, now: float) -> dict[str, Any]:
@@ -169,7 +200,14 @@ def data(found: Overview, hints: Hints, now: float) -> dict[str, Any]:
         }
         for conflict in found.conflicts
     ]
-    return {"conflicts": conflicts, "sessions": [peer_data(peer, now) for peer in found.peers]}
+    return {
+        "conflicts": conflicts,
+        "merge_conflicts": [
+            {**conflict_data(one.conflict), "of": party_data(one.work)}
+            for one in found.merge_conflicts
+        ],
+        "sessions": [peer_data(peer, now) for peer in found.peers],
+    }
 
 
 def peer_data(peer: Peer, now: float) -> dict[str, Any]:
@@ -186,6 +224,7 @@ def peer_data(peer: Peer, now: float) -> dict[str, Any]:
         "features": session.features.split() if session else [],
         "claims": [claim.text for claim in peer.claims],
         "edits": peer.changed,
+        "announced": peer.announced,
         "fragments": [fragment.id for fragment in peer.fragments],
     }
 

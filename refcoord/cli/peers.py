@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
     from refcoord.cli.dashboard import Dashboard
+    from refcoord.peers.merge_conflicts import Forecaster
     from refcoord.peers.overview import Overview
 
 PathOptions = Annotated[
@@ -42,14 +43,15 @@ def peers(
     from rich.console import Console
 
     from refcoord.cli import dashboard
+    from refcoord.peers.merge_conflicts import Forecaster
 
     console = Console(highlight=False)
     if watch and (call.as_json or not sys.stdout.isatty()):
         raise UsageError("--watch needs a terminal. Leave it out to print the dashboard once.")
     now = freshen(call, cached, edits=True)
     if watch:
-        return _watch(call, console, cached)
-    board = _dashboard(call, console, now)
+        return _watch(call, console, Forecaster(), cached)
+    board = _dashboard(call, console, Forecaster(), now)
     if not call.as_json:
         console.print(*board.lines(), sep="\n", soft_wrap=True)
         if sys.stdout.isatty() and sys.stdin.isatty():
@@ -98,39 +100,39 @@ def announce(
     )
 
 
-def _dashboard(call: Call, console: "Console", now: float) -> "Dashboard":
+def _dashboard(call: Call, console: "Console", forecaster: "Forecaster", now: float) -> "Dashboard":
     from refcoord.cli.dashboard import Dashboard
     from refcoord.peers.overview import overview
 
     width = max(console.width, _NARROWEST) if console.is_terminal else _UNCUT
-    found = overview(call.clone, now)
+    found = overview(call.clone, forecaster.latest(call.clone, now), now)
     return Dashboard(found, Path(call.tree.root), call.hints, width, now, call.first_prompts())
 
 
 def _offer_remedies(call: Call, found: "Overview") -> None:
-    from refcoord.cli import dashboard, directives
+    from refcoord.cli import directives
     from refcoord.peers.send import spelling_of
 
     own = (HERE, call.actor.session)
     unsettled = [
         conflict
         for conflict in found.conflicts
-        if not found.remedy_sent(conflict) and session_key(conflict.second) != own
+        if conflict.remedy
+        and not found.remedy_sent(conflict)
+        and session_key(conflict.second) != own
     ]
     with suppress(typer.Abort):
         for conflict in unsettled[:_OFFERS]:
             to = conflict.second
             kind = conflict.remedy
             if typer.confirm(f"Send {to.session} a {kind} about {conflict.subject}?"):
-                paths = [f":/{path}" for path in dashboard.stopped_paths(conflict)]
-                features = [] if paths else conflict.subjects
                 sent = directives.send(
-                    call, spelling_of(to), kind, conflict.reason, paths, features
+                    call, spelling_of(to), kind, conflict.reason, [], conflict.subjects
                 )
                 print(sent.text)
 
 
-def _watch(call: Call, console: "Console", cached: bool) -> Result:
+def _watch(call: Call, console: "Console", forecaster: "Forecaster", cached: bool) -> Result:
     from rich.live import Live
     from rich.text import Text
 
@@ -144,7 +146,7 @@ def _watch(call: Call, console: "Console", cached: bool) -> Result:
     ):
         while True:
             now = time.time()
-            lines = _dashboard(call, console, now).screen(console.height - 1)
+            lines = _dashboard(call, console, forecaster, now).screen(console.height - 1)
             live.update(newline.join([*lines, Text(_footer(call, now), "dim")]), refresh=True)
             if not cached:
                 trigger.refresh(clone, now, clone.settings.sync.poll_seconds, _FETCH_TIMEOUT)

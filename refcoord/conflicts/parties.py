@@ -150,7 +150,7 @@ def _of_worktree(scene: Scene, ours: Work, work: Work, paths: list[str]) -> list
 def _of_other_machines(scene: Scene, ours: Work, path: str) -> list[Rival]:
     found = []
     for edit in sorted(scene.clone.edits.of_file(path), key=lambda edit: edit.state != OPEN):
-        if edit.clone == HERE or edit.path != path or not _is_current(scene, edit):
+        if edit.clone == HERE or edit.path != path or not is_current(scene, edit):
             continue
         if ours.source == PUSHED and edit.branch == ours.branch:
             continue
@@ -172,7 +172,7 @@ def _of_other_machines(scene: Scene, ours: Work, path: str) -> list[Rival]:
     return found
 
 
-def _is_current(scene: Scene, edit: Edit) -> bool:
+def is_current(scene: Scene, edit: Edit) -> bool:
     """Whether presence is the best word on some work. Once that is pushed, the remote is."""
     if edit.state == RELEASED or scene.now > edit.at + limits.HISTORY_KEPT:
         return False

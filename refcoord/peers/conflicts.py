@@ -1,6 +1,11 @@
-"""When two sessions are on the same thing (spec A5)."""
+"""When two sessions are on one feature, or one works under the other's claim (spec A5).
+
+A shared file is no conflict by itself. `refcoord.conflicts` compares its lines.
+"""
 
 from __future__ import annotations
+
+from bisect import insort
 
 from refcoord.core.messages import owner
 from refcoord.core.model import AGENT, OPEN, Claim, Edit, Owned, Session, Struct, Target
@@ -12,12 +17,10 @@ from refcoord.peers.activities import feature_word, is_phase
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
     from refcoord.core.config import Settings
 
 # From the most serious to the least.
-SAME_PHASE, SAME_PATHS, SAME_FEATURE = KINDS = ("same phase", "same paths", "same feature")
+SAME_PHASE, CLAIMED_PATHS, SAME_FEATURE = KINDS = ("same phase", "claimed paths", "same feature")
 
 
 class Conflict(Struct):
@@ -31,8 +34,8 @@ class Conflict(Struct):
 
     @property
     def remedy(self) -> str:
-        """The kind of directive to send the second."""
-        return "redirect" if self.kind == SAME_FEATURE else "stop"
+        """The kind of directive to send the second. A claim needs none: it refuses writes."""
+        return {SAME_PHASE: "stop", SAME_FEATURE: "redirect"}.get(self.kind, "")
 
     @property
     def reason(self) -> str:
@@ -66,7 +69,7 @@ def among_all(
 ) -> list[Conflict]:
     """Every conflict among these sessions, the most serious first."""
     found = over_features(sessions, sessions, claims)
-    found += over_paths(sessions, sessions, claims, edits, settings, now)
+    found += under_claims(sessions, claims, edits, settings, now)
     return sorted(found, key=lambda conflict: KINDS.index(conflict.kind))
 
 
@@ -102,79 +105,61 @@ def _on_one_feature(first: Session, second: Session, feature: str) -> Conflict:
     return Conflict(kind=kind, first=first, second=second, subjects=[feature], phase=phase)
 
 
-def holdings(
-    sessions: list[Session], claims: list[Claim], edits: list[Edit]
-) -> list[tuple[Owned, Target]]:
-    """What these live sessions have announced or are editing, and the claims."""
+def paths_in_hand(sessions: list[Session], edits: list[Edit]) -> list[tuple[Owned, Target]]:
+    """What these live sessions have announced or are editing."""
     live = set(map(session_key, sessions))
     return [
-        *((s, guess_target(p)) for s in sessions for p in [*s.paths.split("\n"), s.doc] if p),
+        *((s, guess_target(path)) for s in sessions for path in s.paths.split("\n") if path),
         *((e, file_target(e.path)) for e in edits if e.state == OPEN and session_key(e) in live),
-        *((claim, claim.target) for claim in claims),
     ]
 
 
-def over_paths(
-    sessions: list[Session],
-    concerned: list[Session],
-    claims: list[Claim],
-    edits: list[Edit],
-    settings: Settings,
-    now: float,
+def under_claims(
+    sessions: list[Session], claims: list[Claim], edits: list[Edit], settings: Settings, now: float
 ) -> list[Conflict]:
-    """The pairs on the same paths that include a concerned session."""
-    live = {session_key(session): session for session in sessions}
-    wanted = set(map(session_key, concerned))
-
-    def matter(one: Owned, other: Owned) -> bool:
-        return _are_in_conflict(one, other) and (
-            session_key(one) in wanted or session_key(other) in wanted
-        )
-
-    held = holdings(sessions, [c for c in claims if c.kind != FEATURE and is_live(c, now)], edits)
-    parties: dict[frozenset[tuple[str, str]], Sequence[Owned]] = {}
-    shared: dict[frozenset[tuple[str, str]], dict[str, str]] = {}
-    for (one, target), (other, other_target) in overlapping_pairs(held, matter):
+    """The pairs of a claim's holder and a session that edits or has announced paths under it."""
+    held = [(c, c.target) for c in claims if c.kind != FEATURE and is_live(c, now)]
+    things = [*held, *paths_in_hand(sessions, edits)]
+    found: dict[tuple[str, ...], Conflict] = {}
+    for (one, target), (other, other_target) in overlapping_pairs(things, _is_under_claim):
         path = max(other_target.text, target.text, key=_narrowness)
-        if not is_free(path, settings):
-            pair = frozenset((session_key(one), session_key(other)))
-            shared.setdefault(pair, {})[normalize(path)] = path
-            if pair not in parties or isinstance(one, Claim) or isinstance(other, Claim):
-                parties[pair] = _in_order(one, other, live)
-    return [
-        Conflict(kind=SAME_PATHS, first=one, second=other, subjects=sorted(shared[pair].values()))
-        for pair, (one, other) in parties.items()
-    ]
+        if is_free(path, settings):
+            continue
+        holder, worker = (one, other) if isinstance(one, Claim) else (other, one)
+        conflict = found.setdefault(
+            (*session_key(holder), *session_key(worker)),
+            Conflict(kind=CLAIMED_PATHS, first=holder, second=worker, subjects=[]),
+        )
+        if path not in conflict.subjects:
+            insort(conflict.subjects, path)
+    return list(found.values())
 
 
-def _are_in_conflict(one: Owned, other: Owned) -> bool:
-    """Whether two holdings on one path put their sessions in conflict.
+def _is_under_claim(one: Owned, other: Owned) -> bool:
+    """Whether one is a claim that keeps the other's session out.
 
     Within a clone, a person's or a worktree's claim is there for its agents to work under.
     """
     claims = [party for party in (one, other) if isinstance(party, Claim)]
-    if len(claims) == 2 or session_key(one) == session_key(other):
+    if len(claims) != 1 or session_key(one) == session_key(other):
         return False
-    if isinstance(one, Edit) and isinstance(other, Edit):
-        return False  # their lines are guarded at the write
-    return one.clone != other.clone or all(claim.session_kind == AGENT for claim in claims)
+    return one.clone != other.clone or claims[0].session_kind == AGENT
 
 
 def _narrowness(path: str) -> tuple[bool, int]:
     return "*" not in path, len(path)
 
 
-def _in_order(one: Owned, other: Owned, live: dict[tuple[str, str], Session]) -> Sequence[Owned]:
-    if isinstance(other, Claim):
-        return other, one
-    if isinstance(one, Claim):
-        return one, other
-    return sorted((live[session_key(one)], live[session_key(other)]), key=seniority)
-
-
 def warning(conflict: Conflict, other: Owned) -> str:
-    phase = f" in the same phase ({plain(conflict.phase)})" if conflict.phase else ""
+    subject = quoted(conflict.subject)
+    if conflict.kind != CLAIMED_PATHS:
+        phase = f" in the same phase ({plain(conflict.phase)})" if conflict.phase else ""
+        fact = f"is also working on {subject}{phase}"
+    elif other is conflict.first:
+        fact = f"holds a claim on {subject}, where this session is working"
+    else:
+        fact = f"is working on {subject}, under this session's claim"
     return (
-        f"{owner(other)} is also working on {quoted(conflict.subject)}{phase}. "
+        f"{owner(other)} {fact}. "
         "Agree who goes on before doing more there. To see everyone: refcoord peers"
     )

@@ -8,6 +8,7 @@ from refcoord.clone.clone import Clone
 from refcoord.core import limits
 from refcoord.core.model import HERE, RELEASED, Claim, Directive, Edit, Fragment, Owned, Session
 from refcoord.peers.conflicts import Conflict, among_all, session_key
+from refcoord.peers.merge_conflicts import MergeConflict
 from refcoord.peers.summary import Summary, summary_of
 
 
@@ -25,6 +26,10 @@ class Peer:
     def changed(self) -> list[str]:
         return list(dict.fromkeys(edit.path for edit in self.edits))
 
+    @property
+    def announced(self) -> list[str]:
+        return self.session.paths.split("\n") if self.session and self.session.paths else []
+
     @cached_property
     def summary(self) -> Summary | None:
         return summary_of(self.session, self.edits) if self.session else None
@@ -35,6 +40,7 @@ class Overview:
     conflicts: list[Conflict]
     peers: list[Peer]
     directives: list[Directive]
+    merge_conflicts: list[MergeConflict]
 
     def remedy_sent(self, conflict: Conflict) -> Directive | None:
         """The suggested directive, if anyone has sent it and it still stands."""
@@ -45,7 +51,7 @@ class Overview:
         return next(sent, None)
 
 
-def overview(clone: Clone, now: float) -> Overview:
+def overview(clone: Clone, merge_conflicts: list[MergeConflict], now: float) -> Overview:
     sessions = {session_key(session): session for session in clone.sessions.all()}
     claims = clone.claims.newest(-1, now)
     all_edits = clone.edits.all()
@@ -75,4 +81,5 @@ def overview(clone: Clone, now: float) -> Overview:
     )
     standing = [d for d in clone.directives.all() if now < d.deadline and not d.lifted]
     live = [session for session in sessions.values() if session.is_live(now)]
-    return Overview(among_all(live, claims, all_edits, clone.settings, now), ordered, standing)
+    conflicts = among_all(live, claims, all_edits, clone.settings, now)
+    return Overview(conflicts, ordered, standing, merge_conflicts)

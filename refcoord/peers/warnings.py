@@ -6,7 +6,7 @@ from refcoord.clone.clone import Clone
 from refcoord.core.model import HERE, OPEN, Claim, Edit, Owned, Session
 from refcoord.core.paths import FEATURE, normalize
 from refcoord.peers import conflicts
-from refcoord.peers.conflicts import SAME_PATHS, Conflict, session_key
+from refcoord.peers.conflicts import CLAIMED_PATHS, Conflict, session_key
 from refcoord.view.state import Topic
 
 
@@ -18,7 +18,7 @@ def warn_of_features(clone: Clone, now: float) -> None:
 
 
 def warn_of_conflicts(clone: Clone, now: float) -> None:
-    """Warn this clone's sessions of conflicts over features and paths.
+    """Warn this clone's sessions of conflicts over features and claimed paths.
 
     Every clone works out the same pairs, so each tells only its own sessions.
     """
@@ -26,7 +26,7 @@ def warn_of_conflicts(clone: Clone, now: float) -> None:
     if own := [session for session in sessions if session.clone == HERE]:
         _warn(clone, _over_features(clone, sessions, own, now), now)
         claims, edits = _around(clone, own)
-        _warn(clone, conflicts.over_paths(sessions, own, claims, edits, clone.settings, now), now)
+        _warn(clone, conflicts.under_claims(sessions, claims, edits, clone.settings, now), now)
 
 
 def _over_features(
@@ -39,14 +39,13 @@ def _around(clone: Clone, own: list[Session]) -> tuple[list[Claim], list[Edit]]:
     """This clone's claims and edits, and those of other clones that its sessions may meet."""
     claims = [claim for claim in clone.claims.all_here() if claim.kind != FEATURE]
     edits = [edit for edit in clone.edits.own() if edit.state == OPEN]
-    near_claims: dict[tuple[str, str], Claim] = {}
-    near_edits: dict[tuple[str, ...], Edit] = {}
-    for thing, target in conflicts.holdings(own, claims, edits):
-        near_edits |= {(*session_key(e), e.path, e.state): e for e in clone.edits.under(target)}
-        if not isinstance(thing, Claim):
-            near_claims |= {(c.clone, c.id): c for c in clone.claims.overlapping_elsewhere(target)}
-    edits += [edit for edit in near_edits.values() if edit.clone != HERE]
-    return [*claims, *near_claims.values()], edits
+    near_claims = {
+        (claim.clone, claim.id): claim
+        for _, target in conflicts.paths_in_hand(own, edits)
+        for claim in clone.claims.overlapping_elsewhere(target)
+    }
+    near_edits = [e for claim in claims for e in clone.edits.under(claim.target) if e.clone != HERE]
+    return [*claims, *near_claims.values()], edits + near_edits
 
 
 def _warn(clone: Clone, found: list[Conflict], now: float) -> None:
@@ -74,7 +73,7 @@ def _is_news(clone: Clone, conflict: Conflict, own: Owned, other: Owned, now: fl
     It is told once for a pair's paths and for each feature, and again if they meet in one phase of
     it.
     """
-    subject = "/" if conflict.kind == SAME_PATHS else normalize(conflict.subjects[0])
+    subject = "/" if conflict.kind == CLAIMED_PATHS else normalize(conflict.subjects[0])
     topic = (Topic.CONFLICT, own.session, other.clone, other.session, subject)
     is_new_phase = bool(conflict.phase) and clone.told.first_time(*topic, "phase", now=now)
     return clone.told.first_time(*topic, now=now) or is_new_phase

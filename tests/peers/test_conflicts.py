@@ -1,6 +1,7 @@
 """Two sessions on the same thing."""
 
 from tests.peers.support import overview, say, sync
+from tests.support.branches import edit_line, share
 
 WARNING = "is also working on"
 
@@ -41,39 +42,54 @@ def test_leaving_a_shared_phase_is_no_news(solo):
     assert say(second, "/tdd").silent
 
 
-def test_edits_that_crossed_are_told_to_both_once(alice, bob):
+def test_other_lines_of_a_shared_file_are_no_conflict_and_no_news(alice, bob):
+    share(alice, bob)
     hers, his = alice.agent(), bob.agent()
-    for agent in (hers, his):
-        assert not agent.write("src/app.py").denied
+    hers.refcoord("announce", "--path", "notes", "--doc", "README.md")
+    his.refcoord("announce", "--path", "notes", "--doc", "README.md")
+    edit_line(hers, 5)
+    edit_line(his, 20)
     sync(alice, bob, alice)
-    assert conflicts(bob) == [("same paths", ["src/app.py"])]
-    for agent in (hers, his):
-        assert agent.prompt().context.count(f'{WARNING} "src/app.py"') == 1
-    sync(alice, bob)
+    assert conflicts(alice) == conflicts(bob) == []
     assert hers.prompt().silent
     assert his.prompt().silent
+    assert "announced notes" in bob.refcoord("peers").out
 
 
 def test_what_the_write_hook_has_told_is_not_told_again(alice, bob):
     hers, his = alice.agent(), bob.agent()
-    hers.write("src/app.py")
+    hers.write("src/app.py", "app = 2\n")
     sync(alice, bob)
-    assert his.write("src/app.py").denied
-    assert not his.write("src/app.py").denied
+    assert his.write("src/app.py", "app = 3\n").denied
+    assert not his.write("src/app.py", "app = 3\n").denied
     sync(bob, alice)
     assert hers.prompt().context.count("src/app.py") == 1
     assert his.prompt().silent
 
 
-def test_an_announced_path_meets_edits_and_claims(alice, bob):
+def test_an_announced_path_meets_a_claim_and_no_stop_is_suggested(alice, bob):
     hers, his = alice.agent(), bob.agent()
     his.write("src/app.py")
     his.refcoord("claim", "src/auth.py")
-    assert WARNING in hers.refcoord("announce", "--path", "src").err
+    assert 'holds a claim on "src/auth.py"' in hers.refcoord("announce", "--path", "src").err
     (conflict,) = overview(bob)["conflicts"]
-    assert conflict["subjects"] == ["src/app.py", "src/auth.py"]
-    assert f"send {hers.name}@" in conflict["suggestion"]
-    assert WARNING in his.prompt().context
+    assert (conflict["kind"], conflict["subjects"]) == ("claimed paths", ["src/auth.py"])
+    assert conflict["suggestion"] == "refcoord who src/auth.py"
+    assert "under this session's claim" in his.prompt().context
+
+
+def test_an_edit_that_crossed_a_claim_is_told_to_both_once(alice, bob):
+    hers, his = alice.agent(), bob.agent()
+    others = {hers: his.name, his: hers.name}
+    hers.write("src/app.py")
+    his.refcoord("claim", "src")
+    sync(alice, bob)
+    assert conflicts(alice) == conflicts(bob) == [("claimed paths", ["src/app.py"])]
+    for agent, other in others.items():
+        assert other in agent.prompt().context
+    sync(alice, bob)
+    assert hers.prompt().silent
+    assert his.prompt().silent
 
 
 def test_who_has_not_claimed_the_feature_gives_way(solo):

@@ -130,7 +130,7 @@ def test_one_confirmation_sends_the_suggested_stop(alice, laptop):
     agents = [alice.agent(), laptop.agent()]
     alice.sql("UPDATE sessions SET started = started - 60")
     for agent in agents:
-        agent.write("src/app.py")
+        say(agent, "/tdd F-004")
     sync(laptop)
     piped = alice.refcoord("peers").out
     assert piped.startswith("1 conflict\n")
@@ -139,7 +139,7 @@ def test_one_confirmation_sends_the_suggested_stop(alice, laptop):
 
     for typed, sent in (("\n", []), ("y\n", ["queued"])):
         with peers_on_a_terminal(alice.at("docs"), typed=typed) as terminal:
-            assert f"Send {agents[1].name} a stop about src/app.py?" in terminal.read()
+            assert f"Send {agents[1].name} a stop about F-004?" in terminal.read()
         assert states(alice) == sent
     with peers_on_a_terminal(alice) as terminal:
         assert "was sent" in terminal.read()

@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from tests.support.branches import branch, share
 from tests.support.world import Checkout
 
 FRAGMENT = "@@ section: Shop\n- queued\n"
@@ -87,3 +88,12 @@ def test_claims_hold_work_is_kept_and_all_resumes(alice, bob, fault, repair, cau
     assert bob.git("status", "--porcelain").out == "?? new.py\n"
     agent.refcoord("claim", "lib")
     alice.refcoord("claim", "lib", code=3)
+
+
+def test_peers_compares_new_branches_although_it_can_keep_nothing(alice, bob):
+    share(alice, bob)
+    for name in ("one", "two"):
+        branch(alice, name, 5, push=True)
+    bob.sh(f"mount -o remount,ro {STATE}")
+    bob.git("fetch")
+    assert bob.refcoord("peers").out.startswith("1 merge conflict\n  notes (line 5): ")
