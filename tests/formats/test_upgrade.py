@@ -135,7 +135,9 @@ def test_a_teammate_on_the_earlier_release_sees_and_is_seen(alice, bob, upgrade)
         for _ in range(2):
             assert person in agent.write(claimed).denied
         agent.refcoord("claim", claimed, code=3)
-        assert person in agent.write(edited).denied
+        # The earlier release stops by file, and its presence does not say which lines.
+        answer = agent.write(edited)
+        assert person in (answer.context if agent is ours else answer.denied)
         assert not agent.write(edited).denied
         assert other.name in agent.refcoord("peers", "--json").out
         agent.refcoord("send", other.name, "info", f"hello, {person}")

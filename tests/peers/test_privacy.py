@@ -1,11 +1,15 @@
 """What leaves the machine."""
 
+import json
 import socket
+import zlib
+from hashlib import sha256
 
 import pytest
 
 from refcoord.core import limits
 from tests.peers.support import overview, say, send, sync
+from tests.support.branches import branch, changed, share
 
 
 def published_bytes(world):
@@ -52,6 +56,54 @@ def test_no_prompt_content_absolute_path_or_host_name_is_published(world, alice,
     host = socket.gethostname()
     secrets += [host] if len(host) > 7 else [f"@{host}>", f'@{host}"', f'"{host}"']
     assert [secret for secret in secrets if secret.lower() in published.lower()] == []
+
+
+def published_edits(world):
+    """Every edit in the history of presence."""
+    bodies = [line for line in published_bytes(world).splitlines() if '"kind":"presence"' in line]
+    documents = (json.JSONDecoder().raw_decode(body, body.index("{"))[0] for body in bodies)
+    return [edit for document in documents for edit in document.get("edits", [])]
+
+
+@pytest.mark.parametrize("start", ["main", "pushed branch", "private branch", "detached"])
+def test_ranges_tell_nothing_of_unpushed_content_and_their_base_is_pushed(world, alice, start):
+    share(alice)
+    if start.endswith("branch"):
+        branch(alice, "pin", 30, push=start == "pushed branch")
+    if start == "private branch":
+        alice.git("init", "--bare", world.root / "private.git")
+        alice.git("remote", "add", "private", world.root / "private.git")
+        alice.git("push", "-u", "private", "pin")
+    if start == "detached":
+        alice.git("switch", "--detach")
+    agent = alice.agent()
+    secrets = ["SECRET"]
+
+    def publish(number):
+        for text in (alice.read("notes"), f"line {number} by SECRET\n"):
+            blob = alice.git("hash-object", "--stdin", stdin=text).out
+            checksum = zlib.crc32(text.encode())
+            secrets.extend([blob[:10], sha256(text.encode()).hexdigest()[:10]])
+            secrets.extend([str(checksum), f"{checksum:08x}"])
+        sync(alice)
+
+    alice.commit({"notes": changed(alice.read("notes"), 5, "SECRET")})
+    secrets += [alice.head()[:10], alice.head("HEAD^{tree}")[:10]]
+    publish(5)
+    agent.write("notes", changed(alice.read("notes"), 15, "SECRET"))
+    publish(15)
+    agent.git("commit", "-am", "SECRET")
+    secrets += [alice.head()[:10], alice.head("HEAD^{tree}")[:10]]
+    publish(15)
+
+    published = published_bytes(world)
+    assert [secret for secret in secrets if secret in published] == []
+    edits = published_edits(world)
+    described = {(e["state"], e["ranges"].removesuffix(" 29-30")) for e in edits if "ranges" in e}
+    assert described >= {("unmerged", "4-5"), ("open", "4-5 14-15"), ("unmerged", "4-5 14-15")}
+    assert [edit for edit in edits if edit.get("marks") or edit.get("commit_id")] == []
+    on_remote = world.server().git("rev-list", "--branches").out.split()
+    assert {edit["base"] for edit in edits if "base" in edit} <= set(on_remote)
 
 
 def test_the_start_of_the_first_prompt_reaches_no_record_agent_or_program(world, alice):

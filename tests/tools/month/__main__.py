@@ -8,6 +8,8 @@ Modelled: the workload (month_team), git's verdict on each edit, and the network
 second, never fails and loses no race. Polls move no data: what a clone would learn from them is
 read from the host's log, and an edit counts as seen at a working peer's next poll after its push.
 The store is tidied twice a day, and after every push in the hour in which its peak is measured.
+A conflict is two clones' unmerged changes to touching lines of one file, all from one base. It
+counts as stopped at the write if the first change had been seen by then.
 
 With --sampled, documents are composed and stored on Fridays only, and on other days every push
 that the rule allows is counted as news. Chains that take over a day to fill then come out short.
@@ -25,6 +27,7 @@ from refcoord.core.config import Sync
 from refcoord.core.limits import DAY, HOUR, MINUTE
 from refcoord.protocol.records import CLAIMS, PRESENCE
 from tests.tools.month.clones import Host, Member, Observer
+from tests.tools.month.conflicts import Conflicts
 from tests.tools.month.team import DAY_ENDS, DAY_STARTS, MONDAY, Agenda, working_day
 
 # Each Monday, one clone in so many is abandoned and a new one made.
@@ -55,6 +58,7 @@ class Figures:
     delays: list = field(default_factory=list)
     # Edits begun while peers took their session for gone, though it had never lapsed.
     lapsed_edits: int = 0
+    conflicts: Conflicts = field(default_factory=Conflicts)
     sizes: list = field(default_factory=list)
 
     def note_push(self, kind, at):
@@ -120,8 +124,21 @@ def report(figures):
         ),
         f"{len(delays)} edits, seen after {median(delays):.0f} s at the median and"
         f" {max(delays):.0f} s at worst; {figures.lapsed_edits} by a session taken for gone",
+        _describe_conflicts("in all", figures.conflicts.delays()),
+        _describe_conflicts("between writes within an hour", figures.conflicts.delays(HOUR)),
     ]
     print("\n  ".join(lines), flush=True)
+
+
+def _describe_conflicts(which, delays):
+    late = [delay for delay in delays if delay]
+    text = f"{len(delays)} conflicts {which}"
+    if delays:
+        text += f", {1 - len(late) / len(delays):.1%} stopped at the write"
+    if late:
+        text += f"; {len(late)} told after {median(late):.0f} s at the median"
+        text += f" and {max(late):.0f} s at worst"
+    return text
 
 
 def main():

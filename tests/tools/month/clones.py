@@ -20,6 +20,7 @@ from refcoord.view.database import MEMORY, Database
 from refcoord.view.records import Ledger
 from refcoord.view.view import View
 from tests.support.simulation import identity_of
+from tests.tools.month.conflicts import Change
 
 REPOSITORY = "shop"
 # From the decision to push until a fetch can see it. Clones that decide within it do not know
@@ -98,6 +99,7 @@ class Member:
         Ledger(self.view.db).note_signer(HERE, self.identity.signer, self.agenda.now)
         self._pace = pacing.Pace(settings, random.Random(f"{seed} {name} pace"))
         self._live, self._last_records, self._unseen_edits = {}, {}, []
+        self._unseen_changes = []
         self._polling_since = self._fetched_at = 0
         self._wake_at = math.inf
 
@@ -113,6 +115,11 @@ class Member:
         told = self._pace.told
         lapses = told.seen.get(session, now) + limits.SESSION_LAPSES + told.grace
         self.figures.lapsed_edits += now > lapses > resumed
+
+    def note_change(self, branch, path, hunk):
+        change = Change(self.identity.clone, branch, hunk, self.agenda.now)
+        self._unseen_changes.append(change)
+        self.figures.conflicts.note(path, change)
 
     def note(self, session, *, claims):
         """A hook has written to the view."""
@@ -183,6 +190,9 @@ class Member:
         seen_at = now + PUSH_SECONDS + self.chance.uniform(0, self._pace.settings.poll_seconds)
         self.figures.delays += [seen_at - at for at in self._unseen_edits]
         self._unseen_edits = []
+        for change in self._unseen_changes:
+            change.seen_at = seen_at
+        self._unseen_changes = []
 
     def _publish(self, kinds):
         """Push the documents that are news, and return them by their kind."""

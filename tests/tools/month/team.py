@@ -7,16 +7,21 @@ import heapq
 import itertools
 
 from refcoord.claims.local import Request, claim_locally
+from refcoord.conflicts.ranges import Side, spell
 from refcoord.core import limits
 from refcoord.core.limits import DAY, HOUR, MINUTE
 from refcoord.core.model import AGENT, OPEN, RELEASED, UNMERGED, Actor, Edit, Session
 from refcoord.core.paths import guess_target
 from refcoord.core.policy import is_due_for_renewal
+from refcoord.core.work import Hunk
 
 MONDAY = 1_799_020_800
 DAY_STARTS, DAY_ENDS = 9 * HOUR, 17 * HOUR
 SESSIONS = 4
 CLAIMING, KILLED, NEVER_MERGED, COMMITTING = 0.1, 0.05, 0.05, 0.3
+# The share of edits that go to files which everyone changes, and the number of those.
+SHARING, SHARED_FILES = 0.1, 50
+FILE_LINES, HUNK_LINES = 300, 20
 
 
 class Agenda:
@@ -68,7 +73,13 @@ class Work:
             **self.owner, client="claude", started=self.now, seen=0, live_until=0
         )
         self.folder = f"src/module_{self.chance.getrandbits(24):06x}"
-        self.open, self.unmerged, self.claims = {}, {}, []
+        self.base = self.chance.randbytes(20).hex()
+        # The lines of each file that it has changed since its last push.
+        self.lines = {}
+        self.open = {}
+        self.unpushed = {}
+        self.paths = set()
+        self.claims = []
         self.resumed = self.now
 
     @property
@@ -85,7 +96,10 @@ class Work:
             self._touch()
             for _ in range(chance.randint(0, 3)):
                 yield chance.uniform(20, 120)
-                self._edit(f"{self.folder}/component_{chance.randrange(8)}.py")
+                if chance.random() < SHARING:
+                    self._edit(f"src/shared/part_{chance.randrange(SHARED_FILES)}.py")
+                else:
+                    self._edit(f"{self.folder}/component_{chance.randrange(8)}.py")
             if chance.random() < COMMITTING:
                 self._commit()
             self._touch(idle=True)
@@ -118,7 +132,15 @@ class Work:
     def _edit(self, path):
         if path not in self.open:
             self.member.note_edit(self.actor.session, self.resumed)
-        self.open[path] = Edit(**self.owner, path=path, state=OPEN, at=self.now)
+        start = self.chance.randrange(FILE_LINES)
+        hunk = Hunk(start=start, end=start + self.chance.randint(1, HUNK_LINES))
+        self.member.note_change(self.owner["branch"], path, hunk)
+        self.paths.add(path)
+        self.lines.setdefault(path, set()).update(range(hunk.start, hunk.end))
+        ranges = _spelled(self.lines[path])
+        self.open[path] = Edit(
+            **self.owner, path=path, state=OPEN, at=self.now, base=self.base, ranges=ranges
+        )
         self.view.disclosure.allow_paths([path], self.now)
         self.view.edits.put([self.open[path]])
         self._touch()
@@ -127,29 +149,52 @@ class Work:
         commit = self.chance.randbytes(20).hex()
         for path, edit in self.open.items():
             self.view.edits.drop(edit)
-            marks = self.chance.randbytes(24).hex(" ", 8)
-            edit.state, edit.commit_id, edit.marks = UNMERGED, commit, marks
-            self.unmerged[path] = edit
+            edit.state = UNMERGED
+            edit.commit_id = commit
+            self.unpushed[path] = edit
         self.view.edits.put(list(self.open.values()))
-        self.view.disclosure.set_pushed_commits(e.commit_id for e in self.view.edits.own())
         self.open = {}
 
-    def _end(self):
+    def _push(self):
+        """From here on the remote tells of the work, and presence does not."""
         self._commit()
+        for edit in self.unpushed.values():
+            self.view.edits.drop(edit)
+        self.unpushed = {}
+        self.lines = {}
+        self.base = self.chance.randbytes(20).hex()
+
+    def _end(self):
+        self._push()
         self.session.ended, self.session.live_until = True, 0
         self.view.sessions.put([self.session])
         for claim in self.view.claims.of_session(self.actor.session):
-            work = [vars(e) | {"state": RELEASED, "at": self.now} for e in self.unmerged.values()]
-            self.view.edits.put([Edit(**fields) for fields in work])
+            held = sorted(path for path in self.paths if path.startswith(self.folder))
+            self.view.edits.put([self._released(path) for path in held])
+            disclosure = self.view.disclosure
+            disclosure.set_pushed_commits(
+                edit.commit_id for edit in self.view.edits.own() if edit.state == RELEASED
+            )
             self.view.claims.end(claim, "session-ended", self.now)
         self.member.note(self.session, claims=bool(self.claims))
 
+    def _released(self, path):
+        marks = self.chance.randbytes(24).hex(" ", 8)
+        return Edit(
+            **self.owner, path=path, state=RELEASED, at=self.now, commit_id=self.base, marks=marks
+        )
+
     def _afterwards(self):
         """The next presence tells of these, so they wake nobody."""
-        if self.open:
+        if self.open or self.unpushed:
             yield DAY  # somebody finds what a killed session left
-            self._commit()
-        if self.chance.random() >= NEVER_MERGED:
-            yield self.chance.expovariate(1 / DAY)
-            for edit in self.unmerged.values():
-                self.view.edits.drop(edit)
+            self._push()
+        is_merged = self.chance.random() >= NEVER_MERGED
+        yield self.chance.expovariate(1 / DAY) if is_merged else limits.HISTORY_KEPT
+        self.member.figures.conflicts.forget(self.owner["branch"], self.paths)
+
+
+def _spelled(lines):
+    starts = sorted(line for line in lines if line - 1 not in lines)
+    ends = sorted(line + 1 for line in lines if line + 1 not in lines)
+    return spell(Side(hunks=[Hunk(start=a, end=b) for a, b in zip(starts, ends, strict=True)]))

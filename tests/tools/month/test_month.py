@@ -16,5 +16,7 @@ def test_a_day_of_twenty_people_stays_within_the_budget(world):
     assert 0 < figures.mean_rate(CLAIMS) < 1
     assert median(figures.delays) < 5 * MINUTE
     assert figures.lapsed_edits == 0
+    delays = figures.conflicts.delays()
+    assert delays.count(0) > 0.8 * len(delays)
     (sizes,) = figures.sizes
     assert sizes.objects < len(figures.pushes[PRESENCE]), "old commits must become unreachable"
