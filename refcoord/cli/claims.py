@@ -202,7 +202,7 @@ def sync(call: Call) -> Result:
     clone = call.clone
     _ = call.actor  # a bad session name is reported before any fetch
     with call.network() as network:
-        outcome = syncing.sync(clone, syncing.SyncOptions(thorough=True), network)
+        outcome = syncing.sync(clone, syncing.SyncOptions(thorough=True, branches=True), network)
     call.notes += messages.listing(outcome.warnings)
     live = clone.claims.count_live(time.time())
     data = {key: value for key, value in vars(outcome).items() if key != "warnings"}

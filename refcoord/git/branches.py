@@ -60,12 +60,13 @@ def fetch_default_branch(
 ) -> DefaultBranch:
     """Ask the remote for its default branch, and fetch that commit.
 
-    `listed` is its answer, if it has just given one. None of the user's refs moves.
+    `listed` is its answer, if it has just given one, and `last_tip` was fetched before.
+    None of the user's refs moves.
     """
     if listed is None:
         listed = transport.output("ls-remote", "--symref", remote, "HEAD")
     branch = listed_default(listed)
-    if branch.tip and not git.succeeds("cat-file", "-e", branch.tip):
+    if branch.tip not in ("", last_tip) and not git.succeeds("cat-file", "-e", branch.tip):
         known = [last_tip] if last_tip and git.succeeds("cat-file", "-e", last_tip) else []
         transport.output(*FETCH_OBJECTS, *negotiation_tips(known), remote, "HEAD")
     return branch

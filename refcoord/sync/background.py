@@ -8,6 +8,9 @@ from contextlib import suppress
 
 from refcoord.claims import edits
 from refcoord.clone.clone import VIEW, Clone, is_coordinated
+from refcoord.conflicts.presence import describe_unpushed
+from refcoord.conflicts.scene import Scene
+from refcoord.conflicts.tips import read_tips
 from refcoord.core import limits
 from refcoord.core.errors import RefcoordError
 from refcoord.core.model import HERE
@@ -27,6 +30,8 @@ from refcoord.view.view import View
 
 _UNATTENDED = NetworkOptions(timeout=30, background=True)
 _TICK = 0.25
+# Git runs no hook of ours for a reset, a rebase or a commit made by some tools.
+_LOOK_AT_BRANCHES = 5
 _FIRST_BACK_OFF, _LONGEST_BACK_OFF = 2, 5 * limits.MINUTE
 
 
@@ -54,6 +59,8 @@ class Watcher:
         self._failures = 0
         self._retry_at = self._leased_until = 0.0
         self._needed_at = time.time()
+        self._followed_at = self._branches_seen_at = 0.0
+        self._branches_seen = ""
 
     def run(self) -> None:
         while self._is_wanted():
@@ -75,27 +82,44 @@ class Watcher:
         changed = db.foreign_changes() != self._changes_seen or self._was_live != bool(live)
         self._changes_seen = db.foreign_changes()
         self._was_live = bool(live)
+        has_moved = self._have_branches_moved(now, is_urgent=changed and not live)
+        changed = changed or has_moved
         if live or changed:
             self._needed_at = now
         if changed:
             self._look(now)
-        is_fresh = (
-            0 <= now - self._clone.state.fetched_at < self._pace.poll_interval(last_seen, now)
-        )
+        interval = self._pace.poll_interval(last_seen, now)
+        is_fresh = 0 <= now - self._clone.state.fetched_at < interval
+        if live and not 0 <= now - self._followed_at < interval:
+            is_fresh = False  # the fetches of hooks and commands download no branches
         poll_due = (live or self._unsent) and not is_fresh
         pressing = has_pressing_news(self._clone, self._pace.told)
         presence_due = self._pace.due_at(live, now, pressing=pressing) <= now
-        if changed and not (live or presence_due):
+        if (has_moved or (changed and not live)) and not presence_due:
             with suppress(RefcoordError):  # or a person's commit would leave nothing to wait for
                 edits.review(self._clone)
+                describe_unpushed(Scene(self._clone, now))
         if poll_due or changed or (self._unsent and (presence_due or self._failures)):
             fetch = Fetch.ALWAYS if poll_due else Fetch.BEFORE_SENDING
-            outcome = _sync(self._clone, SyncOptions(fetch=fetch, presence=presence_due))
+            follows = bool(poll_due and live)
+            if follows:
+                self._followed_at = now
+            options = SyncOptions(fetch=fetch, presence=presence_due, branches=follows)
+            outcome = _sync(self._clone, options)
             if outcome.mode == NO_REMOTE:
                 return False  # The lease stays, so that hooks do not start us again at once.
             self._look(max(now, time.time()))
             self._note(outcome, now)
         return bool(live) or (self._unsent and now - self._needed_at < limits.DAY) or self._stay()
+
+    def _have_branches_moved(self, now: float, *, is_urgent: bool) -> bool:
+        if not is_urgent and 0 <= now - self._branches_seen_at < _LOOK_AT_BRANCHES:
+            return False
+        self._branches_seen_at = now
+        before = self._branches_seen
+        with suppress(RefcoordError):
+            self._branches_seen = read_tips(self._clone).fingerprint
+        return self._branches_seen != before
 
     @property
     def _unsent(self) -> bool:

@@ -24,6 +24,7 @@ from refcoord.git.graph import describe_tips
 from refcoord.git.hunks import present_contents
 from refcoord.git.transport import NetworkOptions, Transport
 from refcoord.lines.versions import content_id
+from refcoord.system.files import read_bytes
 
 _OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _BRANCH = re.compile(r"^([0-9a-f]+)\trefs/heads/(.+)$", re.MULTILINE)
@@ -31,13 +32,23 @@ _BRANCH = re.compile(r"^([0-9a-f]+)\trefs/heads/(.+)$", re.MULTILINE)
 _FEW_TIPS = 10
 
 
+@dataclass
+class Listing:
+    """The remote's branches, and the clone's own refs as they were before it was asked."""
+
+    tips: Tips
+    # The output of `ls-remote`, once it has come.
+    answer: bytes | None = None
+
+
 def follow_alone(clone: Clone, network: NetworkOptions) -> None:
     """Follow the remote's branches, with no store, lock or state folder. Raises `RemoteError`."""
     config = GitConfig(clone.git)
     if remote := config.code_remote():
         transport = Transport(clone.tree.root, config, network)
-        tips = read_tips(clone)
-        follow(clone, config, transport, tips, list_branches(transport, remote), thorough=True)
+        listing = Listing(read_tips(clone))
+        listing.answer = list_branches(transport, remote)
+        follow(clone, config, transport, listing, thorough=True)
 
 
 def list_branches(transport: Transport, remote: str) -> bytes:
@@ -45,31 +56,27 @@ def list_branches(transport: Transport, remote: str) -> bytes:
 
 
 def follow(
-    clone: Clone,
-    config: GitConfig,
-    transport: Transport,
-    tips: Tips,
-    listing: bytes,
-    *,
-    thorough: bool,
+    clone: Clone, config: GitConfig, transport: Transport, listing: Listing, *, thorough: bool
 ) -> None:
-    """Download what a listing shows to be new. `tips` were read before the remote was asked.
+    """Download what a listing shows to be new.
 
     Raises `RemoteError` if a download failed, after keeping what did arrive. If nothing has moved,
     git is not run. `thorough` looks anyway, and tries again what has failed.
     """
     now = time.time()
+    tips = listing.tips
+    answer = listing.answer or b""
     remote = config.code_remote()
     downloader = Downloader(clone.git, clone.tree.common_dir, config, transport, remote)
-    listed = code_branches(clone, {n: tip for tip, n in _BRANCH.findall(os.fsdecode(listing))})
-    default = listed_default(listing).name
+    listed = code_branches(clone, {n: tip for tip, n in _BRANCH.findall(os.fsdecode(answer))})
+    default = listed_default(answer).name
     edits = [
         edit
         for edit in clone.edits.all()
         if edit.clone != HERE and edit.state != RELEASED and _OBJECT_ID.fullmatch(edit.base)
     ]
     bases = sorted({(edit.base, edit.path if downloader.is_partial else "") for edit in edits})
-    facts = (listed, default, tips.fingerprint, bases, now // limits.HOUR)
+    facts = (listed, default, tips.fingerprint, _depth(clone), bases, now // limits.HOUR)
     fingerprint = content_id(ascii(facts).encode())
     if fingerprint == clone.state.followed and not thorough:
         return
@@ -84,6 +91,28 @@ def follow(
     clone.state.followed = fingerprint if follower.is_done else ""
     if follower.failure:
         raise follower.failure
+
+
+def left_out(clone: Clone) -> list[str]:
+    """Say how many recent branches are not compared, and why."""
+    notes = []
+    if skipped := clone.state.branches_skipped:
+        notes.append(
+            f"only the newest {limits.BRANCHES_FOLLOWED} branches are compared; "
+            f"older ones left out: {skipped}"
+        )
+    if _depth(clone) and (apart := clone.state.branches_apart):
+        notes.append(
+            f"branches that start before this shallow clone's history are not compared: {apart}. "
+            "To compare them: git fetch --unshallow"
+        )
+    return notes
+
+
+def _depth(clone: Clone) -> str:
+    """Name the place where a shallow clone's history ends; "" if it is whole."""
+    boundary = read_bytes(os.path.join(clone.tree.common_dir, "shallow"))
+    return content_id(boundary) if boundary else ""
 
 
 @dataclass
@@ -105,7 +134,9 @@ class _Follower:
         self._now = now
         self._retry = retry
         self._give_up = time.monotonic() + limits.DOWNLOADS_LAST
-        stored = json.loads(clone.state.not_downloaded or "{}")
+        # Once a shallow clone is deepened, more branches meet its history.
+        self._depth = _depth(clone)
+        stored = json.loads(clone.state.not_downloaded or "{}").get(self._depth, {})
         self._earlier = {name: _Absent(*facts) for name, facts in stored.items()}
         self._absent: dict[str, _Absent] = {}
         # Commits that the clone has, the most telling first.
@@ -193,7 +224,7 @@ class _Follower:
 
     def remember(self) -> None:
         facts = {name: [*vars(absent).values()] for name, absent in self._absent.items()}
-        if (text := json.dumps(facts)) != self._clone.state.not_downloaded:
+        if (text := json.dumps({self._depth: facts})) != self._clone.state.not_downloaded:
             self._clone.state.not_downloaded = text
 
     def _choose(self, tips: list[str], shared: list[str], taken: list[int]) -> list[str]:

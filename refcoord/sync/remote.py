@@ -92,9 +92,9 @@ class GitRemote:
         return dict(self._tips)
 
     def list_refs(self) -> bytes:
-        """The default branch and the coordination refs, in one round trip."""
-        listing = (self._git_dir, "ls-remote", "--symref", OUR_REMOTE, "HEAD", f"{self._prefix}/*")
-        return self._transport.output(*listing, config=self._config)
+        """The branches and the coordination refs, in one round trip."""
+        listing = (self._git_dir, "ls-remote", "--symref", OUR_REMOTE, "HEAD", "refs/heads/*")
+        return self._transport.output(*listing, f"{self._prefix}/*", config=self._config)
 
     def has_moved(self, listed: bytes) -> bool:
         return refs_under(self._prefix, listed) != self._tips

@@ -12,6 +12,7 @@ from refcoord.clone.faults import describe, is_full
 from refcoord.conflicts.news import tell_sessions
 from refcoord.conflicts.presence import describe_unpushed
 from refcoord.conflicts.scene import Scene
+from refcoord.conflicts.tips import read_tips
 from refcoord.core import limits, messages
 from refcoord.core.errors import PushDeniedError, RemoteError
 from refcoord.core.model import TERMINAL
@@ -24,6 +25,7 @@ from refcoord.peers.prefixes import learn_prefixes
 from refcoord.peers.receipts import answer_and_relay
 from refcoord.peers.warnings import warn_of_conflicts
 from refcoord.sync import housekeeping
+from refcoord.sync.branches import Listing, follow, left_out, list_branches
 from refcoord.sync.disclosure import disclose
 from refcoord.sync.exchange import Exchange
 from refcoord.sync.identity import give_up_id, identify
@@ -66,6 +68,8 @@ class SyncOptions:
     prune: bool = False
     # Ask for the roster, and try pushing again although the remote has refused before.
     thorough: bool = False
+    # Download the branches that have moved, once the claims are in sync.
+    branches: bool = False
 
 
 @dataclass
@@ -94,6 +98,8 @@ def sync(clone: Clone, options: SyncOptions, network: NetworkOptions) -> Outcome
             scene = Scene(clone, time.time())
             describe_unpushed(scene)
             tell_sessions(scene)
+        if options.branches:
+            outcome.warnings += left_out(clone)
         housekeeping.tidy(clone, time.time())
     except Exception as error:
         if not is_full(error):
@@ -118,20 +124,36 @@ class Connection:
     remote: GitRemote
     trust: DefaultBranchTrust
     exchange: Exchange
+    transport: Transport
+    code_remote: str
 
-    def catch_up(self, *, thorough: bool) -> None:
-        """Pull, and ask for the default branch if that is due. Raises `RemoteError`."""
+    def catch_up(self, *, thorough: bool, listing: Listing | None = None) -> None:
+        """Pull, and ask for the default branch if that is due. Raises `RemoteError`.
+
+        A `listing` is filled in, by the same request where one remote holds everything.
+        """
         roster_age = time.time() - self.clone.state.trust_refreshed_at
-        if not thorough and 0 <= roster_age < limits.ROSTER_FRESH:
+        is_roster_due = thorough or not 0 <= roster_age < limits.ROSTER_FRESH
+        if not (is_roster_due or listing):
             self.exchange.pull()
         elif self.clone.settings.sync.remote:
-            with suppress(RemoteError):  # a separate remote may answer while the code's does not
-                self.trust.refresh()
+            if is_roster_due:
+                with suppress(RemoteError):  # it may answer while the code's remote does not
+                    self.trust.refresh(self._list_code_remote(listing))
             self.exchange.pull()
         else:
             listed = self.remote.list_refs()
-            self.trust.refresh(listed)
+            if is_roster_due:
+                self.trust.refresh(listed)
             self.exchange.pull(fetch=self.remote.has_moved(listed))
+            if listing:
+                listing.answer = listed
+
+    def _list_code_remote(self, listing: Listing | None) -> bytes | None:
+        if listing is None:
+            return None
+        listing.answer = list_branches(self.transport, self.code_remote)
+        return listing.answer
 
 
 def remote_name(clone: Clone, config: GitConfig) -> str:
@@ -153,7 +175,7 @@ def connect(clone: Clone, config: GitConfig, network: NetworkOptions) -> Iterato
         exchange = Exchange(clone, remote, trust, identity, settings.repository)
         remote.roots_due = set(exchange.roots_due().values())
         try:
-            yield Connection(clone, remote, trust, exchange)
+            yield Connection(clone, remote, trust, exchange, transport, config.code_remote())
         except RemoteError:
             store.verify()  # git reports a damaged store as it does a failed connection
             raise
@@ -164,23 +186,28 @@ def _sync(clone: Clone, options: SyncOptions, network: NetworkOptions) -> Outcom
     config = GitConfig(clone.git)
     retract(clone, time.time())
     learn_prefixes(clone, config)
+    scene = None
     if options.presence:
         edits.review(clone)
-        describe_unpushed(Scene(clone, time.time()))
+        scene = Scene(clone, time.time())
+        describe_unpushed(scene)
     _take_stock(clone, config)
     if not remote_name(clone, config):
         return _sync_alone(clone)
     outcome = Outcome(_mode(clone))
+    listing = None
+    if options.branches and config.code_remote():
+        listing = Listing(scene.tips if scene else read_tips(clone))
     try:
         with _turn(clone, network):
             try:
-                _round(clone, config, network, options, outcome)
+                _round(clone, config, network, options, outcome, listing)
             except DamagedStoreError:
                 discard_store(clone.tree.state_path(STORE))  # the view holds all that was verified
-                _round(clone, config, network, options, outcome)
+                _round(clone, config, network, options, outcome, listing)
             except TwinError:
                 give_up_id(clone)
-                _round(clone, config, network, options, outcome)
+                _round(clone, config, network, options, outcome, listing)
     except PushDeniedError as denial:
         _go_read_only(clone, str(denial))
     except (RemoteError, LockTimeoutError) as error:
@@ -189,7 +216,24 @@ def _sync(clone: Clone, options: SyncOptions, network: NetworkOptions) -> Outcom
             clone.state.failure = outcome.failure
             clone.state.tried_at = time.time()
     outcome.mode = _mode(clone)
+    if listing and outcome.fetched:
+        outcome.warnings += _follow(clone, config, network, listing, thorough=options.thorough)
     return outcome
+
+
+def _follow(
+    clone: Clone, config: GitConfig, network: NetworkOptions, listing: Listing, *, thorough: bool
+) -> list[str]:
+    """Download branches, and return any warning. No lock is held, so no claim waits for this."""
+    transport = Transport(clone.tree.root, config, network)
+    try:
+        if listing.answer is None:
+            listing.answer = list_branches(transport, config.code_remote())
+        follow(clone, config, transport, listing, thorough=thorough)
+    except RemoteError as error:
+        cause = plain(str(error), 300).rstrip(".")
+        return [f"cannot download branches, so conflicts with them may go unseen: {cause}"]
+    return []
 
 
 def _turn(clone: Clone, network: NetworkOptions) -> FileLock:
@@ -198,11 +242,16 @@ def _turn(clone: Clone, network: NetworkOptions) -> FileLock:
 
 
 def _round(
-    clone: Clone, config: GitConfig, network: NetworkOptions, options: SyncOptions, outcome: Outcome
+    clone: Clone,
+    config: GitConfig,
+    network: NetworkOptions,
+    options: SyncOptions,
+    outcome: Outcome,
+    listing: Listing | None,
 ) -> None:
     with connect(clone, config, network) as connection:
         try:
-            _run(clone, config, connection, options)
+            _run(clone, config, connection, options, listing)
         finally:
             _report(clone, connection.exchange, outcome)
 
@@ -215,7 +264,13 @@ def _take_stock(clone: Clone, config: GitConfig) -> None:
     answer_and_relay(clone, now)
 
 
-def _run(clone: Clone, config: GitConfig, connection: Connection, options: SyncOptions) -> None:
+def _run(
+    clone: Clone,
+    config: GitConfig,
+    connection: Connection,
+    options: SyncOptions,
+    listing: Listing | None,
+) -> None:
     exchange = connection.exchange
     connection.trust.follow_fetches()
     may_push = options.push and (options.thorough or _mode(clone) == PUBLISHING)
@@ -226,7 +281,7 @@ def _run(clone: Clone, config: GitConfig, connection: Connection, options: SyncO
     ):
         return
     if options.fetch is not Fetch.IF_NEEDED or not may_push:
-        connection.catch_up(thorough=options.thorough)
+        connection.catch_up(thorough=options.thorough, listing=listing)
         _take_stock(clone, config)
     if may_push:
         exchange.publish(presence=presence, prune=options.prune)

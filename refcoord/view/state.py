@@ -62,7 +62,6 @@ class State:
     branches_apart: int = _stored(0)
     # JSON: what is known of each object that the remote has and this clone lacks.
     not_downloaded: str = _stored("")
-    branches_listed_at: float = _stored(0)
 
     # How syncing stands.
     fetched_at: float = _stored(0)
