@@ -5,6 +5,7 @@ import os
 import pytest
 
 from tests.support.branches import NOTES, branch, changed, edit_line, share
+from tests.support.systems import needs_permissions
 
 
 @pytest.fixture
@@ -99,7 +100,7 @@ def test_another_machines_lines_are_listed_without_their_content(alice, bob):
     assert "The same file, notes" in unknown.err
 
 
-@pytest.mark.skipif(os.name == "nt" or os.geteuid() == 0, reason="needs permissions to hold")
+@needs_permissions
 def test_a_read_only_state_folder_still_knows_other_machines(alice, bob):
     share(alice, bob)
     edit_line(bob.agent(), 5)
@@ -107,11 +108,14 @@ def test_a_read_only_state_folder_still_knows_other_machines(alice, bob):
     alice.refcoord("conflicts")
     alice.commit({"notes": changed(NOTES, 5, "me")})
     state = alice.path / ".git/refcoord"
+    as_a_user = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
     state.chmod(0o500)
     try:
-        assert [conflict["with"]["source"] for conflict in found(alice)] == ["unpushed"]
+        alice.run(*as_a_user, "test", "-w", state, code=1)
+        result = alice.run(*as_a_user, "refcoord", "conflicts", "--json", code=3)
     finally:
         state.chmod(0o700)
+    assert [conflict["with"]["source"] for conflict in result.json["conflicts"]] == ["unpushed"]
 
 
 def test_an_empty_repository_has_nothing_to_compare(clone):
