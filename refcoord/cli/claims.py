@@ -107,10 +107,11 @@ def log(
     return Result(output.table(rows) if rows else "Nothing has happened yet.", {"events": data})
 
 
-def freshen(call: Call, cached: bool, *, edits: bool = False) -> float:
+def freshen(call: Call, cached: bool, *, edits: bool = False, branches: bool = False) -> float:
     """Fetch unless told not to, note what the view may be missing, and return the time.
 
-    With `edits`, also ask git what has become of this clone's own.
+    With `edits`, also ask git what has become of this clone's own. With `branches`, also
+    download those that have moved.
     """
     clone = call.clone
     _ = call.actor  # a bad session name is reported before any fetch
@@ -119,8 +120,9 @@ def freshen(call: Call, cached: bool, *, edits: bool = False) -> float:
     else:
         from refcoord.sync.run import SyncOptions, sync
 
+        options = SyncOptions(push=False, presence=edits, branches=branches)
         with call.network() as network:
-            outcome = sync(clone, SyncOptions(push=False, presence=edits), network)
+            outcome = sync(clone, options, network)
         call.notes += messages.listing(outcome.warnings)
     now = time.time()
     if failure := clone.state.failure:

@@ -16,11 +16,11 @@ from refcoord.conflicts.excerpts import excerpt_of
 from refcoord.conflicts.forecast import SAME_FILE, conflicts_of
 from refcoord.conflicts.scene import Scene
 from refcoord.conflicts.team import team_conflicts
-from refcoord.core import limits
 from refcoord.core.errors import DONE, REFUSED, RemoteError
 from refcoord.core.messages import listing
 from refcoord.core.model import Target
 from refcoord.core.paths import EVERYTHING, covers
+from refcoord.sync.branches import follow_alone, left_out
 
 
 def conflicts(
@@ -41,15 +41,11 @@ def conflicts(
     targets = resolve_targets(call.tree, paths or [], []) or [EVERYTHING]
     clone = _fresh_clone(call, cached)
     scene = Scene(clone, time.time(), scan=True)
-    skipped = clone.state.branches_skipped
-    if skipped:
-        call.notes.append(
-            f"Only the newest {limits.BRANCHES_FOLLOWED} branches are compared: {skipped} skipped."
-        )
+    call.notes += left_out(clone)
     if call.tree.may_have_conflicts():
         call.notes.append("A merge or rebase is under way here, so only commits are compared.")
     result = (_of_team if everyone else _of_worktree)(call, scene, targets, diff)
-    result.data["branches_skipped"] = skipped
+    result.data["branches_skipped"] = clone.state.branches_skipped
     result.code = REFUSED if result.data["conflicts"] else DONE
     return result
 
@@ -57,13 +53,11 @@ def conflicts(
 def _fresh_clone(call: Call, cached: bool) -> Clone:
     """Fetch unless told not to. Where no state is or can be kept, the view is one in memory."""
     if is_coordinated(call.tree) and os.path.isdir(call.tree.state_dir):
-        freshen(call, cached, edits=True)
+        freshen(call, cached, edits=True, branches=True)
         clone = call.clone
         return clone if clone.is_writable else Clone(call.tree, clone.db.copy_in_memory())
     clone = call.keep_no_state()
     if not cached:
-        from refcoord.sync.branches import follow_alone
-
         try:
             with call.network() as network:
                 follow_alone(clone, network)

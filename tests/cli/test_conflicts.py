@@ -63,7 +63,7 @@ def test_paths_narrow_the_list_from_any_folder(clone):
     assert "outside the working tree" in clone.refcoord("conflicts", "..", code=2).err
 
 
-@pytest.mark.parametrize("is_set_up", [False])
+@pytest.mark.parametrize("is_set_up", [True, False])
 def test_it_fetches_unless_cached_and_moves_no_ref(world, alice, is_set_up):
     share(alice)
     bob = world.clone("Bob", init=is_set_up)
@@ -277,4 +277,4 @@ def test_past_the_most_branches_it_says_how_many_are_skipped(clone):
     tip = clone.head("theirs")
     updates = "".join(f"create refs/heads/copy-{number}\0{tip}\0" for number in range(310))
     clone.git("update-ref", "-z", "--stdin", stdin=updates)
-    assert "skipped" in clone.refcoord("conflicts").err
+    assert "left out" in clone.refcoord("conflicts").err
