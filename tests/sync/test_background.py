@@ -137,6 +137,5 @@ def test_the_presence_of_a_killed_session_lapses(alice, bob):
     alice.refcoord("sync")
     bob.refcoord("who", "src/app.py", code=3)
     bob.sql("UPDATE sessions SET live_until = live_until - 3601")
-    answer = bob.agent().write("src/app.py")
-    assert not answer.denied
-    assert "left it uncommitted" in answer.context
+    bob.refcoord("who", "src/app.py", "--cached")
+    assert "left it uncommitted" in bob.refcoord("claim", "src/app.py").err
