@@ -99,7 +99,6 @@ def conflicts(world):
     bob.git("switch", "-c", "slow-network")
     bob.commit({"limits.toml": bob.read("limits.toml").replace("30", "90")})
     bob.git("push", "origin", "slow-network")
-    alice.git("fetch")
     alice.refcoord("sync")
     yield {"alice": Reader(alice), "agent": AgentsEditor(alice)}
 

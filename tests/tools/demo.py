@@ -59,7 +59,7 @@ def claims_cross_machines(alice, bob):
     heading("An edit is seen elsewhere without any claim")
     show_write(agent, "src/app.py", denied=False)
     show(bob, "refcoord sync")
-    alice.git("fetch")
+    show(alice, "refcoord sync")
     show(alice, "refcoord who")
     show_write(alice.agent(), "src/app.py", "app = 3\n", denied=True)
 
@@ -75,7 +75,6 @@ def a_conflict_is_seen_at_the_write(world):
     bob.git("switch", "-c", "slow-network")
     bob.commit({"limits.toml": bob.read("limits.toml").replace("30", "90")})
     show(bob, "git push --quiet origin slow-network")
-    alice.git("fetch")
     show(alice, "refcoord sync")
 
     heading("Alice's agent is free in the rest of that file, and is stopped once at his line")
@@ -83,6 +82,9 @@ def a_conflict_is_seen_at_the_write(world):
     show_edit(agent, "limits.toml", "retries = 3", "retries = 5", denied=False)
     show_edit(agent, "limits.toml", "timeout = 30", "timeout = 10", denied=True)
     show_edit(agent, "limits.toml", "timeout = 30", "timeout = 10", denied=False)
+
+    heading("It went ahead, so her branch has a conflict, though nothing is committed yet")
+    show(alice, "refcoord conflicts --diff", code=3)
 
 
 def two_sessions_share_a_file(checkout):
