@@ -99,7 +99,7 @@ def left_out(clone: Clone) -> list[str]:
     if skipped := clone.state.branches_skipped:
         notes.append(
             f"only the newest {limits.BRANCHES_FOLLOWED} branches are compared; "
-            f"older ones left out: {skipped}"
+            f"others left out: {skipped}"
         )
     if _depth(clone) and (apart := clone.state.branches_apart):
         notes.append(
@@ -174,7 +174,8 @@ class _Follower:
         self._download(chosen)
 
         absent = {name: self._absent[tip] for name, tip in lacking.items() if tip in self._absent}
-        recent = {name: a for name, a in absent.items() if self._is_recent(a.at)}
+        # One that is yet to be dated may be recent.
+        recent = {name: a for name, a in absent.items() if a.at is None or self._is_recent(a.at)}
         apart = sum(a.is_apart for a in recent.values())
         beyond = sum(not (a.is_apart or a.failures) for a in recent.values())
         # Until a branch's new tip has come, its last one stands in.

@@ -107,7 +107,7 @@ def test_only_the_newest_branches_are_downloaded_and_sync_says_so(world, alice, 
     alice.git("branch", "-d", "main")
     most = limits.BRANCHES_FOLLOWED
     tips = add_branches(world, [*[1] * most, 2, 2, *[30] * 20])
-    assert "older ones left out: 2" in alice.refcoord("sync").text
+    assert "others left out: 2" in alice.refcoord("sync").text
     assert [has(alice, tips[n]) for n in (0, most - 1, most, -1)] == [True, True, False, False]
     assert tally(alice, "sync")["fetch"] == 0
 
