@@ -1,5 +1,6 @@
 """The team's merge conflicts, as the dashboard shows them."""
 
+import time
 from dataclasses import dataclass
 
 from refcoord.clone.clone import Clone
@@ -11,6 +12,8 @@ from refcoord.conflicts.team import team_conflicts
 from refcoord.core.work import LOCAL, PUSHED, WORKTREE, Work
 
 _LOOKS_EVERY = 5
+# With many branches a forecast takes seconds. The pause after it is this many times as long.
+_REST = 20
 
 
 @dataclass
@@ -31,7 +34,7 @@ class Forecaster:
 
     def latest(self, clone: Clone, now: float) -> list[MergeConflict]:
         if now >= self._due:
-            self._due = now + _LOOKS_EVERY
+            started = time.monotonic()
             if not clone.is_writable:
                 clone = Clone(clone.tree, clone.db.copy_in_memory())
             scene = Scene(clone, now)
@@ -39,6 +42,7 @@ class Forecaster:
             if fingerprint != self._fingerprint:
                 self._fingerprint = fingerprint
                 self._found = _merge_conflicts(scene)
+            self._due = now + max(_LOOKS_EVERY, _REST * (time.monotonic() - started))
         return self._found
 
 

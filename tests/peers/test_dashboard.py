@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 import pytest
 
 from tests.peers.support import overview, say, send, states, sync
+from tests.support.branches import branch, share
 from tests.support.crowd import publish_crowd
 
 termios = pytest.importorskip("termios")
@@ -88,11 +89,11 @@ def test_one_session_with_all_that_it_holds(solo):
 
 
 def test_long_text_is_cut_on_a_terminal_and_whole_in_a_pipe(solo):
-    branch, context = "feature/" + "long-" * 20 + "name", "登录 " * 50 + "end"
-    solo.git("switch", "-c", branch)
+    name, context = "feature/" + "long-" * 20 + "name", "登录 " * 50 + "end"
+    solo.git("switch", "-c", name)
     solo.refcoord("--session", "a-session-with-a-long-name", "announce", "debug", context)
     piped = solo.refcoord("peers").out
-    assert branch in piped
+    assert name in piped
     assert context in piped
     with peers_on_a_terminal(solo, NO_COLOR="1") as terminal:
         lines = terminal.lines()
@@ -124,6 +125,15 @@ def test_watching_shows_another_machines_change_and_ends_on_interrupt(alice, bob
         terminal.read()
         assert terminal.process.wait() == 0
     assert "needs a terminal" in alice.refcoord("peers", "--watch", code=2).err
+
+
+def test_watching_shows_a_merge_conflict_that_arises(alice):
+    share(alice)
+    branch(alice, "one", 5)
+    with peers_on_a_terminal(alice, "--watch", "--cached") as terminal:
+        terminal.read(until="No sessions")
+        branch(alice, "two", 5)
+        assert "notes (line 5): " in terminal.read(until="notes (line 5): ")
 
 
 def test_one_confirmation_sends_the_suggested_stop(alice, laptop):
