@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.real.harness.claude import claude_code, interactive_claude_code, manage_claude_code
+from tests.support.branches import NOTES, changed, share
 from tests.support.world import FILES, Checkout, eventually
 
 CLAIMED = "src/auth.py"
@@ -148,6 +149,43 @@ def test_two_clients_commit_their_own_lines_of_one_file(solo, order):
 
         assert not second.bash("git commit -am 'The rest'").failed
     assert solo.git("show", f"HEAD:{name}").out == FILES[name] + "".join(lines)
+
+
+def edit_line(claude, checkout, number):
+    lines = {"old_string": f"line {number}\n", "new_string": f"line {number}, edited\n"}
+    return claude.call("Edit", file_path=str(checkout.path / "notes"), **lines)
+
+
+def test_two_clients_in_two_clones_are_stopped_once_and_only_on_the_same_line(world, alice):
+    bob = world.clone("Bob")
+    carol = world.clone("Carol", init=False)
+    share(alice, bob, carol)
+    carol.git("switch", "-c", "by-hand")
+    carol.commit({"notes": changed(NOTES, 30, "Carol")})
+    carol.git("push", "origin", "by-hand")
+
+    with claude_code(alice) as hers, claude_code(bob) as his:
+        hers.read("notes")
+        his.read("notes")
+        assert not edit_line(hers, alice, 5).failed
+        alice.refcoord("sync")
+        bob.refcoord("sync")
+
+        elsewhere = edit_line(his, bob, 15)
+        assert not elsewhere.failed
+        assert "notes" not in elsewhere.context
+        for number, words in ((5, ("Alice", "uncommitted")), (30, ("Carol", "by-hand"))):
+            before = bob.read("notes")
+            stopped = edit_line(his, bob, number)
+            assert stopped.failed
+            assert all(word in stopped.result for word in (f"line {number}:", *words))
+            assert bob.read("notes") == before
+            assert not edit_line(his, bob, number).failed
+
+        bob.refcoord("sync")
+        alice.refcoord("sync")
+        assert "notes, line 5:" in hers.bash("true").context
+        assert "notes" not in hers.bash("true").context
 
 
 def test_a_stop_from_another_clone_is_heard_and_keeps_the_file_unwritten(world, alice):
