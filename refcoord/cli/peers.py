@@ -48,7 +48,7 @@ def peers(
     console = Console(highlight=False)
     if watch and (call.as_json or not sys.stdout.isatty()):
         raise UsageError("--watch needs a terminal. Leave it out to print the dashboard once.")
-    now = freshen(call, cached, edits=True)
+    now = freshen(call, cached, edits=True, branches=True)
     if watch:
         return _watch(call, console, Forecaster(), cached)
     board = _dashboard(call, console, Forecaster(), now)

@@ -36,7 +36,7 @@ def test_two_other_machines_are_compared_across_bases_until_one_is_merged(world,
     branch(alice, "hers", 20)
     branch(bob, "same-line", 20)
     branch(bob, "same-number", 27)
-    catch_up(alice, bob, carol)
+    sync(alice, bob)
     assert pairs(carol, "branch") == [("notes", "lines", {"hers", "same-line"})]
 
     alice.git("push", "--no-verify", "origin", "hers:main")
