@@ -20,7 +20,6 @@ from refcoord.core.errors import DONE, REFUSED, RemoteError
 from refcoord.core.messages import listing
 from refcoord.core.model import Target
 from refcoord.core.paths import EVERYTHING, covers
-from refcoord.sync.branches import follow_alone, left_out
 
 
 def conflicts(
@@ -41,7 +40,10 @@ def conflicts(
     targets = resolve_targets(call.tree, paths or [], []) or [EVERYTHING]
     clone = _fresh_clone(call, cached)
     scene = Scene(clone, time.time(), scan=True)
-    call.notes += left_out(clone)
+    if clone.state.branches_skipped or clone.state.branches_apart:
+        from refcoord.sync.branches import left_out
+
+        call.notes += left_out(clone)
     if call.tree.may_have_conflicts():
         call.notes.append("A merge or rebase is under way here, so only commits are compared.")
     result = (_of_team if everyone else _of_worktree)(call, scene, targets, diff)
@@ -58,6 +60,8 @@ def _fresh_clone(call: Call, cached: bool) -> Clone:
         return clone if clone.is_writable else Clone(call.tree, clone.db.copy_in_memory())
     clone = call.keep_no_state()
     if not cached:
+        from refcoord.sync.branches import follow_alone
+
         try:
             with call.network() as network:
                 follow_alone(clone, network)
