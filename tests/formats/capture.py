@@ -35,6 +35,10 @@ def use_every_feature(world):
     bob = world.clone("Bob")
     bob.refcoord("claim", "src/auth.py", "lib/**/*.py", "--feature", "F-004", "-m", "tokens")
     bob.refcoord("inbox", "add", "README.md", stdin="@@ section: Shop\n- from Bob\n")
+    bob.git("switch", "-c", "tokens")
+    bob.commit({"src/auth.py": "auth = 2\n"})
+    bob.git("push", "origin", "tokens")
+    bob.commit({"src/auth.py": "auth = 3\n"})
     agent = Agent(alice)
     agent.id = CONVERSATION
     agent.start()
