@@ -179,5 +179,6 @@ def is_current(scene: Scene, edit: Edit) -> bool:
     pushed = scene.pushed_copy(edit.branch)
     if pushed is None or pushed.tip == edit.base or pushed.at < edit.at:
         return True
-    # Its branch has been pushed since, and only a session that is still there will tell more.
-    return edit.is_active(scene.now)
+    # Its branch has been pushed since. A live session may have kept other files back.
+    spans = {change.span for change in scene.clone.branches.changes_to([edit.path])}
+    return edit.is_active(scene.now) and pushed.span not in spans

@@ -181,3 +181,18 @@ def test_resolving_a_merge_is_never_stopped(team):
     catch_up(alice)
     alice.git("merge", "origin/theirs", code=1)
     assert not alice.agent().write("notes", changed(NOTES, 5, "both")).denied
+
+
+def test_pushed_work_is_read_from_the_remote_before_presence_says_so(team):
+    alice, bob = team
+    bob.git("switch", "-c", "theirs")
+    theirs = bob.agent()
+    theirs.write("notes", changed(NOTES, 5, "Bob"))
+    theirs.write("kept-back", "Bob's\n")
+    catch_up(bob)
+    theirs.refcoord("commit", "-m", "Notes", "notes")
+    bob.git("push", "--no-verify", "origin", "theirs")
+    catch_up(alice)
+    agent = alice.agent()
+    assert "pushed branch theirs" in edit_line(agent, 5).denied
+    assert "uncommitted" in agent.write("kept-back", "Alice's\n").denied
