@@ -114,17 +114,21 @@ def test_before_the_first_commit(world):
 
 @pytest.mark.parametrize("shape", ["blobless", "treeless"])
 def test_a_tool_hook_downloads_nothing_into_a_partial_clone(world, shape):
-    """Alice's released work makes the hook look through history that Bob does not have."""
+    """Alice's pushed branch makes the hook look for content that Bob does not have."""
     alice, bob = SHAPES[shape](world)
     alice.refcoord("claim", "docs")
     alice.commit({"docs/guide.md": "the longest guide\n"})
     alice.refcoord("release", "docs")
     agent = world.join(bob).agent()
+    alice.git("switch", "-c", "longer")
+    alice.commit({"docs/guide.md": "a longer guide still\n"})
+    alice.git("push", "origin", "longer")
+    bob.git("fetch")
     packs = set(bob.path.glob(".git/objects/pack/*"))
 
     answer = agent.write("docs/guide.md")
 
-    assert "Alice" in answer.context
+    assert "Alice" in answer.denied
     assert not answer.warning
     assert set(bob.path.glob(".git/objects/pack/*")) == packs
 
