@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from refcoord.clone.clone import Clone
 from refcoord.clone.context import Context
 from refcoord.conflicts import messages
 from refcoord.conflicts.forecast import SAME_FILE, Conflict, conflicts_of
@@ -34,6 +35,12 @@ def tell_sessions(scene: Scene) -> None:
                 for text in untold(context, own):
                     clone.sessions.notify(session.session, text, scene.now)
     clone.state.conflicts_told = fingerprint
+
+
+def news_fingerprint(clone: Clone) -> object:
+    """Something that changes whenever a sync or a hook brings word of anyone's work."""
+    state = clone.state
+    return state.remote_branches, state.downloads, state.default_branch, clone.edits.fingerprint()
 
 
 def news_for(context: Context, paths: list[str] | None = None) -> list[str]:

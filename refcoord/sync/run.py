@@ -9,7 +9,7 @@ from enum import Enum, auto
 from refcoord.claims import edits, settle
 from refcoord.clone.clone import STORE, Clone
 from refcoord.clone.faults import describe, is_full
-from refcoord.conflicts.news import tell_sessions
+from refcoord.conflicts.news import news_fingerprint, tell_sessions
 from refcoord.conflicts.presence import describe_unpushed
 from refcoord.conflicts.scene import Scene
 from refcoord.conflicts.tips import read_tips
@@ -92,12 +92,17 @@ def sync(clone: Clone, options: SyncOptions, network: NetworkOptions) -> Outcome
     A failing remote or a full disk is an outcome: an error would deny what is recorded.
     """
     try:
-        outcome = _sync(clone, options, network)
+        retract(clone, time.time())
+        scene = None
+        if options.presence:
+            edits.review(clone)
+            scene = _described_scene(clone)
+        known = news_fingerprint(clone)
+        outcome = _sync(clone, options, network, scene)
         warn_of_conflicts(clone, time.time())
         if options.fetch is not Fetch.IF_NEEDED:  # a claim does not wait for this
-            scene = Scene(clone, time.time())
-            describe_unpushed(scene)
-            tell_sessions(scene)
+            is_current = news_fingerprint(clone) == known
+            tell_sessions(scene if scene and is_current else _described_scene(clone))
         if options.branches:
             outcome.warnings += left_out(clone)
         housekeeping.tidy(clone, time.time())
@@ -182,15 +187,17 @@ def connect(clone: Clone, config: GitConfig, network: NetworkOptions) -> Iterato
         store.tidy()
 
 
-def _sync(clone: Clone, options: SyncOptions, network: NetworkOptions) -> Outcome:
+def _described_scene(clone: Clone) -> Scene:
+    scene = Scene(clone, time.time())
+    describe_unpushed(scene)
+    return scene
+
+
+def _sync(
+    clone: Clone, options: SyncOptions, network: NetworkOptions, scene: Scene | None
+) -> Outcome:
     config = GitConfig(clone.git)
-    retract(clone, time.time())
     learn_prefixes(clone, config)
-    scene = None
-    if options.presence:
-        edits.review(clone)
-        scene = Scene(clone, time.time())
-        describe_unpushed(scene)
     _take_stock(clone, config)
     if not remote_name(clone, config):
         return _sync_alone(clone)
