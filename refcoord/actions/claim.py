@@ -5,12 +5,12 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from refcoord.claims.edits import lacking
 from refcoord.claims.known_edits import known_edits
 from refcoord.claims.local import ClaimConflictError, Request, claim_locally, conflicts_of
 from refcoord.claims.settle import loss_topic
 from refcoord.clone.clone import Clone
 from refcoord.clone.context import Context
+from refcoord.conflicts.lacking import lacking
 from refcoord.conflicts.scene import Scene
 from refcoord.core import messages
 from refcoord.core.errors import RefcoordError, UsageError
@@ -142,14 +142,14 @@ def work_in_the_way(context: Context, targets: list[Target]) -> list[str]:
     """Notes on others' changes under these targets that the current branch lacks."""
     now = context.now
     tree = context.clone.tree.name
-    Scene(context.clone, now)  # surveys the branches that the claim's fetch has brought
+    scene = Scene(context.clone, now)  # surveys the branches that the claim's fetch has brought
     edits = known_edits(context.clone, targets, now)
     others = [edit for edit in edits if is_anothers(edit, context.actor)]
     notes = [
         messages.being_edited(edit, tree, now)
         if is_contested(edit, context.actor, now)
         else messages.missing_work(edit, now)
-        for edit in lacking(context.clone, others)
+        for edit in lacking(context.clone, scene.contents, others)
     ]
     return messages.listing(notes)
 

@@ -6,8 +6,7 @@ from collections import defaultdict
 from refcoord.clone.clone import Clone
 from refcoord.core import limits
 from refcoord.core.model import OPEN, RELEASED, UNMERGED, Claim, Edit
-from refcoord.core.paths import covers, is_storable, normalize
-from refcoord.core.policy import is_free
+from refcoord.core.paths import covers, is_storable
 from refcoord.git import fingerprints, history
 from refcoord.git.run import Git
 from refcoord.lines.ownership import no_longer_open
@@ -68,17 +67,3 @@ def released_work(
             git, base, head, held[: limits.RECENT]
         ).items()
     ]
-
-
-def lacking(clone: Clone, edits: list[Edit]) -> list[Edit]:
-    """Of these edits, one for each file, session and branch whose work the current branch lacks."""
-    missing: dict[tuple[str, ...], Edit] = {}
-    for edit in edits:
-        whose = (normalize(edit.path), edit.clone, edit.session, edit.branch)
-        if whose in missing or is_free(edit.path, clone.settings):
-            continue
-        if edit.state == OPEN or not fingerprints.has_work(
-            clone.git, "HEAD", edit.path, edit.commit_id, edit.marks
-        ):
-            missing[whose] = edit
-    return list(missing.values())

@@ -84,7 +84,7 @@ def test_released_work_is_pointed_out_until_the_branch_has_it(alice, bob, bring_
     alice.commit({"src/auth.py": "auth = 2\n"}, "--no-verify")
     alice.git("push", "--no-verify", "origin", "login")
     alice.refcoord("release", "--all")
-    assert "branch login" in bob.refcoord("claim", "src/auth.py").err
+    assert bob.refcoord("claim", "src/auth.py").err.count("branch login") == 1
     bob.git("fetch")
     bob.git(*bring_in)
     bob.git("commit", "--no-verify", "--allow-empty", "-m", "Bring the login in")

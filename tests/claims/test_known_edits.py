@@ -30,7 +30,8 @@ def test_a_pushed_branch_is_shown_once_with_its_author(alice, bob):
     note = f'"Alice" (pushed, branch login) has it in commit {alice.head()[:10]}'
     assert bob.refcoord("claim", "notes").err.count(note) == 1
 
-    bob.git("merge", "origin/login")
+    bob.git("merge", "--squash", "origin/login")
+    bob.commit({"notes": changed(bob.read("notes"), 30, "Bob")})
     assert "lack" not in bob.refcoord("claim", "notes").err
 
 
