@@ -1,7 +1,7 @@
 """Runs the benchmarks named on the command line, or all, and prints Markdown tables.
 
 `interfaces` takes filters after colons: a shape, words of a case's name, or both, as in
-`interfaces:large:peers`. `release` takes a number of rounds, as in `release:20`.
+`interfaces:large:peers`. `write_hook` and `release` take a number of rounds, as in `release:20`.
 `history:REPO[,REPO...][:CASES[:apart|touching]]` and `merges:REPO[,REPO...][:FILES]` run only when
 named: they need repositories.
 """

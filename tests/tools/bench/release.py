@@ -4,7 +4,7 @@ from tests.support import releases
 from tests.support.world import World
 from tests.tools.bench.stage import hook_case
 from tests.tools.bench.timing import race
-from tests.tools.bench.write_hook import _record, _write
+from tests.tools.bench.write_hook import _edit, _record, _write
 
 
 def run(root, _scripts, rounds="150"):
@@ -24,7 +24,8 @@ def _cases(root, wheel):
     checkout.refcoord("sync")
     agent = checkout.agent()
     return [
-        _write("before a write, pass", agent, "PreToolUse", "src/app.py", ""),
+        _edit("before an edit, pass", agent, "src/own.py"),
+        _write("before replacing a committed file", agent, "PreToolUse", "src/app.py", ""),
         _write("before a write, refuse", agent, "PreToolUse", "docs/guide.md", '"deny"'),
         _record("after a write", agent),
         _shell("before `ls`", agent, "ls src"),

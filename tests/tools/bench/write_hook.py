@@ -20,9 +20,10 @@ SHAPES = (
     "!{}",
 )
 LONG_GITIGNORE = "".join(f"{shape.format(f'tool{n}')}\n" for n in range(20) for shape in SHAPES)
+_REPLACING = ("PreToolUse", "src/app.py", "")
 
 
-def run(root, scripts):
+def run(root, scripts, rounds="100"):
     small = crowded_clone(root / "small", scripts, claims=10, clones=2)
     large = crowded_clone(root / "large", scripts, claims=10_000, clones=200)
     agents = {"10 claims": small.agent(), "10,000 claims": large.agent()}
@@ -30,32 +31,59 @@ def run(root, scripts):
     peer.command = f"exec {install('peers', 'agent-file-claim==0.1.0') / 'agent-file-claim'} hook"
     python = bare_python(small, scripts)
     cases = [python, peer]
+    cases += [_edit(f"pass, {size}", agent, "src/own.py") for size, agent in agents.items()]
     for name, event, path, expect in [
-        ("pass", "PreToolUse", "src/app.py", ""),
         ("refuse a claimed file", "PreToolUse", "packages/p0/src/m17.py", '"deny"'),
         ("refuse under a glob", "PreToolUse", "packages/p0/tests/unit/test_{}.py", '"deny"'),
     ]:
         cases += [_write(f"{name}, {size}", a, event, path, expect) for size, a in agents.items()]
     cases += [_record(f"record the edit, {size}", agent) for size, agent in agents.items()]
+    sharing = crowded_clone(root / "sharing", scripts, claims=10, clones=2)
+    cases.append(_write("pass, replacing a committed file", sharing.agent(), *_REPLACING))
+    cases.append(_edit("pass, a file that another session edits", sharing.agent(), "src/own.py"))
+    sharing.agent().replace("src/own.py", "last = True", "last = False")
     ignoring = crowded_clone(root / "ignoring", scripts, claims=10, clones=2)
     ignoring.write(".gitignore", LONG_GITIGNORE)
     agent = ignoring.agent()
-    cases.append(_write("pass, 200-line `.gitignore`", agent, "PreToolUse", "src/app.py", ""))
+    cases.append(_edit("pass, 200-line `.gitignore`", agent, "src/own.py"))
     cases.append(_record("record the edit, 200-line `.gitignore`", agent))
     small.refcoord("init", "--client", "codex", "--client", "gemini")
     cases += [case for client in (Codex, Gemini) for case in _other_client(client(small))]
-    race(cases, rounds=150)
+    race(cases, rounds=int(rounds))
     report("The write hook", cases, [python, peer])
 
 
 def _other_client(agent):
+    client = type(agent).__name__
+    agent.write(f"src/{client}.py")
     for name, path, expect in [
-        ("pass", "src/app.py", ""),
+        ("pass", f"src/{client}.py", ""),
         ("refuse a claimed file", "packages/p0/src/m17.py", '"deny"'),
     ]:
         fields = {"tool_input": agent.writing(path, "changed\n")}
-        title = f"{type(agent).__name__}: {name}, 10 claims"
+        title = f"{client}: {name}, 10 claims"
         yield hook_case(title, agent, f"{agent.BEFORE}-{agent.WRITE}", fields.copy, expect=expect)
+
+
+def _edit(name, agent, path):
+    """Each run announces a change to one line of a 300-line file. The one before has been made."""
+    numbers, file = count(), agent.checkout.path / path
+    agent.checkout.commit({path: "version = 0\n" + "unchanged = True\n" * 298 + "last = True\n"})
+    tool_input = {"file_path": str(file)}
+
+    def go_on():
+        number = next(numbers)
+        if number:
+            old, new = tool_input["old_string"], tool_input["new_string"]
+            file.write_text(file.read_text().replace(old, new))
+            agent.send("PostToolUse-Edit", tool_input=tool_input, tool_response={})
+        tool_input["old_string"] = f"version = {number}\n"
+        tool_input["new_string"] = f"version = {number + 1}\n"
+
+    def fields():
+        return {"tool_input": tool_input}
+
+    return hook_case(name, agent, "PreToolUse-Edit", fields, expect="", before=go_on)
 
 
 def _record(name, agent):
