@@ -18,7 +18,7 @@ from refcoord.git.branches import Branch
 from refcoord.git.index import draft_index, index_file, land, set_entries, start_from
 from refcoord.git.run import Git
 from refcoord.guards.commit import after_commit
-from refcoord.guards.hold import held_for_hooks
+from refcoord.guards.hold import run_held
 from refcoord.system.files import stamp
 from refcoord.system.locks import FileLock
 
@@ -174,8 +174,7 @@ class CommitBuilder(ABC):
 
     def _run_hooks(self, draft: Git, message: str, trailers: list[str]) -> bytes:
         """Run the user's hooks on the draft, and return the message as they leave it."""
-        with held_for_hooks(self.context, draft):
-            commits.run_hook(draft, "pre-commit")
+        run_held(self.context, draft, lambda: commits.run_hook(draft, "pre-commit"))
         return commits.final_message(draft, self.clone.tree.git_dir, message, trailers)
 
 

@@ -86,9 +86,11 @@ def staged_owners(git: Git, files: dict[str, File], paths: list[str]) -> dict[st
 
 
 def guard_commit(context: Context, git: Git, paths: list[str]) -> Verdict:
-    from refcoord.lines.answers import answer_by_running_commands
+    running = context.clone.commands.running(context.actor.session, context.clone.tree.name)
+    if any(command.known_effects().added for command in running):
+        from refcoord.lines.answers import answer_by_adding
 
-    answer_by_running_commands(context)
+        answer_by_adding(context, running)
     owners = staged_owners(git, examine(context.clone, context.now, paths), paths)
     found = in_the_way(context, owners)
     if context.actor.kind == PERSON:

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from refcoord.clone.context import Context
 from refcoord.core import limits
@@ -18,6 +16,10 @@ from refcoord.lines.holds import COMMIT, Hold
 from refcoord.lines.journal import STEP, FileJournal
 from refcoord.system.files import read_bytes, stamp
 from refcoord.system.locks import FileLock
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 _POLL = 0.1
 # A hook takes about this long to start, and a call that passed meanwhile could run into its stash.
@@ -41,15 +43,14 @@ def wait_out_holds(context: Context) -> str:
         time.sleep(_POLL)
 
 
-@contextmanager
-def held_for_hooks(context: Context, git: Git) -> Iterator[None]:
+def run_held(context: Context, git: Git, run_hooks: Callable[[], object]) -> None:
     """Hold the worktree while this process runs the user's hooks on the index that `git` sees."""
     lock = holds.new_lock(context.clone.tree)
     try:
         with FileLock(lock, timeout=0):
             if changed := _changed_files(git):
                 _begin(context, git, lock, changed, process="")
-            yield
+            run_hooks()
     finally:
         holds.remove_hold(lock)
 

@@ -1,7 +1,6 @@
 """Asking a session about doubtful changes, and remembering what it answers (spec L12)."""
 
 from enum import Enum
-from hashlib import sha256
 
 from refcoord.clone.context import Context
 from refcoord.core.model import PERSON, Target
@@ -9,6 +8,7 @@ from refcoord.git.blobs import index_entries
 from refcoord.lines import question
 from refcoord.lines.after_command import catch_up
 from refcoord.lines.doubts import PROBABLE, Doubt, disown, doubts_in, known_others, take
+from refcoord.lines.journal import digest
 from refcoord.lines.owners import UNOWNED, Owners
 from refcoord.lines.reader import File
 from refcoord.lines.reassign import changing_owners
@@ -24,7 +24,9 @@ class Answer(Enum):
 
 def whole_share(context: Context, targets: list[Target], answer: Answer | None) -> Share:
     """The actor's share, once nothing is left out unasked. Raises `QuestionError` until then."""
-    answer_by_running_commands(context)
+    clone = context.clone
+    # A `git add` may stand earlier in the command line that is now committing.
+    answer_by_adding(context, clone.commands.running(context.actor.session, clone.tree.name))
     share = share_of(context, targets)
     doubts = _doubts(context, share.files)
     require_separable(context, share, targets, _owners_by_file(doubts))
@@ -59,12 +61,6 @@ def answer_by_adding(context: Context, commands: list[Command]) -> None:
         if staged:
             catch_up(context)
             _record(context, sorted(staged), sorted(staged), None)
-
-
-def answer_by_running_commands(context: Context) -> None:
-    """Count a `git add` earlier in the command line that is now committing."""
-    clone = context.clone
-    answer_by_adding(context, clone.commands.running(context.actor.session, clone.tree.name))
 
 
 def _record(context: Context, paths: list[str], named: list[str], answer: Answer | None) -> None:
@@ -129,7 +125,7 @@ def _unanswered(context: Context, doubts: list[Doubt]) -> list[Doubt]:
 def _key(context: Context, doubt: Doubt) -> str:
     """What stays the same about a change while lines around it come and go."""
     change = ascii([doubt.path, doubt.owners, sorted(line[:2] for line in doubt.lines)])
-    return f"{context.actor.session} {sha256(change.encode()).hexdigest()}"
+    return f"{context.actor.session} {digest(change)}"
 
 
 def _owners_by_file(doubts: list[Doubt]) -> set[tuple[str, Owners]]:

@@ -1,6 +1,6 @@
 """The question that comes before a commit, for agents and for programs."""
 
-from typing import Any
+from __future__ import annotations
 
 from refcoord.clone.context import Context
 from refcoord.core.errors import RefusedError
@@ -9,6 +9,10 @@ from refcoord.core.text import file_list, is_opaque, plain, span
 from refcoord.lines.doubts import INSIDE, LEFT_OVER, PROBABLE, Doubt, known_others
 from refcoord.lines.owners import UNOWNED, sessions_in
 from refcoord.lines.weave import ADDED, REMOVED
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 _FILES_SHOWN = 30
 _LINES_SHOWN = 6

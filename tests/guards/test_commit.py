@@ -2,6 +2,7 @@
 
 import re
 import sys
+import time
 
 from tests.support.systems import needs_any_name
 from tests.support.world import Checkout
@@ -111,3 +112,14 @@ def test_git_hooks_load_no_heavy_library(bob, held):
     for name, code in (("pre-commit", 3), ("post-commit", 0), ("pre-push", 3)):
         loaded = bob.run(*hook, name, stdin=update, code=code).err.split()
         assert not {"dulwich", "cryptography", "rich", "typer", "dataclasses"} & {*loaded}, name
+
+
+def test_an_agents_plain_commit_loads_no_slow_module_of_the_standard_library(solo):
+    agent = solo.agent()
+    agent.write("src/auth.py")
+    solo.git("add", "src/auth.py")
+    solo.sql("REPLACE INTO meta VALUES ('fetched_at', ?)", time.time())
+    hook = (sys.executable, "-X", "importtime", "-c", "from refcoord.hook import main; main()")
+    loaded = solo.run(*hook, "pre-commit", env=agent.env).err.partition("| site\n")[2].split()
+    assert "refcoord.hook" in loaded
+    assert not {"typing", "subprocess", "dataclasses"} & {*loaded}
