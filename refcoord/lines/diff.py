@@ -117,13 +117,29 @@ def _changes(stretch: Hunk, old: list[str], new: list[str]) -> list[Hunk]:
     head, tail = _common_ends(old[start:end], new[new_start:new_end])
     middle = (start + head, end - tail, new_start + head, new_end - tail)
     unique = set(old[middle[0] : middle[1]]).intersection(new[middle[2] : middle[3]])
-    if unique:
-        unique &= _unique(old[start:end]) & _unique(new[new_start:new_end])
+    if not unique:
+        return _gaps(middle, [])
+    unique &= _unique(old[start:end]) & _unique(new[new_start:new_end])
     olds = [i for i in range(middle[0], middle[1]) if old[i] in unique]
     news = [j for j in range(middle[2], middle[3]) if new[j] in unique]
     pairs = matches([old[i] for i in olds], [new[j] for j in news])
-    parts = _gaps(middle, [(olds[i], news[j]) for i, j in pairs])
+    # Among all lines, braces may outvote a unique line. Alone, one may cut across a longer match.
+    among_all = [(i, j) for i, j in _matches_in(middle, old, new) if old[i] in unique]
+    alone = [(olds[i], news[j]) for i, j in pairs]
+    options = [_between(anchors, middle, old, new) for anchors in (among_all, alone)]
+    return min(options, key=lambda found: _lines_with_words(found, old))
+
+
+def _between(
+    anchors: list[tuple[int, int]], stretch: Hunk, old: list[str], new: list[str]
+) -> list[Hunk]:
+    parts = _gaps(stretch, anchors)
     return [hunk for part in parts for hunk in _gaps(part, _matches_in(part, old, new))]
+
+
+def _lines_with_words(found: list[Hunk], old: list[str]) -> int:
+    """Count the old lines that these hunks replace, less braces and blank lines."""
+    return sum(any(map(str.isalnum, line)) for start, end, _, _ in found for line in old[start:end])
 
 
 def _common_ends(old: list[str], new: list[str]) -> tuple[int, int]:
